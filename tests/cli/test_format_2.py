@@ -11,7 +11,7 @@ import pytest
 import time_machine
 
 from apistash_cli.local.folder import Folder
-from tests.release.answers import changes
+from tests.support.answers import changes
 from tests.support.format_2 import KEY, LEAD, LEAVER, TEAM, answers, furnish
 from tests.support.signing_in import Browser, Client
 from tests.support.skills import read

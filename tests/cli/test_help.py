@@ -7,7 +7,7 @@ import pytest
 import typer
 
 from apistash_cli import contents
-from apistash_cli.main import app
+from tests.support.command import whole_app
 
 
 def every_command(command, words=()):
@@ -17,7 +17,7 @@ def every_command(command, words=()):
 
 
 def test_each_command_has_help_that_shows_no_flag_as_taking_a_value(cli, capsys):
-    for words in every_command(typer.main.get_command(app)):
+    for words in every_command(typer.main.get_command(app := whole_app())):
         if len(words) < 2 or words[0] == "skills":
             shown = cli(*words, "--help").out
             assert " ".join(("Usage: apistash", *words)) in shown

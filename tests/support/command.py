@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from apistash_cli import contents, running
 from apistash_cli.running import main
 
 APISTASH = [sys.executable, "-m", "apistash_cli"]
@@ -71,3 +72,11 @@ def serving(data, *options, command=APISTASH, **popen):
             yield process
         finally:
             process.kill()
+
+
+def whole_app():
+    """Every command as one Typer app. A real start loads only the one that it runs."""
+    app = running.new_app()
+    for name in contents.ENTRIES:
+        contents.add(app, name, contents.load(name))
+    return app

@@ -1,3 +1,3 @@
 """The layer that every apistash function shares."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
