@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
-from apistash.models import records as r
 from apistash.models.keys import hash_key, new_key
+from apistash.models.records import core as r
 from apistash.store import layout
 from apistash.store.catalogs import share_of
 from apistash.store.indexes import served_share

@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from apistash_cli.delivery.layouts import PARTS
+from apistash_cli.laptop.sync.layouts import PARTS
 from benchmarks.team_content import Content, pick
 
 PAGE = Path(__file__).parents[1] / "docs" / "delivery.md"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apistash.models.base import Model
-from apistash.tools.admin.operations import OPERATIONS
-from apistash.tools.registry import SYSTEM_TOOLS, governed_tools
+from apistash.services.admin.table import OPERATIONS
+from apistash.services.registry import SYSTEM_TOOLS, governed_tools
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 

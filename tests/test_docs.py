@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from apistash_cli.importing import native
+from apistash_cli.files.read import native
 from scripts import reference
 
 ROOT = Path(__file__).parents[1]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import typer
 
-from apistash.models.workspace import Workspace
 from apistash.transport.openapi import document
+from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.local import template
 from tests.support.command import whole_app
 

@@ -10,21 +10,21 @@ def main() -> None:
         sys.modules["httpx._main"] = None  # type: ignore[assignment]
         # Imports make many objects and no garbage, so collecting at the usual pace is wasted.
         gc.set_threshold(100_000)
-        from apistash_cli import running
+        from apistash_cli.commands import run
 
         try:
-            running.main()
+            run.main()
         finally:
             gc.freeze()  # or the exit would walk every object once more
     elif "--part" in sys.argv:
-        from apistash_cli.delivery import relay
+        from apistash_cli.laptop.hook import relay
 
         relay.print_part(sys.argv[2:])
     elif "--headers" in sys.argv:
-        from apistash_cli.delivery import headers
+        from apistash_cli.laptop.hook import headers
 
         headers.main(sys.argv[2:])
     else:
-        from apistash_cli.delivery import hook
+        from apistash_cli.laptop.hook import main as hook
 
         hook.main(sys.argv[2:])

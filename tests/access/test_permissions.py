@@ -6,10 +6,10 @@ import pytest
 
 from apistash.access import permissions, review, rules, sign_in
 from apistash.access.principals import Operator
-from apistash.models import records as r
 from apistash.models.errors import Refusal
-from apistash.models.proposal import Person, Proposal
-from apistash.models.sign_in_records import Role, Settings
+from apistash.models.records import core as r
+from apistash.models.records.proposal import Person, Proposal
+from apistash.models.records.sign_in import Role, Settings
 from apistash.models.space import Space
 
 NOW = datetime(2040, 1, 1, tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from apistash.tools.admin.operations import OPERATIONS
+from apistash.services.admin.table import OPERATIONS
 from tests.support.world import refused
 
 TEAM = "team:engineering"

@@ -8,7 +8,7 @@ import pytest
 from apistash.access import rules
 from apistash.models.keys import hash_key
 from apistash.models.space import Space
-from apistash.tools.call import Call
+from apistash.services.call import Call
 from tests.support.world import EVERYTHING, Refused, refused
 
 AGENT = {"identity": "You help."}

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from apistash.clients.configs import CLIENTS
-from apistash_cli.connecting import jsonc
+from apistash_cli.text import jsonc
 
 JSON = """\
 // Ours.

@@ -7,8 +7,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apistash_cli import line_edits, yaml_tree
-from apistash_cli.pulling.yaml_edits import edited
+from apistash_cli.text import line_edits, yaml_tree
+from apistash_cli.text.yaml_edits import edited
 
 pytestmark = pytest.mark.thorough
 

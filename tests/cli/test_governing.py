@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from apistash_cli import logins
+from apistash_cli.remote import logins
 from tests.support.world import refused
 
 

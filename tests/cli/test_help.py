@@ -6,7 +6,7 @@ import sys
 import pytest
 import typer
 
-from apistash_cli import contents
+from apistash_cli.commands import table
 from tests.support.command import whole_app
 
 
@@ -30,7 +30,7 @@ def test_each_command_has_help_that_shows_no_flag_as_taking_a_value(cli, capsys)
 
 def test_the_overview_lists_every_command_with_its_summary(cli):
     lines = cli("--help", COLUMNS="80").out.splitlines()
-    for name, entry in contents.ENTRIES.items():
+    for name, entry in table.ENTRIES.items():
         assert any(f" {name} " in line and entry.summary in line for line in lines), name
 
 
@@ -39,7 +39,7 @@ def test_a_mistyped_command_gets_a_suggestion(cli):
 
 
 @pytest.mark.parametrize(
-    ("words", "needed"), [(["--help"], set()), (["serve", "--help"], {"serve"})]
+    ("words", "needed"), [(["--help"], set()), (["serve", "--help"], {"operate.serve"})]
 )
 def test_a_start_loads_only_the_command_that_was_named(words, needed):
     script = (
@@ -48,5 +48,5 @@ def test_a_start_loads_only_the_command_that_was_named(words, needed):
     )
     ran = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
     loaded = {name.removeprefix("apistash_cli.commands.") for name in ran.stderr.split()}
-    modules = {entry.target.partition(":")[0] for entry in contents.ENTRIES.values()}
+    modules = {entry.target.partition(":")[0] for entry in table.ENTRIES.values()}
     assert loaded & modules == needed

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apistash.models.agent import Agent
-from apistash_cli.importing import native
-from apistash_cli.importing.names import name_for
+from apistash.models.definitions.agent import Agent
+from apistash_cli.files.read import native
+from apistash_cli.files.read.names import name_for
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())

@@ -8,7 +8,8 @@ import threading
 
 import pytest
 
-from apistash_cli import logins, output
+from apistash_cli.remote import logins
+from apistash_cli.system import output
 from tests.support.command import APISTASH, as_in_a_terminal
 
 WORKSPACE = "account: example\nconnections: [{name: a}, {name: b}, {name: c}]"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from apistash_cli.importing.finding import find
+from apistash_cli.files.read.find import find
 from tests.support.files import skill, write
 
 both = pytest.mark.parametrize("as_agents", [False, True], ids=["push", "import"])

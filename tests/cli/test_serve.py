@@ -10,8 +10,8 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from apistash_cli.api import Api
-from apistash_cli.failure import Failure
+from apistash_cli.remote.api import Api
+from apistash_cli.system.failure import Failure
 from tests.support.command import APISTASH, serving
 
 

@@ -15,14 +15,14 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apistash_cli.delivery import credentials, formats
-from apistash_cli.delivery.commands import command_text
-from apistash_cli.delivery.copies import Copy
-from apistash_cli.delivery.layouts import LAYOUTS
-from apistash_cli.delivery.naming import is_safe_path, with_local_names
-from apistash_cli.delivery.subagent_settings import translated
-from apistash_cli.delivery.target import Target
-from apistash_cli.importing.prompts import prompt_from
+from apistash_cli.files.read.prompts import prompt_from
+from apistash_cli.laptop.sync import credentials, formats
+from apistash_cli.laptop.sync.commands import command_text
+from apistash_cli.laptop.sync.copies import Copy
+from apistash_cli.laptop.sync.layouts import LAYOUTS
+from apistash_cli.laptop.sync.naming import is_safe_path, with_local_names
+from apistash_cli.laptop.sync.subagent_settings import translated
+from apistash_cli.laptop.sync.target import Target
 from tests.support.laptop import write
 from tests.support.skills import main_file, put_skill
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from apistash_cli.delivery import homes
+from apistash_cli.system import homes
 from tests.support.skills import put_skill
 
 ROLE = "correctness first"

@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from apistash_cli.api import Api
+from apistash_cli.remote.api import Api
 from tests.support.command import serving
 from tests.support.world import Refused
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from apistash_cli.api import Api
+from apistash_cli.remote.api import Api
 from tests.support.command import Cli, serving
 from tests.support.far_end import far_end
 from tests.support.official import with_client

@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from apistash_custom_tool.guard import may_connect
+from apistash.transport.outbound.guard import may_connect
 from apistash_custom_tool.replies import REDACTED, redactor
 from tests.support.far_end import SECRET
 from tests.support.world import World, refused

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from apistash.models.records import now
+from apistash.models.records.core import now
 from apistash_dashboard import routes
 from tests.support.every_form import FORMS, VALUE, furnished
 from tests.support.visitor import HOME, Visitor, form_in, words

@@ -12,7 +12,7 @@ import httpx
 import pytest
 import yaml
 
-from apistash_cli.signing_in import saved
+from apistash_cli.remote.oauth import saved
 from tests.support.desk import Desk
 from tests.support.provider import CLIENT_SECRET
 from tests.support.signing_in import DEV, Browser

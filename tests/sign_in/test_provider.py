@@ -7,7 +7,7 @@ import pytest
 from joserfc.jwk import OctKey
 
 from apistash.models.errors import Refusal
-from apistash.models.sign_in_records import Settings
+from apistash.models.records.sign_in import Settings
 from apistash_auth.provider import claims
 from tests.support.provider import CLIENT_SECRET, key
 from tests.support.signing_in import DEV, Browser, Client, query_of

@@ -241,5 +241,5 @@ def test_deleting_the_account_leaves_nothing_of_sign_in(empty, provider):
 def test_a_call_with_a_key_imports_nothing_of_sign_in():
     script = "import json, sys, apistash.transport.rest; print(json.dumps([*sys.modules]))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
-    assert "apistash.tools.identity" in loaded
+    assert "apistash.services.identity" in loaded
     assert [name for name in loaded if "sign_in" in name or "authlib" in name] == []

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 
 from apistash.models.keys import Credential, hash_key
-from apistash.models.records import now
-from apistash.tools.call import Call
-from apistash.tools.served import read_served
+from apistash.models.records.core import now
+from apistash.services.call import Call
+from apistash.services.session.served import read_served
 from tests.support.clock import Clock
 from tests.support.wire import error
 from tests.support.world import refused

@@ -8,8 +8,8 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from apistash_cli import contents, running
-from apistash_cli.running import main
+from apistash_cli.commands import run, table
+from apistash_cli.commands.run import main
 
 APISTASH = [sys.executable, "-m", "apistash_cli"]
 
@@ -76,7 +76,7 @@ def serving(data, *options, command=APISTASH, **popen):
 
 def whole_app():
     """Every command as one Typer app. A real start loads only the one that it runs."""
-    app = running.new_app()
-    for name in contents.ENTRIES:
-        contents.add(app, name, contents.load(name))
+    app = run.new_app()
+    for name in table.ENTRIES:
+        table.add(app, name, table.load(name))
     return app

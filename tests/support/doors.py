@@ -5,9 +5,9 @@ import json
 from contextlib import contextmanager
 
 from apistash.models.keys import hash_key, new_key
-from apistash_cli.workspace.applying import Run
-from apistash_cli.workspace.planning import plan
-from apistash_cli.workspace.reading import read_workspace
+from apistash_cli.files.workspace.executor import Run
+from apistash_cli.files.workspace.planner import plan
+from apistash_cli.files.workspace.reader import read_workspace
 
 MODERN = "2026-07-28"
 META = {

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import boto3
 import httpx
 
-from apistash_cli.api import Api
 from apistash_cli.local import template
+from apistash_cli.remote.api import Api
 from tests.support.command import APISTASH
 from tests.support.doors import Doors
 from tests.support.sam import sam

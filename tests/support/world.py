@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 
 from apistash.models.keys import new_key
-from apistash_cli.api import Api
 from apistash_cli.local import server, template
 from apistash_cli.local.stack import Stack
+from apistash_cli.remote.api import Api
 from tests.support.doors import ALL_ACTIONS, EVERYTHING, META, MODERN, Doors, Refused, refused
 from tests.support.wire import Wire
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from apistash.models.custom_tool import mcp_name
+from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.space import Space
 from tests.support.every_form import REVIEWER, furnished
 from tests.support.world import refused

@@ -11,8 +11,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apistash.models.records import now
-from apistash.models.skill_draft import Draft, instructions_in
+from apistash.models.definitions.skill_draft import Draft, instructions_in
+from apistash.models.records.core import now
 from tests.support.skills import definition, main_file, put_skill, read, stage
 from tests.support.world import World, refused
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from apistash.models.custom_tool import mcp_name
+from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.space import Space
 from tests.support.world import MODERN, World, refused
 

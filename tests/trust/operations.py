@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import time_machine
 
-from apistash.models.custom_tool import mcp_name
+from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.space import Space
 from tests.support import skills
 from tests.support.world import EVERYTHING, Refused, World

@@ -11,15 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apistash.access.rules import split_name
+from apistash.analysis import lint
 from apistash.models.errors import Refusal
 from apistash.models.fields import NAME
-from apistash.tools import lint
-from apistash_cli import yaml_tree
-from apistash_cli.connecting import jsonc
-from apistash_cli.failure import Failure
-from apistash_cli.importing import front_matter, native
-from apistash_cli.importing.assembling import agent_from
-from apistash_cli.importing.names import key_for, name_for
+from apistash_cli.files.read import native
+from apistash_cli.files.read.agents import agent_from
+from apistash_cli.files.read.names import key_for, name_for
+from apistash_cli.system.failure import Failure
+from apistash_cli.text import front_matter, jsonc, yaml_tree
 from tests.support.world import META, MODERN, World
 
 resource = pytest.importorskip("resource")

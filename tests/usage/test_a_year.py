@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from apistash.models.records import Head
+from apistash.models.records.core import Head
 from apistash.store import layout
 from tests.support.feed import logged_at
 from tests.support.visitor import Visitor

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
-from apistash.models import usage_sheets as sheets
-from apistash.models.custom_tool import mcp_name
+from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.errors import Refusal
+from apistash.models.records import usage_sheets as sheets
 from apistash.models.space import Space
 from apistash_cli.local import subscription
 from tests.support.clock import Clock

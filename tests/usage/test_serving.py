@@ -5,8 +5,8 @@ import time
 import pytest
 
 from apistash.models.keys import hash_key, new_key
-from apistash_cli.api import Api
 from apistash_cli.local.subscription import Subscription
+from apistash_cli.remote.api import Api
 from tests.support.command import serving
 
 ITEM = {"account": "a", "type": "agents", "name": "role"}

@@ -6,8 +6,8 @@ import pytest
 import time_machine
 
 from apistash.models.keys import hash_key
+from apistash.services.call import Call
 from apistash.store.store import Store
-from apistash.tools.call import Call
 from apistash_cli.local import template
 from tests.support.feed import logged_at
 from tests.support.signing_in import Browser, Client

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from apistash_cli import logins
-from apistash_cli.api import Api, Json
-from apistash_cli.failure import Failure
-from apistash_cli.files import read_input, text_of
+from apistash_cli.remote import logins
+from apistash_cli.remote.api import Api, Json
+from apistash_cli.system.disk import read_input, text_of
+from apistash_cli.system.failure import Failure
 
 AccountOption = Annotated[
     str | None,

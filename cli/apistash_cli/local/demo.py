@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from apistash_cli.api import Api
+from apistash_cli.files.workspace.executor import Run
+from apistash_cli.files.workspace.planner import plan
+from apistash_cli.files.workspace.reader import read_workspace
 from apistash_cli.local.stack import Stack
-from apistash_cli.workspace.applying import Run
-from apistash_cli.workspace.planning import plan
-from apistash_cli.workspace.reading import read_workspace
+from apistash_cli.remote.api import Api
 
 FILE = Path(__file__).with_name("demo.yaml")
 SKILLS_FILE = FILE.with_name("demo-skills") / "skills.yaml"

@@ -10,10 +10,10 @@ from typing import TextIO
 
 from apistash.models.keys import new_key
 from apistash.transport.gateway import Event
-from apistash_cli.failure import Failure
-from apistash_cli.files import read_text
 from apistash_cli.local import demo, gateway, template
 from apistash_cli.local.stack import Stack
+from apistash_cli.system.disk import read_text
+from apistash_cli.system.failure import Failure
 
 
 def run_event(path: Path) -> Event:

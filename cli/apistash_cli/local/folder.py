@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from apistash_cli.failure import Failure
-from apistash_cli.logins import lock_file
+from apistash_cli.remote.logins import lock_file
+from apistash_cli.system.failure import Failure
 
 if TYPE_CHECKING:
     from apistash_cli.local.moto_mends import Changes

@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from apistash_cli.failure import Failure
 from apistash_cli.local import gateway
+from apistash_cli.system.failure import Failure
 
 GRACE_SECONDS = 2
 

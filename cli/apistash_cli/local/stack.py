@@ -11,9 +11,9 @@ import httpx
 from botocore.awsrequest import AWSPreparedRequest
 
 from apistash.models.keys import hash_key
+from apistash.services.people.accounts import install_operator_key
 from apistash.store.layout import Table, UsageTable
 from apistash.store.store import Store
-from apistash.tools.admin.accounts import install_operator_key
 from apistash.transport.gateway import Event
 from apistash.transport.runtime import client_config
 from apistash_cli.local import aws, gateway, template

@@ -8,13 +8,13 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from apistash.models.errors import Refusal
 from apistash.models.keys import new_key
-from apistash_cli.api import Api, Refused
-from apistash_cli.failure import Failure
-from apistash_cli.files import write_whole
 from apistash_cli.local import demo as demo_data
 from apistash_cli.local.folder import Folder
 from apistash_cli.local.stack import Stack
-from apistash_cli.logins import operator_key_file
+from apistash_cli.remote.api import Api, Refused
+from apistash_cli.remote.logins import operator_key_file
+from apistash_cli.system.disk import write_whole
+from apistash_cli.system.failure import Failure
 
 
 @dataclass(frozen=True)

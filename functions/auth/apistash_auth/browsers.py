@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from apistash.models import records as r
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
-from apistash.models.sign_in_records import BROWSER
+from apistash.models.records import core as r
+from apistash.models.records.sign_in import BROWSER
 from apistash.models.space import Space
 from apistash.store.failures import Stale
 from apistash.store.transaction import Transaction
 from apistash.transport import web
-from apistash_auth import beginning, families
+from apistash_auth import begin, families
 from apistash_auth.families import Found
 from apistash_auth.site import Realm, Site
 from apistash_auth.tokens import RefreshToken, derived
@@ -60,7 +60,7 @@ def person_at(site: Site) -> Person | None:
     if found.caller is None:
         if not site.store.lists.existing([found.held.member]):
             return None  # they may have been added again, as somebody new
-        raise beginning.no_access(found.held.member.name)
+        raise begin.no_access(found.held.member.name)
     if found.slides and r.now() - found.family.renewed > RENEWED_EVERY:
         with suppress(Stale):
             _renew(site, found)
@@ -70,7 +70,7 @@ def person_at(site: Site) -> Person | None:
 
 def sign_in(site: Site, realm: Realm, member: Space, transaction: Transaction) -> str:
     """Commits the transaction together with a new sign-in. Returns the cookie to set."""
-    begun = beginning.prepare(site, realm, member, BROWSER, "Browser")
+    begun = begin.prepare(site, realm, member, BROWSER, "Browser")
     issuer = realm.settings.issuer
     ends = r.now() + (WITH_PROVIDER_LASTS if issuer else families.SIGN_IN_LASTS)
     tokens = begun.commit(transaction, RefreshToken.first(begun.connection.name), issuer, ends)

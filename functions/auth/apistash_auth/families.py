@@ -6,16 +6,16 @@ from datetime import datetime, timedelta
 
 from apistash.access import rules
 from apistash.access.rules import Caller
-from apistash.models import records as r
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
-from apistash.models.sign_in_records import BROWSER, COMMAND, Family, Issued, SignIns, Spent
+from apistash.models.records import core as r
+from apistash.models.records.sign_in import BROWSER, COMMAND, Family, Issued, SignIns, Spent
+from apistash.services.author import Author
+from apistash.services.identity import standing
+from apistash.services.people import sign_out
 from apistash.store import sign_ins
 from apistash.store.snapshot import Snapshot
 from apistash.store.transaction import Transaction
-from apistash.tools.author import Author
-from apistash.tools.identity import standing
-from apistash.tools.sign_in import ending
 from apistash_auth.site import Realm, Site
 from apistash_auth.tokens import RefreshToken, Tokens, new_secret
 
@@ -55,7 +55,7 @@ def find_where(site: Site, name: str, wanted: Callable[[Family], bool]) -> Found
     def view(snapshot: Snapshot) -> Found | None:
         realm = site.realm_in(snapshot)
         held = realm and sign_ins.sign_ins(snapshot, realm.id, name)
-        if not (realm and held and (connection := ending.connection_of(snapshot, held))):
+        if not (realm and held and (connection := sign_out.connection_of(snapshot, held))):
             return None
         family = next(filter(wanted, held.families), None)
         if family is None or rules.expired(family.ends, snapshot.now):
@@ -141,7 +141,7 @@ def end(site: Site, found: Found, action: str) -> None:
     actor = f"connection:{held.connection_name}"
     author = Author(site.store, found.realm.account, actor, (), person=held.member)
     transaction = site.store.transaction()
-    ending.end(site.store, transaction, found.realm.account, held, found.family)
+    sign_out.end(site.store, transaction, found.realm.account, held, found.family)
     author.commit(transaction, action, held.member.name, held.member, client=held.client_name)
 
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from urllib.parse import parse_qs
 
 from apistash.models.errors import Refusal
-from apistash.models.records import Account
-from apistash.models.sign_in_records import Settings
+from apistash.models.records.core import Account
+from apistash.models.records.sign_in import Settings
 from apistash.store import sign_ins
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store

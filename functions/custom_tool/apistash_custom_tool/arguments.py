@@ -10,11 +10,10 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 from pydantic_core import to_json
 
-from apistash.models.base import path_of
-from apistash.models.custom_tool import CustomTool
-from apistash.models.definition import Json
-from apistash.models.errors import Refusal
-from apistash.models.patterns import cost_of, matcher
+from apistash.models.definitions.base import Json
+from apistash.models.definitions.custom_tool import CustomTool
+from apistash.models.definitions.patterns import cost_of, matcher
+from apistash.models.errors import Refusal, path_of
 from apistash_custom_tool.integers import whole
 
 MAX_BYTES = 100_000

@@ -1,15 +1,16 @@
 """The endpoint that runs a Custom Tool: it authorizes the call, then sends its request."""
 
-from apistash.models.custom_call import CustomCall, CustomResult
 from apistash.models.errors import Refusal
+from apistash.services.call import Call
+from apistash.services.session import custom_tools
+from apistash.services.session.models.custom_call import CustomCall, CustomResult
 from apistash.store.failures import until_settled
-from apistash.tools import custom_tools
-from apistash.tools.call import Call
 from apistash.transport import rest
-from apistash.transport.outbound import sending
+from apistash.transport.outbound import send
 from apistash.transport.runtime import Door, Exchange
 from apistash.transport.telemetry import Notes
-from apistash_custom_tool import arguments, building, replies
+from apistash_custom_tool import arguments, replies
+from apistash_custom_tool import request as build
 
 
 def custom_tool_door(loopback_ca: str | None) -> Door:
@@ -34,7 +35,7 @@ def _run(exchange: Exchange, body: object, notes: Notes, loopback_ca: str | None
 
     # Only the preparation is ever repeated. The request is sent once.
     cleared = until_settled(prepare)
-    request = building.request_for(cleared.tool, asked.arguments, cleared.secrets)
-    reply = sending.send(request, cleared.tool.timeout_seconds, loopback_ca)
+    request = build.request_for(cleared.tool, asked.arguments, cleared.secrets)
+    reply = send.send(request, cleared.tool.timeout_seconds, loopback_ca)
     notes.update(host=request.host, status=reply.status)
     return replies.result_of(reply, cleared.secrets.values())

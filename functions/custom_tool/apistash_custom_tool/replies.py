@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from apistash.models.custom_call import CustomResult
 from apistash.models.errors import Refusal
-from apistash.transport.outbound.sending import Reply
-from apistash_custom_tool.redacting import REDACTED, Redact, redactor
+from apistash.services.session.models.custom_call import CustomResult
+from apistash.transport.outbound.send import Reply
+from apistash_custom_tool.redact import REDACTED, Redact, redactor
 
 __all__ = ["ERROR_CHARACTERS", "REDACTED", "Redact", "redactor", "result_of"]
 

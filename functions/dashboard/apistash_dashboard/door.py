@@ -8,10 +8,13 @@ from apistash.store.receipts import AlreadyDone
 from apistash.transport.gateway import Response
 from apistash.transport.runtime import Exchange
 from apistash.transport.telemetry import Notes
-from apistash_dashboard import assets, browser, keys, routes, sign_in, writing
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.forms import Form
-from apistash_dashboard.visit import Visit
+from apistash.transport.web import from_elsewhere
+from apistash_dashboard import routes
+from apistash_dashboard.pages import sign_in
+from apistash_dashboard.web import assets, browser, keys, submit
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.visit import Visit
 
 
 def dashboard_door(exchange: Exchange) -> Response:
@@ -40,14 +43,14 @@ def _answer(visit: Visit, notes: Notes) -> Reply:
     notes["tool"] = "dashboard"
     visit.query = Form.asked(request)
     if request.method == "POST":
-        if browser.from_elsewhere(request):
+        if from_elsewhere(request):
             raise Refusal("permission_denied", "Another site sent this form, so it was ignored.")
         visit.form = Form.sent(request)
     if request.path == sign_in.ENTER:
         return sign_in.enter(visit)
     admitted = sign_in.admit(visit)
     # These two need no sign-in, as the form may have been the one that ended it.
-    if reply := writing.repeated(visit):
+    if reply := submit.repeated(visit):
         return reply
     if request.path == keys.PATH and request.method != "POST":
         return keys.show(visit)
@@ -76,11 +79,11 @@ def _act(visit: Visit, notes: Notes) -> Reply:
             raise Refusal("invalid_params", "This page has no such action.")
         notes["action"] = visit.form["do"]
         return action(visit)
-    except (Refusal, AlreadyDone, writing.Unconfirmed) as stop:
+    except (Refusal, AlreadyDone, submit.Unconfirmed) as stop:
         # What stopped it may be the other half of a double click.
-        if reply := writing.repeated(visit):
+        if reply := submit.repeated(visit):
             return reply
-        if isinstance(stop, writing.Unconfirmed):
+        if isinstance(stop, submit.Unconfirmed):
             return visit.show("confirm", impact=stop.impact)
         if page is None or not isinstance(stop, Refusal):
             raise
@@ -95,7 +98,7 @@ def _failed(visit: Visit, refusal: Refusal) -> Reply:
         reply = sign_in.ask_for_key(visit)
     else:
         # What was typed must outlive a failing store, and an item that went meanwhile.
-        reply = visit.show("problem", resend=not browser.from_elsewhere(visit.request))
+        reply = visit.show("problem", resend=not from_elsewhere(visit.request))
     try:
         return browser.fitted(visit.request, reply)
     except Refusal as too_large:

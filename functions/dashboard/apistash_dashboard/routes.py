@@ -3,39 +3,39 @@
 from typing import cast
 
 from apistash.access.permissions import only_an_admin
-from apistash.models.admin import AccountView
 from apistash.models.errors import Refusal
-from apistash.tools.admin.operations import perform
+from apistash.services.admin.dispatch import perform
+from apistash.services.admin.models import AccountView
 from apistash.transport.telemetry import Notes
 from apistash_dashboard.pages import (
     accounts,
     audit,
     connections,
-    content,
     editor,
     history,
     item,
+    item_lists,
     members,
     outbound,
     proposal,
     review,
-    revising,
+    revise,
     sign_ins,
     teams,
     usage,
     view_as,
     you,
 )
-from apistash_dashboard.visit import ROOT, Page, Visit
+from apistash_dashboard.web.visit import ROOT, Page, Visit
 
 OF_THE_DEPLOYMENT = {"": accounts.HOME, "accounts": accounts.LIST, "audit": audit.LOG}
 
 OF_AN_ACCOUNT = {
     "": usage.HOME,
-    "content": content.LIST,
+    "content": item_lists.LIST,
     "review": review.QUEUE,
     "proposal": proposal.ONE,
-    "proposal/edit": revising.EDIT,
+    "proposal/edit": revise.EDIT,
     "proposal/download": proposal.DOWNLOAD,
     "new": editor.NEW,
     "item": item.ITEM,

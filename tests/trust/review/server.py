@@ -2,16 +2,17 @@
 
 import base64
 
-from apistash.models.custom_tool import mcp_name
+from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential, hash_key
 from apistash.models.space import Space
+from apistash.services import registry
+from apistash.services.admin.dispatch import perform
+from apistash.services.call import Call
+from apistash.services.people.accounts import install_operator_key
+from apistash.services.session import custom_tools, prompts, resources, skills
+from apistash.services.session.sync import ROUTES
 from apistash.store.store import Store
-from apistash.tools import custom_tools, prompts, registry, resources, skills
-from apistash.tools.admin.accounts import install_operator_key
-from apistash.tools.admin.operations import perform
-from apistash.tools.call import Call
-from apistash.tools.delivery import ROUTES
 
 TABLES = {name: f"apistash-{name}" for name in ("access", "content", "versions", "audit")}
 OPERATOR = "operator"

@@ -12,9 +12,9 @@ from authlib.oauth2.rfc6749 import ClientMixin
 from pydantic_core import from_json, to_json
 
 from apistash.models.errors import Refusal
+from apistash.models.records.sign_in import COMMAND, Settings
 from apistash.models.redirects import REDIRECT_RULE, is_redirect, without_port
-from apistash.models.sign_in_records import COMMAND, Settings
-from apistash_auth.fetching import fetch_json
+from apistash_auth.fetch import fetch_json
 from apistash_auth.oauth.metadata import GRANT_TYPES
 from apistash_auth.site import Site
 

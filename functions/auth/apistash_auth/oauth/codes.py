@@ -10,17 +10,17 @@ from authlib.oauth2.rfc6749.responses import JsonResponse
 from authlib.oauth2.rfc7636 import CodeChallenge
 
 from apistash.access import rules
-from apistash.models import records as r
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
-from apistash.models.sign_in_records import Consent, Redeemed, Ticket
+from apistash.models.records import core as r
+from apistash.models.records.sign_in import Consent, Redeemed, Ticket
 from apistash.store import sign_ins
 from apistash.store.snapshot import Snapshot
-from apistash_auth import beginning, families
+from apistash_auth import begin, families
 from apistash_auth.browsers import Person
 from apistash_auth.oauth.adapter import require_own_resource, site_of
 from apistash_auth.oauth.clients import Client
-from apistash_auth.oauth.refreshing import token_response
+from apistash_auth.oauth.refresh import token_response
 from apistash_auth.site import Realm, Site
 from apistash_auth.tokens import RefreshToken
 
@@ -101,7 +101,7 @@ class CodeGrant(grants.AuthorizationCodeGrant[Client, Person, Code]):
             self._end_what_it_began(ticket.redeemed)
             raise InvalidGrantError("The code has been used.")
         try:
-            begun = beginning.prepare(
+            begun = begin.prepare(
                 site, code.realm, ticket.member, consent.client_id, consent.client_name
             )
         except Refusal:

@@ -7,8 +7,8 @@ from apistash.transport.gateway import Response
 from apistash_auth.oauth.adapter import Asked, Server, require_own_resource, require_single_fields
 from apistash_auth.oauth.clients import Client
 from apistash_auth.oauth.codes import S256, CodeGrant
-from apistash_auth.oauth.refreshing import RefreshGrant
-from apistash_auth.oauth.revoking import Revocation
+from apistash_auth.oauth.refresh import RefreshGrant
+from apistash_auth.oauth.revoke import Revocation
 from apistash_auth.site import Site
 
 

@@ -8,7 +8,7 @@ from authlib.oauth2 import OAuth2Error
 from apistash.models.errors import Refusal
 from apistash.models.redirects import is_loopback
 from apistash.transport.gateway import Response
-from apistash_auth import beginning, browsers, replies
+from apistash_auth import begin, browsers, replies
 from apistash_auth.oauth import clients
 from apistash_auth.oauth.adapter import Asked, Server
 from apistash_auth.oauth.codes import S256, CodeGrant
@@ -38,7 +38,7 @@ def authorize(site: Site) -> Response:
     if person is None:
         return login.ask(site, realm, here)
     client = request.client
-    beginning.prepare(site, person.found.realm, person.member, client.id, client.name)
+    begin.prepare(site, person.found.realm, person.member, client.id, client.name)
     if site.request.method != "POST":
         goes_to = _destination(grant.redirect_uri or "")
         return replies.page(

@@ -5,8 +5,8 @@ from datetime import timedelta
 from typing import Any
 
 from apistash.models.keys import hash_key
-from apistash.models.records import Pass, now
-from apistash.tools.admin.operations import perform
+from apistash.models.records.core import Pass, now
+from apistash.services.admin.dispatch import perform
 from apistash.transport import web
 from apistash.transport.gateway import Response
 from apistash_auth import browsers, replies

@@ -13,7 +13,7 @@ from apistash.store.failures import until_settled
 from apistash.transport import web
 from apistash.transport.gateway import Response
 from apistash_auth import browsers, replies
-from apistash_auth.provider import joining
+from apistash_auth.provider import join
 from apistash_auth.provider.openid import Attempt, Provider
 from apistash_auth.site import Realm, Site
 from apistash_auth.tokens import new_secret
@@ -65,7 +65,7 @@ def callback(site: Site) -> Response:
         current = site.realm()
         if current is None or current.settings.provider != attempt.provider:
             raise Refusal("version_conflict", "The provider has just been changed. Start again.")
-        member = joining.admit(site, current, vouched)
+        member = join.admit(site, current, vouched)
         return browsers.sign_in(site, current, member.space, site.store.transaction())
 
     cookies = until_settled(sign_in), _cookie(site, state, "")

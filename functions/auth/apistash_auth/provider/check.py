@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Literal, cast
 from urllib.parse import parse_qs, urlsplit
 
-from apistash.models.admin_sign_in import SignInView
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
-from apistash.models.sign_in_records import Settings
-from apistash.tools.admin.operations import perform
+from apistash.models.records.sign_in import Settings
+from apistash.services.admin.dispatch import perform
+from apistash.services.people.models.sign_in import SignInView
 from apistash.transport import rest
 from apistash.transport.gateway import Response
 from apistash.transport.telemetry import Notes
-from apistash_auth.fetching import fetch
+from apistash_auth.fetch import fetch
 from apistash_auth.provider import claims, openid
 from apistash_auth.provider.openid import Attempt, Provider
 from apistash_auth.site import Site

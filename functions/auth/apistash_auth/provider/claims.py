@@ -6,7 +6,7 @@ from typing import Any
 
 from apistash.models.errors import Refusal
 from apistash.models.fields import EMAIL
-from apistash.models.sign_in_records import Settings
+from apistash.models.records.sign_in import Settings
 
 Claims = dict[str, Any]
 

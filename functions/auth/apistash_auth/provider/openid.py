@@ -18,10 +18,10 @@ from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
 from apistash.models.errors import Refusal
-from apistash.models.sign_in_records import CLIENT_SECRET, Settings
+from apistash.models.records.sign_in import CLIENT_SECRET, Settings
 from apistash.store.cache import MIB, Cache
-from apistash.transport.outbound.sending import Reply
-from apistash_auth.fetching import fetch, fetch_json, json_of, may_use
+from apistash.transport.outbound.send import Reply
+from apistash_auth.fetch import fetch, fetch_json, json_of, may_use
 from apistash_auth.provider import claims
 from apistash_auth.provider.claims import Vouched
 from apistash_auth.site import Realm, Site

@@ -7,8 +7,8 @@ from typing import Any, Self
 from scim2_models import InvalidSyntaxException, PayloadTooLargeException, UnauthorizedException
 
 from apistash.models.errors import restore_unfinished
+from apistash.services.author import Author
 from apistash.store.store import Store
-from apistash.tools.author import Author
 from apistash.transport.gateway import Unreadable
 from apistash_auth.site import Site
 

@@ -16,7 +16,7 @@ from apistash_auth.scim import discovery
 from apistash_auth.scim.call import Call
 from apistash_auth.scim.groups import Groups
 from apistash_auth.scim.resources import POLICY, require_short
-from apistash_auth.scim.searching import Json, dump, search, wants_members
+from apistash_auth.scim.search import Json, dump, search, wants_members
 from apistash_auth.scim.users import Users
 from apistash_auth.site import MAX_BODY_BYTES, Site
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 from scim2_models import InvalidValueException, Meta, NotFoundException, UniquenessException
 
-from apistash.models import sign_in_records as s
-from apistash.models.records import new_id
+from apistash.models.records import sign_in as s
+from apistash.models.records.core import new_id
 from apistash.store import sign_ins
 from apistash_auth.scim.call import Call
 from apistash_auth.scim.membership import Membership
-from apistash_auth.scim.regrouping import regroup
+from apistash_auth.scim.regroup import regroup
 from apistash_auth.scim.resources import Group, patch_in, resource_in
 from apistash_auth.scim.user_ids import id_of
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from apistash.models.records import Member
+from apistash.models.records.core import Member
 from apistash_auth.scim.call import Call
 
 

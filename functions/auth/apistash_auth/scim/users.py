@@ -12,9 +12,9 @@ from scim2_models import (
     SCIMException,
 )
 
-from apistash.models.records import Member
+from apistash.models.records.core import Member
 from apistash.store import sign_ins
-from apistash_auth.scim import provisioning
+from apistash_auth.scim import provision
 from apistash_auth.scim.call import Call
 from apistash_auth.scim.resources import User, patch_in, resource_in
 from apistash_auth.scim.user_ids import id_of, members_with
@@ -40,7 +40,7 @@ class Users:
         if "id" in equal:
             return members_with(call, [equal["id"]])
         members: Iterable[Member]
-        if name := equal.get("username", "").lower()[: provisioning.MAX_NAME_CHARACTERS]:
+        if name := equal.get("username", "").lower()[: provision.MAX_NAME_CHARACTERS]:
             found = call.store.read(lambda s: sign_ins.member_called(s, call.account, name))
             members = [found] if found else []
         else:
@@ -68,7 +68,7 @@ class Users:
     def create(self) -> Member:
         user = resource_in(self._call.body(MAX_BODY_BYTES), User)
         user.active = user.active is not False
-        return provisioning.create(self._call, user)
+        return provision.create(self._call, user)
 
     def replace(self, member: Member) -> Member:
         user = resource_in(self._call.body(MAX_BODY_BYTES), User)
@@ -86,15 +86,15 @@ class Users:
         return self._update(member, user)
 
     def delete(self, member: Member) -> None:
-        provisioning.delete(self._call, member)
+        provision.delete(self._call, member)
 
     def _update(self, member: Member, user: User) -> Member:
         try:
-            return provisioning.update(self._call, member, user)
+            return provision.update(self._call, member, user)
         except SCIMException:
             # A leaver is shut out even if the name or address that came with it is refused.
             if user.active is False:
                 as_it_was = self.show(member)
                 as_it_was.active = False
-                provisioning.deactivate(self._call, member, as_it_was)
+                provision.deactivate(self._call, member, as_it_was)
             raise

@@ -1,11 +1,12 @@
 """The way in, the operator's list of accounts, and an account's plan."""
 
-from apistash_dashboard import merging, sign_in
-from apistash_dashboard.browser import Reply, redirect
-from apistash_dashboard.forms import Form
-from apistash_dashboard.paging import listed
-from apistash_dashboard.visit import ROOT, Page, Visit, account_url
-from apistash_dashboard.writing import write
+from apistash_dashboard.editor import merge
+from apistash_dashboard.pages import sign_in
+from apistash_dashboard.web.browser import Reply, redirect
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import ROOT, Page, Visit, account_url
 
 
 def _home(visit: Visit) -> Reply:
@@ -28,19 +29,19 @@ def _create(visit: Visit) -> Reply:
 def _plan(visit: Visit) -> Reply:
     account = visit.account
     assert account is not None
-    opened = {"id": account.id, "base": merging.as_base(account.limits)}
+    opened = {"id": account.id, "base": merge.as_base(account.limits)}
     return visit.show("plan", form=visit.refused("save") or Form.of(account.limits | opened))
 
 
 def _set_plan(visit: Visit) -> Reply:
     form, account = visit.form, visit.ask("accounts/get")
     typed = {what: form.number(what) for what in account.limits if what in form}
-    base = merging.base_in(form, account.limits)
-    plan = merging.merged(form, base, base | typed, account.limits)
+    base = merge.base_in(form, account.limits)
+    plan = merge.merged(form, base, base | typed, account.limits)
     request = {"plan": plan, "revision": account.revision, **form.given("id")}
     return write(visit, "accounts/put", request, "saved")
 
 
 HOME = Page(_home, sign_out=sign_in.sign_out)
 LIST = Page(_list, create=_create)
-PLAN = Page(_plan, save=merging.retrying(_set_plan))
+PLAN = Page(_plan, save=merge.retrying(_set_plan))

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from apistash.models.records import now
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.paging import listed
-from apistash_dashboard.visit import Page, Visit
+from apistash.models.records.core import now
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.visit import Page, Visit
 
 SPANS = {"1": "Last day", "7": "Last week", "30": "Last 30 days"}
 

@@ -1,15 +1,16 @@
 """Connections: their settings and their keys."""
 
-from apistash.models.admin import ConnectionView
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
-from apistash_dashboard import choices, keys, merging
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.forms import Form
+from apistash.services.admin.models import ConnectionView
+from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import usage
-from apistash_dashboard.paging import listed
-from apistash_dashboard.visit import Page, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.web import keys
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
 
 # Stands for an assignment whose Agent is gone, so that saving other settings leaves it alone.
 DELETED = "deleted"
@@ -53,7 +54,7 @@ def _show(visit: Visit) -> Reply:
     connection = visit.ask("connections/get", **_opened(visit))
     form = _as_form(connection)
     opened = {"id": connection.id, "seen": connection.revision}
-    form = visit.refused("save") or form.but(base=merging.as_base(_settings(form)), **opened)
+    form = visit.refused("save") or form.but(base=merge.as_base(_settings(form)), **opened)
     return _editor(visit, connection, form)
 
 
@@ -100,7 +101,7 @@ def _save(visit: Visit) -> Reply:
     if "base" not in form and form["seen"] != connection.revision:
         raise Refusal("version_conflict", "Somebody changed this Connection. Open it again.")
     theirs = _settings(_as_form(connection))
-    new = merging.merged(form, merging.base_in(form, theirs), _settings(form), theirs, _SETS)
+    new = merge.merged(form, merge.base_in(form, theirs), _settings(form), theirs, _SETS)
     changes = {name: value for name, value in new.items() if value != theirs[name]}
     request = changes | _opened(visit) | {"revision": connection.revision}
     return write(visit, "connections/update", request, "saved")
@@ -118,4 +119,4 @@ def _revoke(visit: Visit) -> Reply:
 
 LIST = Page(_list)
 NEW = Page(_new, save=_create)
-ONE = Page(_show, save=merging.retrying(_save), rotate=_rotate, revoke=_revoke)
+ONE = Page(_show, save=merge.retrying(_save), rotate=_rotate, revoke=_revoke)

@@ -1,14 +1,14 @@
 """Makes an item, or a new version of one. A refused save shows again what was typed."""
 
-from apistash.models.admin_content import ItemDetail, ItemView
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash_dashboard import choices, definitions, folders, merging, proposals
-from apistash_dashboard.browser import Reply, redirect
-from apistash_dashboard.forms import Form
-from apistash_dashboard.pages.content import item_url, opened, type_in
-from apistash_dashboard.visit import Page, Visit
+from apistash.services.content.models.items import ItemDetail, ItemView
+from apistash_dashboard.editor import choices, definitions, folders, merge, proposals
+from apistash_dashboard.pages.item_lists import item_url, opened, type_in
+from apistash_dashboard.web.browser import Reply, redirect
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.visit import Page, Visit
 
 
 def _new(visit: Visit) -> Reply:
@@ -85,7 +85,7 @@ def _save(visit: Visit) -> Reply:
     ours, files = typed(visit, was, base)
     if "nonce" not in form and form.number("expected") == item.version:
         base = theirs  # the first release's forms replace the version that they name
-    new = merging.merged(form, base, ours, theirs)
+    new = merge.merged(form, base, ours, theirs)
     has_files = KINDS[item.type].has_files
     content = folders.revised(visit, current, new, files) if has_files else {"definition": new}
     request = place | content | {"expected_version": item.version, "note": form["note"]}
@@ -94,4 +94,4 @@ def _save(visit: Visit) -> Reply:
 
 
 NEW = Page(_new, save=_create)
-EDIT = Page(_edit, save=merging.retrying(_save))
+EDIT = Page(_edit, save=merge.retrying(_save))

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from apistash_dashboard import proposals, side_by_side
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.pages.content import opened
-from apistash_dashboard.paging import PAGE_SIZE, Listed, listed
-from apistash_dashboard.visit import Page, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.editor import proposals
+from apistash_dashboard.pages.item_lists import opened
+from apistash_dashboard.web import side_by_side
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.pager import PAGE_SIZE, Listed, listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
 
 
 def _show(visit: Visit) -> Reply:

@@ -3,17 +3,17 @@
 import base64
 from urllib.parse import quote
 
-from apistash.models.admin_content import ItemDetail
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash_dashboard import facts, folders, proposals
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.markdown import Formatter
-from apistash_dashboard.pages import usage
-from apistash_dashboard.pages.content import expose, opened
+from apistash.services.content.models.items import ItemDetail
+from apistash_dashboard.editor import folders, proposals
+from apistash_dashboard.pages import item_facts, usage
+from apistash_dashboard.pages.item_lists import expose, opened
 from apistash_dashboard.pages.review import decide
-from apistash_dashboard.visit import Page, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.markdown import Formatter
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
 
 
 def _show(visit: Visit) -> Reply:
@@ -24,7 +24,7 @@ def _show(visit: Visit) -> Reply:
         proposals=proposals.open_on(visit, detail.item.type, detail.item.space, detail.item.name),
         usage=usage.of_item(visit, detail.item),
         **dict(detail),
-        **facts.about(visit, detail),
+        **item_facts.about(visit, detail),
     )
 
 

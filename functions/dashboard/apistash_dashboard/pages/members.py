@@ -3,16 +3,17 @@
 import time
 
 from apistash.models.addresses import pasted_address
-from apistash.models.admin import MemberView
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import bad_field
-from apistash_dashboard import browser, choices, merging
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.forms import Form
+from apistash.services.admin.models import MemberView
+from apistash.transport.web import origin_of
+from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import sign_ins
-from apistash_dashboard.paging import listed
-from apistash_dashboard.visit import Page, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
 
 # Well within the gateway's 30 seconds.
 HANDING_SECONDS = 15
@@ -36,7 +37,7 @@ def _opened(visit: Visit) -> Json:
 
 def _show(visit: Visit) -> Reply:
     member = visit.ask("members/get", **_opened(visit))
-    opened = {"was_in": member.teams, "base": merging.as_base(_rights(member))}
+    opened = {"was_in": member.teams, "base": merge.as_base(_rights(member))}
     return visit.show(
         "member",
         member=member,
@@ -45,7 +46,7 @@ def _show(visit: Visit) -> Reply:
         connections=listed(visit, "connections/list", user=member.user),
         sign_ins=list(visit.every("sign_ins/list", user=member.user)),
         has_provider="issuer" in visit.ask("sign_in/get").sign_in,
-        origin=browser.origin_of(visit.request),
+        origin=origin_of(visit.request),
     )
 
 
@@ -61,7 +62,7 @@ def _save(visit: Visit) -> Reply:
     rights = theirs = _rights(member)
     if "base" in form:
         ours = {"maintains": sorted(form.all("maintains")), "admin": "admin" in form}
-        rights = merging.merged(form, merging.base_in(form, theirs), ours, theirs, ["maintains"])
+        rights = merge.merged(form, merge.base_in(form, theirs), ours, theirs, ["maintains"])
     changes = {name: value for name, value in rights.items() if value != theirs[name]}
     if outside := set(changes.get("maintains", ())) - {*member.maintains, *member.teams, *new}:
         raise bad_field(f"tick {min(outside)} under Teams too", "maintains")

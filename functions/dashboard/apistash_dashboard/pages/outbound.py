@@ -1,9 +1,9 @@
 """The hosts and secrets that Custom Tools may use."""
 
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.paging import listed
-from apistash_dashboard.visit import Page, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
 
 
 def _show(visit: Visit) -> Reply:

@@ -1,15 +1,15 @@
 """One proposal, and each step of its review. Every form names the revision that its page showed."""
 
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal, bad_field
-from apistash.models.review import ProposalDetail
-from apistash_dashboard import choices, proposals
-from apistash_dashboard.browser import Reply, redirect
-from apistash_dashboard.pages.content import where
+from apistash.services.review.models import ProposalDetail
+from apistash_dashboard.editor import choices, proposals
 from apistash_dashboard.pages.item import as_download
-from apistash_dashboard.side_by_side import Comparer
-from apistash_dashboard.visit import Page, View, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.pages.item_lists import where
+from apistash_dashboard.web.browser import Reply, redirect
+from apistash_dashboard.web.side_by_side import Comparer
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, View, Visit
 
 
 def _show(visit: Visit) -> Reply:

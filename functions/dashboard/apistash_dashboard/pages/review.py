@@ -5,15 +5,15 @@ The queue decides nothing. A decision is made on the page that shows the version
 
 import time
 
-from apistash.models.admin_content import ItemView
 from apistash.models.kinds import KINDS
-from apistash_dashboard import choices, proposals
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.pages.content import expose, opened, type_in
+from apistash.services.content.models.items import ItemView
+from apistash_dashboard.editor import choices, proposals
+from apistash_dashboard.pages.item_lists import expose, opened, type_in
 from apistash_dashboard.pages.review_lists import proposals_page, require_review
-from apistash_dashboard.paging import PAGE_SIZE, Listed, listed
-from apistash_dashboard.visit import Page, Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.pager import PAGE_SIZE, Listed, listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
 
 UNREAD_PER_TYPE = 10
 # After this, a row only links to the page that says what can run.

@@ -2,10 +2,10 @@
 
 from itertools import islice
 
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.paging import PAGE_SIZE, Listed, numbered
-from apistash_dashboard.visit import Visit
-from apistash_dashboard.writing import write
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.pager import PAGE_SIZE, Listed, numbered
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Visit
 
 # Proposals are stored in no useful order, so this many are read in order to sort them.
 MAX_SORTED = 5_000

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from apistash.models.admin import ConnectionView
-from apistash.models.admin_content import ItemView
-from apistash.models.admin_usage import LastUse
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
-from apistash.models.records import now
-from apistash_dashboard import charts
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.pages import content
-from apistash_dashboard.visit import Page, Visit
+from apistash.models.records.core import now
+from apistash.services.admin.models import ConnectionView
+from apistash.services.content.models.items import ItemView
+from apistash.services.usage.models import LastUse
+from apistash_dashboard.pages import item_lists
+from apistash_dashboard.web import charts
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.visit import Page, Visit
 
 SPANS = {"7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
 
@@ -20,7 +20,7 @@ SPANS = {"7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
 def _home(visit: Visit) -> Reply:
     # The first release listed content at this address, and its links and forms still work.
     if visit.form["do"] or any(visit.query[name] for name in ("type", "space", "search")):
-        return content.LIST.show(visit)
+        return item_lists.LIST.show(visit)
     return visit.show("home", usage=_asked(visit, "usage/overview"))
 
 
@@ -46,4 +46,4 @@ def _asked(visit: Visit, operation: str, **request: str) -> Json:
     return {"figures": figures, "chart": chart, "days": days, "spans": SPANS}
 
 
-HOME = Page(_home, **content.LIST.actions)
+HOME = Page(_home, **item_lists.LIST.actions)

@@ -1,13 +1,13 @@
 """What a Connection gets from `bootstrap`, and why anything is hidden from it."""
 
 from apistash.analysis.lint import bootstrap_findings
-from apistash.models.definition import Json
-from apistash_dashboard import choices
-from apistash_dashboard.browser import Reply
-from apistash_dashboard.forms import Form
-from apistash_dashboard.pages.content import type_in
-from apistash_dashboard.paging import PAGE_SIZE, numbered
-from apistash_dashboard.visit import Page, Visit
+from apistash.models.definitions.base import Json
+from apistash_dashboard.editor import choices
+from apistash_dashboard.pages.item_lists import type_in
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.pager import PAGE_SIZE, numbered
+from apistash_dashboard.web.visit import Page, Visit
 
 
 def _arguments(query: Form) -> Json:

@@ -2,11 +2,11 @@
 
 from apistash.clients.configs import CLIENTS
 from apistash.models.errors import Refusal
-from apistash_dashboard import browser
-from apistash_dashboard.browser import Reply
+from apistash.transport.web import origin_of
 from apistash_dashboard.pages import sign_ins
-from apistash_dashboard.paging import listed
-from apistash_dashboard.visit import Page, Visit
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.visit import Page, Visit
 
 
 def _show(visit: Visit) -> Reply:
@@ -17,7 +17,7 @@ def _show(visit: Visit) -> Reply:
         member=visit.ask("members/get", user=user),
         connections=listed(visit, "connections/list", user=user),
         sign_ins=list(visit.every("sign_ins/list", user=user)),
-        origin=browser.origin_of(visit.request),
+        origin=origin_of(visit.request),
         clients=CLIENTS,
     )
 

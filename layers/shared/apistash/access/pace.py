@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from apistash.models.errors import Refusal
-from apistash.models.records import Connection, Stop
+from apistash.models.records.core import Connection, Stop
 
 SIGN_IN_CALLS_PER_MINUTE = 6_000
 

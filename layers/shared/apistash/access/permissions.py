@@ -12,7 +12,7 @@ from apistash.access.principals import Principal
 from apistash.access.rules import Caller
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash.models.records import AuditEntry, Head
+from apistash.models.records.core import AuditEntry, Head
 from apistash.models.space import Space
 
 Needs = Literal["any key", "member", "admin", "operator"]

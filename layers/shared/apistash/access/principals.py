@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from apistash.access.rules import Caller
-from apistash.models.records import Record
+from apistash.models.records.core import Record
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,10 @@ from functools import partial
 
 from apistash.access import rules
 from apistash.access.rules import Caller
-from apistash.models.custom_tool import mcp_name
+from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.fields import MAX_BOUND_TEAMS
 from apistash.models.kinds import KINDS
-from apistash.models.records import Connection, Head, Member
+from apistash.models.records.core import Connection, Head, Member
 from apistash.models.space import Space
 
 

@@ -6,8 +6,8 @@ from apistash.access.rules import Caller
 from apistash.access.sign_in import login_of
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash.models.proposal import Person, Proposal
-from apistash.models.records import Account, Version
+from apistash.models.records.core import Account, Version
+from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
 
 

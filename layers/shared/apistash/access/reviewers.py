@@ -1,7 +1,7 @@
 """Whose hook is told of open proposals. Apart from review.py, so that a sync imports little."""
 
 from apistash.access.rules import Caller
-from apistash.models.records import Key, Member
+from apistash.models.records.core import Key, Member
 from apistash.models.space import Space
 
 

@@ -9,10 +9,10 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from apistash.models.errors import Refusal, unauthenticated
-from apistash.models.fields import MAX_BOUND_TEAMS, NAME, SLUG, ContentType
-from apistash.models.kinds import KINDS
+from apistash.models.fields import MAX_BOUND_TEAMS, NAME, SLUG
+from apistash.models.kinds import KINDS, ContentType
 from apistash.models.plan import PER_SPACE, account_wide, private_share
-from apistash.models.records import (
+from apistash.models.records.core import (
     Account,
     Action,
     Connection,

@@ -2,8 +2,8 @@
 
 from apistash.access.principals import Principal
 from apistash.access.rules import Caller
-from apistash.models.records import Connection, Key, Member, TokenUse
-from apistash.models.sign_in_records import Settings
+from apistash.models.records.core import Connection, Key, Member, TokenUse
+from apistash.models.records.sign_in import Settings
 
 
 def settled(connection: Connection, settings: Settings, member: Member | None) -> Connection:

@@ -9,8 +9,8 @@ from pydantic_core import to_json
 
 from apistash.analysis import hazards
 from apistash.analysis.tokens import agent_tokens, estimate_tokens, sizes_of
-from apistash.models.agent import Agent, Component
 from apistash.models.base import Model
+from apistash.models.definitions.agent import Agent, Component
 
 HEAVY_TOKENS = 5_000
 WORTH_DEFERRING_TOKENS = 300

@@ -11,9 +11,9 @@ from pydantic_core import to_json
 from apistash.analysis.lint import HEAVY_TOKENS, MOST_PER_TEXT, Finding, hazards_in, is_vague
 from apistash.analysis.skill_format import departures
 from apistash.analysis.tokens import estimate_tokens
-from apistash.models.prompt import Prompt
-from apistash.models.rule import Rule
-from apistash.models.skill import MAIN_FILE, Skill
+from apistash.models.definitions.prompt import Prompt
+from apistash.models.definitions.rule import Rule
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 
 # Every role pays for an always-on Rule, so it should be lighter than a role.
 HEAVY_RULE_TOKENS = HEAVY_TOKENS // 2

@@ -2,7 +2,7 @@
 
 import re
 
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 
 FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from pydantic_core import to_json
 
-from apistash.models.agent import Agent
 from apistash.models.base import Model
+from apistash.models.definitions.agent import Agent
 
 # About what a byte-pair tokenizer keeps whole: a word or a part of a long one, three digits, a
 # short run of punctuation or of indentation, or one character of another script.

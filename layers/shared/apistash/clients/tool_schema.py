@@ -12,8 +12,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from apistash.models.definition import Json
-from apistash.models.patterns import tokens
+from apistash.models.definitions.base import Json
+from apistash.models.definitions.patterns import tokens
 
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 

@@ -5,9 +5,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from apistash.models.errors import Fault, Refusal
-from apistash.models.errors import Place as Place
-from apistash.models.errors import path_of as path_of
+from apistash.models.errors import Fault, Place, Refusal
 
 
 class Model(BaseModel):

@@ -10,8 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandle
 from pydantic_core import CoreSchema, core_schema, to_json
 
 from apistash.models.base import invalid, over_limit
-from apistash.models.kinds import KINDS
-from apistash.models.kinds import ContentType as ContentType
+from apistash.models.kinds import KINDS, ContentType
 
 CONTENT_TYPES: tuple[ContentType, ...] = get_args(ContentType)
 NOUNS: dict[ContentType, str] = {kind.type: kind.noun for kind in KINDS.values()}

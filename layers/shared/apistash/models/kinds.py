@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal, get_args
 
 if TYPE_CHECKING:
-    from apistash.models.definition import Definition
+    from apistash.models.definitions.base import Definition
 
 Capability = Literal["prompts", "resources", "tools", "agents"]
 ContentType = Literal["prompts", "resources", "tools", "agents", "rules", "skills"]
@@ -20,7 +20,7 @@ class Kind:
     noun: str
     # What a Connection needs in order to read it.
     capability: Capability
-    # Its definition, as MODULE.CLASS in this package.
+    # Its definition, as MODULE.CLASS under definitions/.
     model: str
     # The first stored format that has it.
     format: int = 1
@@ -51,7 +51,7 @@ class Kind:
     def definition(self) -> "builtins.type[Definition]":
         # Imported on first use, so that a task's cold start loads no definition.
         module, _, name = self.model.partition(".")
-        return getattr(import_module(f"apistash.models.{module}"), name)  # type: ignore[no-any-return]
+        return getattr(import_module(f"apistash.models.definitions.{module}"), name)  # type: ignore[no-any-return]
 
 
 KINDS: dict[ContentType, Kind] = {

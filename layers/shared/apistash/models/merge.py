@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 
 Side = Literal["ours", "theirs"]
 

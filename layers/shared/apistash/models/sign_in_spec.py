@@ -17,8 +17,8 @@ from apistash.models.fields import (
     entries,
 )
 from apistash.models.formats import added
+from apistash.models.records.sign_in import BROWSER, COMMAND, USUAL_CAPABILITIES
 from apistash.models.redirects import Redirect, is_loopback
-from apistash.models.sign_in_records import BROWSER, COMMAND, USUAL_CAPABILITIES
 from apistash.models.specs import AssignmentSpec, CallsPerMinute, Capabilities, Grants, Policy
 
 

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 from apistash.models.base import Input, invalid
 from apistash.models.fields import (
     DISTINCT,
+    MAX_BOUND_TEAMS,
     SLUG,
-    ContentType,
     Email,
     Matching,
     Moment,
@@ -17,10 +17,9 @@ from apistash.models.fields import (
     TeamName,
     entries,
 )
-from apistash.models.fields import MAX_BOUND_TEAMS as MAX_BOUND_TEAMS
 from apistash.models.formats import added
-from apistash.models.kinds import CAPABILITIES, KINDS, Capability
-from apistash.models.records import Action
+from apistash.models.kinds import CAPABILITIES, KINDS, Capability, ContentType
+from apistash.models.records.core import Action
 
 GrantSpace = Annotated[
     str, Matching(rf"own|organization|team:(?:\*|{SLUG})", "own, organization, team:NAME or team:*")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from apistash.models.kinds import KINDS
-from apistash.models.records import Head, Header
+from apistash.models.records.core import Head, Header
 from apistash.models.space import CatalogEntry, Space
 from apistash.store.dynamo import Dynamo
 from apistash.store.indexes import Index, Indexes, hashed_into, is_indexed, trials_of

@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Protocol
 
-from apistash.models.records import File, Upload, now
+from apistash.models.records.core import File, Upload, now
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import Stale, StoreFailure, TextGone
-from apistash.store.listing import Listing
+from apistash.store.lists import Listing
 from apistash.store.texts import unpacked
 from apistash.store.transaction import Transaction
 

@@ -14,7 +14,7 @@ from typing import Generic, NamedTuple, TypeVar
 from pydantic_core import to_json
 
 from apistash.models.kinds import ContentType
-from apistash.models.records import Head, Header
+from apistash.models.records.core import Head, Header
 from apistash.models.space import Space
 from apistash.store import layout
 from apistash.store.cache import MIB, Cache

@@ -3,9 +3,9 @@
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from apistash.models import formats
-from apistash.models import records as r
-from apistash.models.fields import ContentType
-from apistash.models.proposal import Proposal
+from apistash.models.kinds import ContentType
+from apistash.models.records import core as r
+from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.store.failures import StoreFailure
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from apistash.models import records as r
 from apistash.models.kinds import KINDS
+from apistash.models.records import core as r
 from apistash.store.failures import Stale
 from apistash.store.indexes import served_share, sum_counters
 from apistash.store.store import Store

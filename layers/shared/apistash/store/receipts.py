@@ -1,6 +1,6 @@
 """Makes a request act once, by storing a receipt in the transaction of its change."""
 
-from apistash.models import records as r
+from apistash.models.records import core as r
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshots

@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Iterator
 
-from apistash.models import sign_in_records as s
-from apistash.models.records import Member, Record, Tenant
+from apistash.models.records import sign_in as s
+from apistash.models.records.core import Member, Record, Tenant
 from apistash.store import layout
 from apistash.store.layout import Address
-from apistash.store.listing import Listing
+from apistash.store.lists import Listing
 from apistash.store.snapshot import Snapshot
 
 

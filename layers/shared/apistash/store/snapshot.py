@@ -10,10 +10,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar, cast
 
-from apistash.models import records as r
 from apistash.models.errors import Refusal
-from apistash.models.fields import ContentType
-from apistash.models.proposal import Proposal
+from apistash.models.kinds import ContentType
+from apistash.models.records import core as r
+from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.store import layout
 from apistash.store.cache import MIB, Cache

@@ -5,14 +5,14 @@ from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from apistash.models.kinds import KINDS
-from apistash.models.records import Receipt
+from apistash.models.records.core import Receipt
 from apistash.store.catalogs import Catalogs
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import StoreFailure
 from apistash.store.files import Files
 from apistash.store.indexes import Heads
 from apistash.store.layout import Table, UsageTable
-from apistash.store.listing import Listing
+from apistash.store.lists import Listing
 from apistash.store.receipts import Once
 from apistash.store.snapshot import Snapshot, Snapshots
 from apistash.store.sweep import sweep

@@ -8,13 +8,13 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from apistash.models import records as r
 from apistash.models.fields import CONTENT_TYPES
 from apistash.models.kinds import KINDS
+from apistash.models.records import core as r
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
 from apistash.store.layout import Address
-from apistash.store.listing import Listing
+from apistash.store.lists import Listing
 from apistash.store.vault import Vault
 
 Steps = Iterator[list[Address]]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from pydantic_core import from_json
 
-from apistash.models.definition import Json
-from apistash.models.records import CHUNK_BYTES, TextRef
+from apistash.models.definitions.base import Json
+from apistash.models.records.core import CHUNK_BYTES, TextRef
 from apistash.store import layout
 from apistash.store.cache import MIB, Cache
 from apistash.store.dynamo import Dynamo

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from apistash.models import records as r
 from apistash.models.kinds import KINDS
 from apistash.models.plan import account_wide
+from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.store import layout
 from apistash.store.catalogs import share_of

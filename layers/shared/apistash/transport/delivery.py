@@ -2,9 +2,9 @@
 
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
+from apistash.services.call import Call
+from apistash.services.session.sync import ROUTES
 from apistash.store.failures import until_settled
-from apistash.tools.call import Call
-from apistash.tools.delivery import ROUTES
 from apistash.transport import rest
 from apistash.transport.gateway import Response
 from apistash.transport.runtime import Exchange

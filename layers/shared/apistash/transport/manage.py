@@ -1,8 +1,9 @@
 """The routes of the `manage` function: management tools, the admin API and its description."""
 
 from apistash.models.base import Model
-from apistash.tools.admin.operations import OPERATIONS, perform
-from apistash.tools.upkeep import tidy
+from apistash.services.admin.dispatch import perform
+from apistash.services.admin.table import OPERATIONS
+from apistash.services.admin.upkeep import tidy
 from apistash.transport import rest
 from apistash.transport.gateway import Event, Response
 from apistash.transport.openapi import document

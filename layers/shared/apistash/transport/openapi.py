@@ -7,13 +7,13 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from apistash import __version__
 from apistash.models.base import Model
-from apistash.models.content import DEFINITIONS
-from apistash.models.custom_call import CustomCall, CustomResult
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
+from apistash.models.definitions.by_type import DEFINITIONS
 from apistash.models.errors import Code
-from apistash.tools.admin.operations import OPERATIONS
-from apistash.tools.delivery import ROUTES as SYNC_ROUTES
-from apistash.tools.registry import SYSTEM_TOOLS, governed_tools
+from apistash.services.admin.table import OPERATIONS
+from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from apistash.services.session.models.custom_call import CustomCall, CustomResult
+from apistash.services.session.sync import ROUTES as SYNC_ROUTES
 from apistash.transport.schemas import Plain
 
 

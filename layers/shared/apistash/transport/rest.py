@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
-from apistash.tools import registry
-from apistash.tools.call import Call
-from apistash.tools.identity import principal_of
+from apistash.services import registry
+from apistash.services.call import Call
+from apistash.services.identity import principal_of
 from apistash.transport.codes import HTTP_STATUS, headers_for
 from apistash.transport.gateway import Response, Unreadable, require_fit
 from apistash.transport.runtime import Door, Exchange

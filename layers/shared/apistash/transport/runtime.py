@@ -9,9 +9,9 @@ from typing import Any
 import botocore.session
 from botocore.config import Config
 
+from apistash.services.usage.log_notes import note_client
 from apistash.store.store import Store
 from apistash.store.vault import Vault
-from apistash.tools.usage_notes import note_client
 from apistash.transport.compression import compressed
 from apistash.transport.gateway import Event, Request, Response
 from apistash.transport.settings import Settings

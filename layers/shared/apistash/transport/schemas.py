@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from apistash.models.base import Input, Model
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 
 
 class _Untitled(GenerateJsonSchema):

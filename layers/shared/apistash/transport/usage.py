@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from pydantic_core import from_json
 
-from apistash.models.usage_log import Logged, Use
-from apistash.tools import counting
+from apistash.models.records.usage_log import Logged, Use
+from apistash.services.usage import count
 from apistash.transport.gateway import Event
 from apistash.transport.runtime import Runtime
 
@@ -19,10 +19,10 @@ def usage_door(runtime: Runtime, event: Event, context: object) -> Event:
     with runtime.telemetry.call(getattr(context, "aws_request_id", "")) as notes:
         if event.get("fold"):
             notes["tool"] = "fold"
-            done: Event = {"folded": counting.fold(runtime.store, FOLD_SECONDS)}
+            done: Event = {"folded": count.fold(runtime.store, FOLD_SECONDS)}
         else:
             notes["tool"] = "count"
-            done = counting.count(runtime.store, list(_lines_in(event)))
+            done = count.count(runtime.store, list(_lines_in(event)))
         notes.update(done)
         return done
 

@@ -11,8 +11,8 @@ from functools import partial
 
 from pydantic_core import to_json
 
-from apistash.models.records import Stop, new_id, now
-from apistash.models.usage_log import Logged, Use
+from apistash.models.records.core import Stop, new_id, now
+from apistash.models.records.usage_log import Logged, Use
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import until_settled

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from apistash.models import usage_sheets as sheets
 from apistash.models.base import Model
-from apistash.models.records import Stop, now
-from apistash.models.usage_log import Use
-from apistash.models.usage_sheets import Place, Sheet
+from apistash.models.records import usage_sheets as sheets
+from apistash.models.records.core import Stop, now
+from apistash.models.records.usage_log import Use
+from apistash.models.records.usage_sheets import Place, Sheet
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import Stale

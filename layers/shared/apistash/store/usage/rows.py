@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apistash.models.records import new_id
+from apistash.models.records.core import new_id
 from apistash.store import layout
 from apistash.store.dynamo import ConditionsFailed, Dynamo
 from apistash.store.failures import Stale

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from apistash.models.definition import Json
-from apistash.tools.call import Call
-from apistash.tools.served import served_types
+from apistash.models.definitions.base import Json
+from apistash.services.call import Call
+from apistash.services.session.served import served_types
 from apistash.transport.mcp import eras
 from apistash.transport.mcp.jsonrpc import INVALID_PARAMS, METHOD_NOT_FOUND, Fault
 from apistash.transport.runtime import Exchange

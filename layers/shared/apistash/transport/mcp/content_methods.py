@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from apistash.access import rules
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
-from apistash.tools import prompts, resources, skills
+from apistash.services.session import prompts, resources, skills
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.mcp.jsonrpc import INVALID_PARAMS
 

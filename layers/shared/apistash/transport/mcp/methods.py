@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pydantic_core import to_json
 
 from apistash.access import rules
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
+from apistash.services.session import guidance
+from apistash.services.session.served import served_types
 from apistash.store.failures import until_settled
-from apistash.tools import guidance
-from apistash.tools.served import served_types
 from apistash.transport.mcp import eras, tool_methods
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.mcp.jsonrpc import Fault

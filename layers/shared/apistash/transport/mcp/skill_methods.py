@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from apistash.models.definition import Json
-from apistash.tools import skills
+from apistash.models.definitions.base import Json
+from apistash.services.session import skills
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.mcp.jsonrpc import Fault
 

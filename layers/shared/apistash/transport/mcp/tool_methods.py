@@ -3,12 +3,12 @@
 from pydantic_core import to_json
 
 from apistash.access import rules
-from apistash.models.definition import Json
+from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
+from apistash.services import registry
+from apistash.services.declaration import Tool
+from apistash.services.session.served import read_served
 from apistash.store.failures import until_settled
-from apistash.tools import registry
-from apistash.tools.declaration import Tool
-from apistash.tools.served import read_served
 from apistash.transport.hand_over import hand_over
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.schemas import input_schema, output_schema
@@ -26,7 +26,9 @@ def list_tools(asked: Asked) -> Json:
         if cursor is not None:
             raise asked.bad_params("cursor: unknown, as this list has one page")
         return asked.page("tools", tools)
-    from apistash.tools.custom_tools import offered_page  # most Connections never need it
+    from apistash.services.session.custom_tools import (
+        offered_page,  # most Connections never need it
+    )
 
     custom, more = offered_page(asked.call, caller, served["tools"], cursor, retired)
     return asked.page("tools", tools + custom, more)
@@ -80,7 +82,7 @@ def _added_by_client(asked: Asked, name: str, arguments: Json) -> bool:
         return False
     if not name.startswith(rules.CUSTOM_PREFIX):
         return True
-    from apistash.tools.custom_tools import find  # most Connections never need it
+    from apistash.services.session.custom_tools import find  # most Connections never need it
 
     retired = asked.exchange.runtime.settings.retired_tools
     _, tool = until_settled(lambda: find(asked.call, name, retired))

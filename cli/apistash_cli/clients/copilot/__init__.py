@@ -1,0 +1,1 @@
+"""Copilot's adapter, for its CLI and for VS Code."""

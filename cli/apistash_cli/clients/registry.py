@@ -1,0 +1,18 @@
+"""The list of the coding clients, and the way to each one's adapter."""
+
+from importlib import import_module
+from types import ModuleType
+
+# A client's name on the command line, and its package in this folder.
+PACKAGES = {
+    "claude-code": "claude_code",
+    "codex": "codex",
+    "gemini": "gemini",
+    "copilot": "copilot",
+    "cursor": "cursor",
+}
+
+
+def load(client: str, part: str) -> ModuleType:
+    """Imports one part of an adapter (formats, hook or setup), so a start loads only that."""
+    return import_module(f"apistash_cli.clients.{PACKAGES[client]}.{part}")

@@ -1,0 +1,1 @@
+"""The commands that store, review and export content."""

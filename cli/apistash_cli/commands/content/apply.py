@@ -1,0 +1,121 @@
+"""`apistash apply`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from apistash_cli.commands.content.save_options import (
+    BypassOption,
+    ProposeOption,
+    Saving,
+    tell_of_proposals,
+)
+from apistash_cli.commands.options import DryRunOption, JsonOption
+from apistash_cli.commands.people.new_key import printing_keys
+from apistash_cli.files.workspace.executor import Run
+from apistash_cli.files.workspace.planner import Plan, plan
+from apistash_cli.files.workspace.reader import read_workspace
+from apistash_cli.files.workspace.report import report
+from apistash_cli.remote import logins, new_keys
+from apistash_cli.system import output
+from apistash_cli.system.failure import Failure
+
+DRIFT_EXIT_CODE = 3
+
+
+def apply(
+    file: Annotated[Path, typer.Argument(help="A workspace file, in YAML or JSON.")],
+    dry_run: DryRunOption = False,
+    exit_code: Annotated[
+        bool,
+        typer.Option(
+            "--exit-code", help=f"With --dry-run, exit {DRIFT_EXIT_CODE} if anything would change."
+        ),
+    ] = False,
+    prune: Annotated[
+        bool,
+        typer.Option("--prune", help="Remove what an earlier apply listed and this file does not."),
+    ] = False,
+    account: Annotated[
+        str | None,
+        typer.Option("--account", metavar="SLUG", help="Refuse a file for any other account."),
+    ] = None,
+    as_json: JsonOption = False,
+    propose: ProposeOption = False,
+    bypass: BypassOption = None,
+    space: Annotated[
+        str | None,
+        typer.Option("--space", metavar="SPACE", help="The file owns this space's content alone."),
+    ] = None,
+    diff: Annotated[bool, typer.Option("--diff", help="Show the text that changes.")] = False,
+    fail_on_drift: Annotated[
+        bool,
+        typer.Option("--fail-on-drift", help="Stop first if it would overwrite somebody's edit."),
+    ] = False,
+    reclaim: Annotated[
+        bool, typer.Option("--reclaim", help="Take back what it lists from spaces' own files.")
+    ] = False,
+) -> None:
+    """Make an account, or one space of it, match a workspace file."""
+    if exit_code and not dry_run:
+        raise Failure("--exit-code goes with --dry-run.")
+    saving, source = Saving(propose, bypass), read_workspace(file, space)
+    slug = source.workspace.account
+    if account not in (None, slug):
+        raise source.failure([(("account",), f"is '{slug}', but --account is '{account}'")])
+    api = logins.api()
+    planned = plan(api, source, prune=prune, reclaim=reclaim, saving=saving, with_texts=diff)
+    for warning in planned.warnings:
+        output.warn(warning)
+    where = " of ".join(filter(None, [source.workspace.space, slug])) + f" at {api.url}"
+    drifted = [change for change in planned.changes if change.overwrites and fail_on_drift]
+    if dry_run or drifted:
+        report(planned.changes, planned.waiting, {}, f"to make to {where}", as_json)
+    if drifted:
+        pull = f"apistash pull {file}" + (f" --space {space}" if space else "")
+        raise Failure(
+            f"{output.count(len(drifted), 'item')} changed on the server, and the file would undo "
+            f"that, so nothing was applied. `{pull}` brings it into your files."
+        )
+    if dry_run:
+        raise typer.Exit(DRIFT_EXIT_CODE if exit_code and planned.changes else 0)
+    if planned.only_plans:
+        raise Failure("This key can only plan. Pass --dry-run.")
+    if fail_on_drift:  # nor may an edit that comes in between be lost
+        planned = replace(planned, changes=[change.guarded() for change in planned.changes])
+    purposes = {
+        each.name: new_keys.connection_purpose(slug, each.name)
+        for each in source.workspace.connections
+    }
+    run = Run(api, lambda name: new_keys.make(api.url, purposes[name]), saving=saving)
+    _make(planned, run, purposes, f"made to {where}", as_json)
+
+
+def _make(planned: Plan, run: Run, purposes: dict[str, str], summary: str, as_json: bool) -> None:
+    """Makes the changes, and shows the new keys with those that an earlier run never showed."""
+    names = {purpose: name for name, purpose in purposes.items()}
+    failure = None
+    try:
+        for change in planned.records:
+            run.record(change)
+        for change in output.progress(planned.changes, "Applying"):
+            run.make(change)
+    except Failure as error:
+        failure = error
+    except BaseException:
+        # Told to stop. Nobody may be reading, so the keys stay kept for the next run too.
+        with suppress(OSError):
+            report(run.done, planned.waiting, run.keys, summary, as_json)
+        raise
+    with suppress(Failure):
+        unseen = names.keys() - {purposes[name] for name in run.keys}
+        run.keys |= {names[k.purpose]: k.key for k in new_keys.unshown(run.api.url, unseen)}
+    with printing_keys():
+        report(run.done, planned.waiting, run.keys, summary, as_json)
+    new_keys.forget(run.keys.values())
+    tell_of_proposals([each.proposal for each in (*run.done, *planned.waiting) if each.proposal])
+    if failure:
+        raise failure

@@ -1,0 +1,103 @@
+"""`approve` and `reject`: a person's decision on a version that a management tool saved."""
+
+from typing import Annotated
+
+import typer
+
+from apistash.models.kinds import KINDS, ContentType
+from apistash_cli.commands.content.references import Reference, located, shown
+from apistash_cli.commands.options import (
+    Account,
+    AccountOption,
+    JsonOption,
+    SpaceOption,
+    YesOption,
+    open_account,
+)
+from apistash_cli.remote.api import Json
+from apistash_cli.remote.in_browser import send_in_person
+from apistash_cli.system import output
+from apistash_cli.system.failure import Failure
+
+Version = Annotated[
+    int | None, typer.Argument(help="By default, the one that waits, or else the active one.")
+]
+Digest = Annotated[
+    str | None, typer.Option(help="Only if it is still what `show` gave this digest.")
+]
+
+
+def add_approving(app: typer.Typer, type: ContentType) -> None:
+    @app.command()
+    def approve(
+        name: Reference,
+        version: Version = None,
+        digest: Digest = None,
+        space: SpaceOption = None,
+        yes: YesOption = False,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """Approve a version that an agent saved, with whatever it can run on a laptop."""
+        at, where = open_account(account), {"type": type, **located(type, name, space)}
+        found = _version(at, where, version)
+        if not digest and (parts := _runnable_parts(at, found)):
+            listed = "".join(f"\n  {part}" for part in parts)
+            output.confirm(
+                f"Version {found['version']} lets laptops run:{listed}\nApprove it?", yes
+            )
+        reviewed = {"version": found["version"], "expected_digest": digest or found["digest"]}
+        request = {"account": at.slug, **where, **reviewed}
+        answer = send_in_person(
+            at.api, "content/approve", request, lambda: _approved(at, where, found["version"])
+        )
+        output.report(
+            as_json, answer, f"Approved version {found['version']} of {shown(answer['item'])}."
+        )
+
+    if KINDS[type].unreviewed_change != "waits":
+        return
+
+    @app.command()
+    def reject(
+        name: Reference,
+        space: SpaceOption = None,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """Turn down the version that waits. It stays in the history."""
+        at, where = open_account(account), {"type": type, **located(type, name, space)}
+        if not (version := at.admin("content/get", **where)["item"]["waiting"]):
+            raise Failure(f"No version of {name} waits for approval.")
+        answer = at.admin("content/reject", version=version, **where)
+        output.report(as_json, answer, f"Rejected version {version} of {shown(answer['item'])}.")
+
+
+def _approved(at: Account, where: Json, version: int) -> Json | None:
+    """The answer, once the person has approved that version in the dashboard."""
+    item = at.admin("content/get", **where)["item"]
+    if version not in (item["version"], item["waiting"]):
+        raise Failure(f"Version {version} was rejected or replaced meanwhile.")
+    is_done = item["version"] == version and item["vetted"] and not item["awaiting"]
+    return {"item": item, "changed": True} if is_done else None
+
+
+def _version(at: Account, where: Json, version: int | None) -> Json:
+    found = at.admin("content/get", version=version, **where)
+    if version is None and (waiting := found["item"]["waiting"]):
+        return at.admin("content/get", version=waiting, **where)
+    return found
+
+
+def _runnable_parts(at: Account, found: Json) -> list[str]:
+    # Late, so that a list does not wait for them.
+    from apistash.analysis.runnable import runnable
+    from apistash.models.definitions.skill import MAIN_FILE, Skill
+    from apistash_cli.remote import skill_files
+
+    item, text = found["item"], b""
+    if KINDS[item["type"]].has_files:
+        skill = {"account": at.slug, "space": item["space"], "name": item["name"]}
+        main = [Skill.parse(found["definition"]).main_file]
+        text = skill_files.fetch(at.api, skill, found["version"], main)[MAIN_FILE]
+    return runnable(found["definition"], text.decode(errors="replace"))

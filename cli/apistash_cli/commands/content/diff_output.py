@@ -1,0 +1,70 @@
+"""Prints how two versions differ. A Skill's are compared file by file."""
+
+from itertools import groupby
+
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from apistash.analysis.line_diff import Differ
+from apistash.models.definitions.skill import Skill
+from apistash.services.content.models.diff import differences
+from apistash.services.content.models.items import Difference
+from apistash_cli.commands.options import Account
+from apistash_cli.remote import skill_files
+from apistash_cli.remote.api import Json
+from apistash_cli.system import output
+
+
+def by_file(at: Account, where: Json, diff: Json) -> Json:
+    """A Skill's `content/diff`, with each changed file's text in place of its digest."""
+    changed = {each["component"] for each in diff["differences"] if each["field"] == "content"}
+    old, new = (_with_texts(at, where, diff[side], changed) for side in ("old", "new"))
+    in_files = filter(is_worth_showing, differences(old, new))
+    return diff | {"differences": [each.model_dump() for each in in_files]}
+
+
+def is_worth_showing(found: Difference) -> bool:
+    """That a file comes or goes is said once, with its content."""
+    if found.field == "executable":
+        return found.change == "changed" or found.new == "true"
+    return found.field == "content"
+
+
+def _with_texts(at: Account, where: Json, version: int, paths: set[str]) -> Json:
+    if not version:
+        return {}
+    skill = Skill.parse(
+        at.admin("content/get", type="skills", version=version, **where)["definition"]
+    )
+    wanted = [file for file in skill.files if file.path in paths]
+    contents = skill_files.fetch(at.api, {"account": at.slug, **where}, version, wanted)
+    texts = {file.path: skill_files.as_text(file, contents[file.path]) for file in wanted}
+    return {"files": [file.model_dump() | {"text": texts.get(file.path)} for file in skill.files]}
+
+
+def print_diff(diff: Json, part: str = "component") -> None:
+    output.say(
+        f"Version {diff['old']} to {diff['new']}"
+        + ("" if diff["differences"] else ": no difference."),
+        "bold",
+    )
+    print_differences(diff["differences"], part)
+
+
+def print_differences(found: list[Json], part: str = "component") -> None:
+    differ = Differ()
+    for each in found:
+        where = f"{part} {each['component']}: " if each["component"] else ""
+        output.say(f"\n{where}{each['field']} {each['change']}", "cyan")
+        old, new = (str(each[side]).split("\n") if each[side] else [] for side in ("old", "new"))
+        print_lines(list(differ.unified(old, new))[1:])
+
+
+def print_lines(lines: list[str]) -> None:
+    """As ready-made segments, since laying out a million lines would take minutes."""
+    styles = {"+": Style(color="green"), "-": Style(color="red"), "@": Style(dim=True)}
+    segments = (
+        Segment(output.text("\n".join(alike) + "\n").plain, styles.get(mark))
+        for mark, alike in groupby(lines, lambda line: line[0])
+    )
+    output.console().print(Segments(segments))

@@ -1,0 +1,241 @@
+"""`apistash agents`, `rules`, `skills` and the rest: the same commands for every type."""
+
+import textwrap
+from typing import Annotated
+
+import typer
+
+from apistash.models.kinds import KINDS, ContentType
+from apistash_cli.commands.confirm import confirmed, warned
+from apistash_cli.commands.content.approve import add_approving
+from apistash_cli.commands.content.references import Reference, located, shown
+from apistash_cli.commands.options import (
+    Account,
+    AccountOption,
+    JsonOption,
+    SearchOption,
+    SpaceOption,
+    YesOption,
+    group,
+    open_account,
+)
+from apistash_cli.remote.api import Json
+from apistash_cli.system import output, readable
+from apistash_cli.system.failure import Failure
+
+
+def commands_for(type: ContentType) -> typer.Typer:
+    app = group(f"{KINDS[type].noun}s: versions, names and exposure.")
+    _add_reading(app, type)
+    _add_changing(app, type)
+    add_approving(app, type)
+    return app
+
+
+def _add_reading(app: typer.Typer, type: ContentType) -> None:
+    @app.command("list")
+    def list_items(
+        space: SpaceOption = None,
+        search: SearchOption = None,
+        exposed: Annotated[
+            bool | None, typer.Option("--exposed/--unexposed", help="Only these.")
+        ] = None,
+        unapproved: Annotated[
+            bool, typer.Option("--unapproved", help="Only those with a version to approve.")
+        ] = False,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """List them, in every space."""
+        pages = open_account(account).pages(
+            "content/list", type=type, space=space, query=search, exposed=exposed
+        )
+        found = [i for i in pages if not unapproved or i["waiting"] or not i["vetted"]]
+        rows = (
+            [
+                shown(i),
+                f"{i['version']} ({i['waiting']} waits)" if i["waiting"] else i["version"],
+                i["exposed"],
+                textwrap.shorten(i["description"], 80, placeholder="..."),
+            ]
+            for i in found
+        )
+        output.listing(
+            as_json,
+            found,
+            ["name", "version", "exposed", "description"],
+            rows,
+            f"No {KINDS[type].noun}s.",
+        )
+
+    @app.command()
+    def show(
+        name: Reference,
+        version: Annotated[int | None, typer.Option(help="By default, the active one.")] = None,
+        space: SpaceOption = None,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """Show one in full."""
+        found = open_account(account).admin(
+            "content/get", type=type, version=version, **located(type, name, space)
+        )
+        item = found["item"]
+        facts = {
+            "name": item["name"],
+            "space": item["space"],
+            "version": found["version"],
+            "exposed": item["exposed"],
+        }
+        facts["digest"] = found["digest"]
+        if item["waiting"]:
+            facts["waiting"] = item["waiting"]
+        if as_json:
+            output.print_json(facts | found["definition"])
+        else:
+            if found["definition"].get("encoding") == "base64":
+                found["definition"]["content"] = "(binary; --json shows it)"
+            if files := found["definition"].get("files"):
+                found["definition"]["files"] = "".join(map(_file_line, files))
+            readable.show(
+                facts | {field: value for field, value in found["definition"].items() if value}
+            )
+
+    @app.command()
+    def history(
+        name: Reference,
+        space: SpaceOption = None,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """List its versions, newest first."""
+        found = list(
+            open_account(account).pages("content/history", type=type, **located(type, name, space))
+        )
+        rows = (
+            [v["version"], _standing(v), output.when(v["at"]), v["author"], v["note"]]
+            for v in found
+        )
+        output.listing(as_json, found, ["version", "", "time", "author", "note"], rows, "")
+
+    @app.command()
+    def diff(
+        name: Reference,
+        old: Annotated[
+            int | None, typer.Argument(help="By default, the version before NEW.")
+        ] = None,
+        new: Annotated[int | None, typer.Argument(help="By default, the active version.")] = None,
+        space: SpaceOption = None,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """Compare two versions."""
+        from apistash_cli.commands.content.diff_output import (  # a list need not wait
+            by_file,
+            print_diff,
+        )
+
+        at, where = open_account(account), located(type, name, space)
+        found = at.admin("content/diff", type=type, old=old, new=new, **where)
+        found, part = (
+            (by_file(at, where, found), "file") if KINDS[type].has_files else (found, "component")
+        )
+        output.print_json(found) if as_json else print_diff(found, part)
+
+
+def _file_line(file: Json) -> str:
+    return f"{file['path']}  ({file['size']:,} bytes{', executable' * file['executable']})\n"
+
+
+def _standing(version: Json) -> str:
+    return "active" if version["active"] else "not approved" if version["held"] else ""
+
+
+def _previous_version(at: Account, item: Json) -> int:
+    """The one that was live before the active one. If that is not recorded, the next older."""
+    active = wanted = at.admin("content/get", **item)["version"]
+    for each in at.pages("content/history", **item):
+        if each["version"] > wanted:
+            continue
+        if each["version"] < active and not each["held"]:
+            return int(each["version"])
+        wanted = each["based_on"] or each["version"] - 1
+    raise Failure(f"{item['name']} is at version {active}, and there is none before it.")
+
+
+def _add_changing(app: typer.Typer, type: ContentType) -> None:
+    @app.command()
+    def rollback(
+        name: Reference,
+        version: Annotated[
+            int | None, typer.Argument(help="By default, the one that was live before.")
+        ] = None,
+        space: SpaceOption = None,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """Make another version the active one. No version is lost."""
+        at, item = open_account(account), {"type": type, **located(type, name, space)}
+        version = _previous_version(at, item) if version is None else version
+        answer = at.admin("content/activate", version=version, **item)
+        output.report(as_json, answer, f"{shown(answer['item'])} is at version {version}.")
+
+    @app.command()
+    def rename(
+        name: Reference,
+        new_name: Annotated[str, typer.Argument(help="It stays in its space.")],
+        space: SpaceOption = None,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+        yes: YesOption = False,
+    ) -> None:
+        """Rename one. Its history and assignments follow."""
+        old, new = located(type, name, space), located(type, new_name)
+        if new.get("space") not in (None, old.get("space", "organization")):
+            raise Failure("An item stays in its space. Give the new name alone.")
+        at = open_account(account)
+        request = warned(at, "content/rename", yes, type=type, new_name=new["name"], **old)
+        answer = at.admin("content/rename", **request)
+        output.report(as_json, answer, f"It is now {shown(answer['item'])}.")
+
+    def add_switch(command: str, exposed: bool, help: str) -> None:
+        @app.command(command, help=help)
+        def switch(
+            name: Reference,
+            digest: Annotated[
+                str | None, typer.Option(help="Only if it is still what `show` gave this digest.")
+            ] = None,
+            space: SpaceOption = None,
+            account: AccountOption = None,
+            as_json: JsonOption = False,
+            yes: YesOption = False,
+        ) -> None:
+            at, item = open_account(account), {"type": type, **located(type, name, space)}
+            request = warned(at, "content/expose", yes, exposed=exposed, **item)
+            answer = at.admin("content/expose", expected_digest=digest, **request)
+            output.report(as_json, answer, f"{shown(answer['item'])} is {command}d.")
+
+    add_switch("expose", True, "Serve it to the Connections that have access to its space.")
+    add_switch("unexpose", False, "Hide it from every Connection.")
+
+    @app.command()
+    def delete(
+        name: Reference,
+        space: SpaceOption = None,
+        yes: YesOption = False,
+        account: AccountOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        """Delete one, with all its versions."""
+        at, item = open_account(account), {"type": type, **located(type, name, space)}
+        request = confirmed(at, "content/delete", yes, **item)
+        answer = at.api.sweep_after(at.admin("content/delete", **request))
+        output.report(as_json, answer, f"Deleted {name}.{_stranding(answer['stranded'])}")
+
+
+def _stranding(connections: list[str]) -> str:
+    return (
+        f" That strands the Connections assigned to it: {', '.join(connections)}."
+        if connections
+        else ""
+    )

@@ -1,0 +1,133 @@
+"""`apistash lint`."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from apistash.analysis.lint import Finding, findings, size_findings
+from apistash.analysis.lint_others import prompt_findings, rule_findings, skill_findings
+from apistash.models.definitions.agent import Agent
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.prompt import Prompt
+from apistash.models.definitions.rule import Rule
+from apistash.models.definitions.skill import MAX_FILE_BYTES, Skill
+from apistash.models.keys import new_key
+from apistash.models.kinds import KINDS
+from apistash_cli.commands.content.export import TYPES, stored
+from apistash_cli.commands.content.references import shown
+from apistash_cli.commands.options import Account, AccountOption, JsonOption, open_account
+from apistash_cli.files.read.find import Found, find
+from apistash_cli.files.read.source import Source
+from apistash_cli.files.workspace.executor import Run
+from apistash_cli.files.workspace.planner import plan
+from apistash_cli.files.workspace.reader import read_workspace
+from apistash_cli.remote import skill_files
+from apistash_cli.remote.api import Api
+from apistash_cli.system import output
+from apistash_cli.system.disk import read_bytes
+
+Findings = Iterator[tuple[str, Finding]]
+
+
+def lint(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="Files, folders or workspace files. None: the server."
+        ),
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
+    space: Annotated[
+        str | None, typer.Option("--space", metavar="SPACE", help="The workspace file is its own.")
+    ] = None,
+) -> None:
+    """Find vague conditions, hidden characters, secrets, and roles too heavy to start with."""
+    workspaces = [path for path in paths or () if path.suffix.lower() in (".yaml", ".yml", ".json")]
+    files = find([path for path in paths or () if path not in workspaces], as_agents=False)
+    found = list(_of_files(files) if paths else _of_account(open_account(account)))
+    found += (each for path in workspaces for each in _of_workspace(path, space))
+    errors = len(files.failed) + sum(finding.severity == "error" for _, finding in found)
+    warnings = sum(finding.severity == "warning" for _, finding in found)
+    if as_json:
+        listed = [{"subject": subject} | finding.model_dump() for subject, finding in found]
+        output.print_json({"findings": listed, "failed": files.failed})
+    else:
+        for each in files.failed:
+            output.say(f"{each['path']}: error: {each['reason']}", "red")
+        for subject, finding in found:
+            style = "red" if finding.severity == "error" else "yellow"
+            output.say(f"{subject}: {finding.place}: {finding.severity} [{finding.rule}]", style)
+            output.say(f"  {finding.message} {finding.remedy}")
+        output.say(f"{output.count(errors, 'error')}, {output.count(warnings, 'warning')}.", "bold")
+    raise typer.Exit(1 if errors or (strict and warnings) else 0)
+
+
+def _of_files(files: Found) -> Findings:
+    for source in output.progress(files.sources, "Linting"):
+        yield from ((str(source.path), each) for each in _of_source(source))
+
+
+def _of_source(source: Source) -> Iterable[Finding]:
+    content = source.definition
+    files = content.files if isinstance(content, Skill) else ()
+    return _of(content, {f.path: read_bytes(source.blobs[f.sha256], MAX_FILE_BYTES) for f in files})
+
+
+def _of(content: Definition, files: dict[str, bytes]) -> Iterable[Finding]:
+    match content:
+        case Agent():
+            return findings(content)
+        case Rule():
+            return rule_findings(content)
+        case Skill():
+            return skill_findings(content, files)
+        case Prompt():
+            return prompt_findings(content)
+    return ()
+
+
+def _of_account(at: Account) -> Findings:
+    for type in TYPES:
+        kind = KINDS[type]
+        for item, content in stored(at, type, f"Linting {kind.noun}s"):
+            skill = {"account": at.slug, "space": item["space"], "name": item["name"]}
+            wanted = content.files if isinstance(content, Skill) else ()
+            files = skill_files.fetch(at.api, skill, item["version"], wanted)
+            subject = shown(item) if kind.role else f"{kind.word} {shown(item)}"
+            yield from ((subject, each) for each in _of(content, files))
+    for connection in output.progress(list(at.pages("connections/list")), "Linting Connections"):
+        name = connection["name"]
+        # Only the sizes, since each Connection's result repeats the whole catalog.
+        found = at.admin("connections/explain", connection=name, with_items=False, sizes_only=True)
+        if sizes := found.get("sizes"):
+            yield from ((f"connection {name}", each) for each in size_findings(sizes))
+
+
+def _make_room(at: Account, space: str) -> None:
+    """A space's own file takes its account and its team for granted."""
+    at.admin("accounts/put")
+    kind, _, name = space.partition(":")
+    if name:
+        at.admin("teams/put", name=name) if kind == "team" else at.admin("members/put", user=name)
+
+
+def _of_workspace(path: Path, space: str | None) -> Findings:
+    """Applies it to a stack in memory, so that each Connection's real `bootstrap` is measured."""
+    from apistash_cli.local.stack import Stack  # so that nothing else waits for moto to load
+
+    file, stack, key = read_workspace(path, space), Stack(), new_key()
+    with redirect_stdout(io.StringIO()):
+        stack.install_operator_key(key)
+        run = Run(Api("http://localhost", key, transport=stack))
+        if file.workspace.space:
+            _make_room(Account(run.api, file.workspace.account), file.workspace.space)
+        for change in plan(run.api, file, prune=False).changes:
+            run.make(change)
+        found = list(_of_account(Account(run.api, file.workspace.account)))
+    yield from ((f"{path}: {subject}", finding) for subject, finding in found)

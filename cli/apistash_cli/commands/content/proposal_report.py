@@ -1,0 +1,97 @@
+"""A proposal in words: what `apistash proposals` prints."""
+
+from apistash.models.kinds import KINDS
+from apistash_cli.commands.content.diff_output import print_differences
+from apistash_cli.commands.content.references import shown
+from apistash_cli.remote.api import Json
+from apistash_cli.system import output
+
+
+def state_of(proposal: Json) -> str:
+    state = str(proposal["state"])
+    if state == "open":
+        state += f" ({len(proposal['approvals'])} of {proposal['approvals_needed']} approvals)"
+    more = [each.replace("_", " ") for each in ("outdated", "awaits_you") if proposal[each]]
+    return ", ".join([state, *more])
+
+
+def trial_of(proposal: Json) -> str:
+    """Who is served it in a trial. Empty if nobody is."""
+    if not (trial := proposal["trial"]):
+        return ""
+    share = [f"{trial['percent']}% of people"] if trial["percent"] else []
+    return ", ".join([*trial["people"], *(f"team {name}" for name in trial["teams"]), *share])
+
+
+def reach_of(detail: Json) -> str:
+    """The same, with how many people that is. In a small team a percentage can be nobody."""
+    if not ((who := trial_of(detail["proposal"])) and (audience := detail["audience"])):
+        return who
+    people = output.count(audience["people"], "member")
+    return f"{who} ({audience['people_on_trial']:,} of {people})"
+
+
+def next_step(proposal: Json) -> str:
+    id = proposal["id"]
+    if proposal["outdated"]:
+        return f"Another version went live since. Merge it with `apistash proposals update {id}`."
+    if proposal["state"] == "approved":
+        return f"It is not live yet. Publish it with `apistash proposals publish {id}`."
+    more = proposal["approvals_needed"] - len(proposal["approvals"])
+    return f"It needs {output.count(more, 'more approval')}." if proposal["state"] == "open" else ""
+
+
+def print_detail(detail: Json) -> None:
+    proposal = detail["proposal"]
+    kind = KINDS[proposal["type"]]
+    base = f"changes version {proposal['base']}" if proposal["base"] else "new"
+    facts = {
+        "Proposal": proposal["id"],
+        kind.noun: f"{shown(proposal)} ({base})",
+        "State": state_of(proposal),
+        "Authors": proposal["authors"],
+        "Saved": output.when(proposal["at"]),
+        "Note": proposal["note"],
+        "Approved by": proposal["approvals"],
+        "On trial for": reach_of(detail),
+        "Audience": _audience(detail["audience"]),
+        "Tokens": _tokens(detail["tokens_before"], detail["tokens_after"]),
+    }
+    output.fields((name, value) for name, value in facts.items() if value)
+    print_differences(detail["differences"], "file" if kind.has_files else "component")
+    _section("It lets laptops run", detail["runnable"], "red")
+    findings = (f"{f['place']}: {f['message']} {f['remedy']}" for f in detail["findings"])
+    _section("Lint", list(findings), "yellow")
+    _section("Also changed by the active version", [c["place"] for c in detail["clashes"]], "red")
+    comments = (
+        f"{c['author']}, {output.when(c['at'])}: " + c["text"].replace("\n", "\n    ")
+        for c in detail["comments"]
+    )
+    _section("Comments", list(comments))
+    if step := next_step(proposal):
+        output.say(f"\n{step}", "bold")
+
+
+def _section(title: str, lines: list[str], style: str = "") -> None:
+    if lines:
+        output.say(f"\n{title}", "bold")
+        output.say("\n".join(f"  {line}" for line in lines), style)
+
+
+def _audience(audience: Json | None) -> str:
+    if not audience:
+        return ""
+    connections = output.count(audience["connections"], "Connection")
+    assigned = f"; the role of {audience['assigned']:,}" if audience["assigned"] else ""
+    return f"{connections}, of {output.count(audience['people'], 'member')}{assigned}"
+
+
+def _tokens(before: Json | None, after: Json | None) -> str:
+    if not after:
+        return ""
+    parts = (
+        f"{after[when]:,} {when.replace('_', ' ')}"
+        + (f" ({after[when] - before[when]:+,})" if before else "")
+        for when in ("at_start", "on_demand")
+    )
+    return f"about {', '.join(parts)}"

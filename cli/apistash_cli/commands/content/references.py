@@ -1,0 +1,35 @@
+"""How an item is named on the command line."""
+
+from typing import Annotated
+
+import typer
+
+from apistash.models.kinds import ContentType
+from apistash_cli.remote.api import Json
+from apistash_cli.system.failure import Failure
+
+Reference = Annotated[
+    str, typer.Argument(metavar="NAME", help="As `list` shows it, or name or TEAM/name.")
+]
+
+
+def located(type: ContentType, reference: str, space: str | None = None) -> Json:
+    """`name`, `TEAM/name` or `SPACE/name` as a request's space and name.
+
+    A Resource's path has slashes of its own, so only a full SPACE can go before it.
+    """
+    first, slash, rest = reference.partition("/")
+    if space or not slash:
+        return {"name": reference} | ({"space": space} if space else {})
+    if first in ("organization", "personal") or first.startswith(("team:", "user:")):
+        return {"space": first, "name": rest}
+    if type == "resources":
+        return {"name": reference}
+    if first == "me":
+        raise Failure(f"'me/' depends on who is calling. Write user:EMAIL/{rest}.")
+    return {"space": f"team:{first}", "name": rest}
+
+
+def shown(item: Json) -> str:
+    """An item as `located` reads it back."""
+    return f"{item['space']}/{item['name']}"

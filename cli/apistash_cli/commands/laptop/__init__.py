@@ -1,0 +1,1 @@
+"""The commands that sign in and connect a person's own machine."""

@@ -1,0 +1,1 @@
+"""The commands that run, inspect and back up a deployment."""

@@ -1,0 +1,176 @@
+"""`apistash accounts`, `audit` and `sweep`."""
+
+import json
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from apistash.models.kinds import KINDS
+from apistash.models.plan import PER_SPACE
+from apistash_cli.commands.confirm import confirmed, warned
+from apistash_cli.commands.content.references import located
+from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, group, open_account
+from apistash_cli.remote import logins
+from apistash_cli.system import output
+from apistash_cli.system.failure import Failure
+from apistash_cli.text.moments import moment
+
+accounts = group("Accounts and their plans.")
+
+Slug = Annotated[str, typer.Argument(help="The account's name.")]
+
+
+@accounts.command("list")
+def list_accounts(as_json: JsonOption = False) -> None:
+    """List the accounts that the key administers."""
+    found = list(logins.api().pages("accounts/list"))
+    counted = ["agents", "teams", "members", "connections"]
+    rows = (
+        [each["account"], each["scope"], *(each["usage"][what] for what in counted)]
+        for each in found
+    )
+    output.listing(
+        as_json,
+        found,
+        ["account", "scope", *counted],
+        rows,
+        "No accounts. Add one with `apistash accounts create`.",
+    )
+
+
+@accounts.command()
+def create(
+    slug: Slug,
+    personal: Annotated[
+        bool, typer.Option("--personal", help="For one person: no teams or members.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Create an account (operator only)."""
+    answer = logins.api().admin(
+        "accounts/put", account=slug, scope="personal" if personal else "organization"
+    )
+    output.report(
+        as_json, answer, f"Created {slug}." if answer["changed"] else f"{slug} exists already."
+    )
+
+
+@accounts.command()
+def show(
+    slug: Annotated[str | None, typer.Argument(help="By default, the key's only account.")] = None,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show an account's plan, and how much of it is used."""
+    found = open_account(slug or account).admin("accounts/get")
+    rows = (
+        [
+            what,
+            f"{found['usage'][what]:,}" if what not in PER_SPACE else None,
+            f"{most:,}" + " in each space" * (what in PER_SPACE),
+        ]
+        for what, most in found["limits"].items()
+    )
+    output.listing(
+        as_json, found, [f"{found['account']} ({found['scope']})", "used", "plan"], rows, ""
+    )
+
+
+@accounts.command()
+def plan(
+    slug: Slug,
+    capacities: Annotated[
+        list[str], typer.Argument(metavar="WHAT=N...", help="Such as agents=5000.")
+    ],
+    as_json: JsonOption = False,
+    yes: YesOption = False,
+) -> None:
+    """Change an account's capacity (operator only). What is not named stays."""
+    account = open_account(slug)
+    found = account.admin("accounts/get")
+    changed = found["plan"]
+    for each in capacities:
+        what, _, most = each.partition("=")
+        if not most.isdecimal():
+            raise Failure(f"'{each}' must be a name and a whole number, such as agents=5000.")
+        changed[what] = int(most)
+    request = warned(account, "accounts/put", yes, plan=changed, revision=found["revision"])
+    output.report(as_json, account.admin("accounts/put", **request), f"Set the plan of {slug}.")
+
+
+@accounts.command()
+def delete(slug: Slug, yes: YesOption = False, as_json: JsonOption = False) -> None:
+    """Delete an account and all that it holds (operator only)."""
+    account = open_account(slug)
+    confirmed(account, "accounts/delete", yes)
+    output.report(
+        as_json, account.api.sweep_after(account.admin("accounts/delete")), f"Deleted {slug}."
+    )
+
+
+def audit(
+    actor: Annotated[
+        str | None, typer.Option(help="Such as operator, connection:laptop or a member's address.")
+    ] = None,
+    action: Annotated[
+        str | None, typer.Option(help="Such as agent.update, or just connection.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(help="Any part of what was changed.")] = None,
+    since: Annotated[
+        str | None, typer.Option(help="Such as 7d, 12h or 2030-01-31T00:00:00Z.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, help="How many entries. 0 means all.")] = 0,
+    deployment: Annotated[
+        bool,
+        typer.Option(
+            "--deployment", help="The operator's own log: keys, restores, deleted accounts."
+        ),
+    ] = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
+    item: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Only this one's entries, under any name that it had."),
+    ] = None,
+    type: Annotated[
+        str, typer.Option(help="Of --item: a type of content, or connections, teams or members.")
+    ] = "agents",
+    user: Annotated[
+        str | None, typer.Option(metavar="EMAIL", help="What this member did, with any key.")
+    ] = None,
+) -> None:
+    """Show who changed what, newest first."""
+    log = logins.api() if deployment else open_account(account)
+    pages = log.pages(
+        "audit/list",
+        actor=actor,
+        action=action,
+        target=target,
+        user=user,
+        about=item and {"type": type} | (located(type, item) if type in KINDS else {"name": item}),
+        since=since and moment(since, ago=True),
+    )
+    found = list(islice(pages, limit or None))
+    rows = (
+        [
+            output.when(each["at"]),
+            each["actor"] + (f" ({each['user']})" if each["user"] else ""),
+            each["action"],
+            each["target"],
+            " ".join(
+                f"{name}={json.dumps(value, ensure_ascii=False)}"
+                for name, value in (each["details"] | {"erased": each["erased"]}).items()
+                if value or name != "erased"
+            ),
+        ]
+        for each in found
+    )
+    output.listing(
+        as_json, found, ["time", "actor", "action", "target", "details"], rows, "No entries."
+    )
+
+
+def sweep(as_json: JsonOption = False) -> None:
+    """Finish removing what an interrupted deletion left behind."""
+    output.report(as_json, logins.api().sweep_after({"swept": False}), "Nothing is left behind.")

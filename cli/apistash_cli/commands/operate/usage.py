@@ -1,0 +1,122 @@
+"""`apistash usage`."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from apistash.models.kinds import KINDS
+from apistash_cli.commands.content.references import located, shown
+from apistash_cli.commands.options import (
+    Account,
+    AccountOption,
+    JsonOption,
+    SpaceOption,
+    open_account,
+)
+from apistash_cli.remote.api import Json
+from apistash_cli.system import output
+from apistash_cli.system.failure import Failure
+from apistash_cli.text.moments import moment
+
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+def usage(
+    name: Annotated[
+        str | None, typer.Argument(help="One item in detail: name, TEAM/name or SPACE/name.")
+    ] = None,
+    since: Annotated[
+        str, typer.Option(metavar="WHEN", help="Such as 7d or 2030-01-31. Days are whole, in UTC.")
+    ] = "30d",
+    type: Annotated[
+        str | None, typer.Option("--type", metavar="TYPE", help=f"Only {', '.join(KINDS)}.")
+    ] = None,
+    space: SpaceOption = None,
+    connections: Annotated[
+        bool, typer.Option("--connections", help="List each Connection's last use instead.")
+    ] = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show how often each item was loaded, and by how many people."""
+    at = open_account(account)
+    if connections:
+        _list_connections(at, name, as_json)
+        return
+    is_day = re.fullmatch(r"\d{4}-\d\d-\d\d", since)
+    start = f"{since}T00:00:00Z" if is_day else moment(since, ago=True)
+    rows = _rows(at, name, space, since=start, type=type)
+    if as_json:
+        output.print_json(rows)
+    elif name:
+        for row in rows:
+            item = {field: row[field] for field in ("type", "space", "name")}
+            _show(at.admin("usage/get", since=start, **item))
+    else:
+        cells = (
+            [row["type"], shown(row), row["loads"], row["people"], _counts(row["components"])]
+            for row in sorted(rows, key=lambda row: -row["loads"])
+        )
+        empty = "No items. Figures are for admins, and for the maintainers of an item's team."
+        output.table(["type", "name", "loads", "people", "components"], cells, empty)
+
+
+def _rows(at: Account, name: str | None, space: str | None, **request: str | None) -> list[Json]:
+    """A name may be that of several types of item. A bare one is looked for in every space."""
+    if not name:
+        return list(at.pages("usage/list", space=space, **request))
+    as_path, as_name = located("resources", name, space), located("agents", name, space)
+    rows = list(at.pages("usage/list", **as_path, **request))
+    if not rows and as_name != as_path:
+        rows = list(at.pages("usage/list", **as_name, **request))
+    if not rows:
+        raise Failure(f"There is no item '{name}' whose usage this key may see.")
+    return rows
+
+
+def _show(figures: Json) -> None:
+    item, periods = figures["item"], [each["loads"] for each in figures["periods"]]
+    output.say(f"{KINDS[item['type']].noun} {shown(item)}, since {figures['since']}", "bold")
+    most = max(periods, default=0) or 1
+    bars = "".join(_BARS[-(-8 * loads // most)] for loads in periods)
+    output.fields([("Loads", f"{figures['loads']:,}"), ("People", f"{figures['people']:,}")])
+    output.fields([("By month" if figures["by_month"] else "By day", f"|{bars}|")])
+    output.fields([("Last loaded", output.when(figures["last_used"]))])
+    output.fields((f.title(), _counts(figures[f])) for f in ("components", "teams", "clients"))
+    versions = (
+        [
+            v["version"],
+            _state(v),
+            v["loads"],
+            v["people"],
+            v["who"][:5] + ["..."] * bool(v["who"][5:]),
+        ]
+        for v in figures["versions"]
+    )
+    output.table(["version", "state", "loads", "people", "who"], versions, "No versions.")
+    output.say()
+
+
+def _list_connections(at: Account, name: str | None, as_json: bool) -> None:
+    found = list(at.pages("usage/connections", names=[name] if name else None))
+    rows = (
+        [
+            c["name"],
+            c["user"],
+            output.when(c["last_used"]),
+            c["calls_per_minute"],
+            output.when(c["stopped_until"]),
+        ]
+        for c in found
+    )
+    columns = ["connection", "member", "last used", "calls per minute", "stopped until"]
+    output.listing(as_json, found, columns, rows, "No Connections.")
+
+
+def _state(version: Json) -> str:
+    return "live" if version["live"] else "on trial" if version["on_trial"] else ""
+
+
+def _counts(counts: dict[str, int]) -> list[str]:
+    return [f"{name} {count:,}" for name, count in counts.items()]

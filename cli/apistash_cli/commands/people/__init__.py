@@ -1,0 +1,1 @@
+"""The commands for teams, members, Connections and sign-in."""

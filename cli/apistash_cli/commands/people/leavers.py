@@ -1,0 +1,55 @@
+"""`apistash members suspend`, `resume` and `hand-over`."""
+
+from typing import Annotated
+
+import typer
+
+from apistash.models.addresses import pasted_address
+from apistash_cli.commands.confirm import warned
+from apistash_cli.commands.content.save_options import tell_of_proposals
+from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, open_account
+from apistash_cli.remote.api import Json
+from apistash_cli.system import output
+
+User = Annotated[str, typer.Argument(help="The member's e-mail address.")]
+
+
+def suspend(
+    user: User, yes: YesOption = False, account: AccountOption = None, as_json: JsonOption = False
+) -> None:
+    """End all of a member's access at once. What they own stays, and `resume` undoes it."""
+    at, user = open_account(account), pasted_address(user)
+    request = warned(at, "members/suspend", yes, user=user, suspended=True)
+    answer = at.admin("members/suspend", **request)
+    output.report(as_json, answer, f"{user} is suspended. None of their keys or sign-ins work.")
+
+
+def resume(user: User, account: AccountOption = None, as_json: JsonOption = False) -> None:
+    """Give a suspended member their access back."""
+    at, user = open_account(account), pasted_address(user)
+    answer = at.admin("members/suspend", user=user, suspended=False)
+    output.report(as_json, answer, f"{user} is not suspended.")
+    if at.admin("members/get", user=user)["deactivated"]:
+        output.warn("Your identity provider has deactivated them, so they still have no access.")
+
+
+def hand_over(
+    user: User,
+    team: Annotated[str, typer.Option("--team", metavar="NAME", help="The team that gets it.")],
+    yes: YesOption = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Move a member's private content to a team, with its history."""
+    at, user, team = open_account(account), pasted_address(user), team.removeprefix("team:")
+    request = warned(at, "members/hand_over", yes, user=user, team=team)
+    done: Json = {"moved": [], "proposals": []}
+    more = True
+    while more:
+        answer = at.admin("members/hand_over", **request)
+        done, more = {key: done[key] + answer[key] for key in done}, answer["more"]
+        for each in answer["moved"]:
+            output.note(f"moved {each}")
+    told = f"Handed {output.count(len(done['moved']), 'item')} of {user} to the team {team}."
+    output.report(as_json, done, told)
+    tell_of_proposals(done["proposals"])

@@ -1,0 +1,101 @@
+"""The table of commands. It names their modules without importing them, so a start loads one."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import typer
+
+
+class Entry(NamedTuple):
+    # `module:name` under commands/: a function, a group, or what makes a type's group.
+    target: str
+    summary: str
+    # The commands that join a group from other modules.
+    more: tuple[str, ...] = ()
+
+
+_TYPE = "content.items:commands_for"
+
+PANELS: dict[str, dict[str, Entry]] = {
+    "Run and try": {
+        "serve": Entry("operate.serve:serve", "Run apistash on this machine, with no AWS account."),
+        "login": Entry("laptop.login:login", "Sign in through your browser, or save a key."),
+        "connect": Entry(
+            "laptop.connect:connect", "Have a client start each session with its role."
+        ),
+        "sync": Entry("laptop.sync:sync", "Bring a client's role, Rules and skills up to date."),
+        "doctor": Entry(
+            "laptop.doctor:doctor", "Say what your clients will get, and what is wrong."
+        ),
+        "call": Entry("operate.call:call", "Call a tool over MCP, as an agent would."),
+        "invoke": Entry("operate.serve:invoke", "Run one event through its handler, offline."),
+        "whoami": Entry("laptop.login:whoami", "Show which server and key commands use."),
+        "logout": Entry("laptop.login:logout", "End the sign-in, or forget the saved key."),
+    },
+    "Describe": {
+        "push": Entry("content.push:push", "Store your agents, rules, skills and commands."),
+        "pull": Entry("content.pull:pull", "Write the server's changes into your files."),
+        "apply": Entry("content.apply:apply", "Make an account match a workspace file."),
+        "lint": Entry("content.lint:lint", "Find vague conditions, secrets and heavy roles."),
+        "export": Entry("content.export:export", "Write the active version of each item as files."),
+        "import": Entry("content.push:import_", "Like push, but rules and skills become Agents."),
+    },
+    "Content": {
+        "agents": Entry(_TYPE, "Roles: versions, names and exposure."),
+        "rules": Entry(_TYPE, "Instructions that join every role."),
+        "skills": Entry(_TYPE, "Skill folders.", ("content.skills:cat",)),
+        "prompts": Entry(_TYPE, "Prompts, which clients offer as commands."),
+        "resources": Entry(_TYPE, "Documents that agents can read.", ("content.upload:upload",)),
+        "tools": Entry(_TYPE, "Custom Tools: HTTP calls that agents can make."),
+    },
+    "Govern": {
+        "dashboard": Entry("operate.dashboard:dashboard", "Open the dashboard in your browser."),
+        "explain": Entry("operate.explain:explain", "Show what a Connection gets, and why."),
+        "usage": Entry("operate.usage:usage", "Show what is loaded, and by how many people."),
+        "audit": Entry("operate.accounts:audit", "Show who changed what."),
+        "proposals": Entry("content.proposals:proposals", "Review, try and publish changes."),
+        "review": Entry("content.review:review", "Which spaces need a second person's approval."),
+        "connections": Entry("people.connections:connections", "Keys, and what each may do."),
+        "teams": Entry("people.members:teams", "An organization's teams."),
+        "members": Entry(
+            "people.members:members", "An organization's people.", ("people.sign_in:invite",)
+        ),
+        "sign-in": Entry("people.sign_in:sign_in", "How people sign in, and who is signed in."),
+        "hosts": Entry("operate.outbound:hosts", "The hosts that Custom Tools may call."),
+        "secrets": Entry("operate.outbound:secrets", "The credentials that Custom Tools send."),
+    },
+    "Operate": {
+        "init": Entry("laptop.login:init", "Make a deployment's operator key."),
+        "backup": Entry("operate.backup:backup", "Save the whole deployment to a file."),
+        "restore": Entry("operate.backup:restore", "Load a backup into an empty deployment."),
+        "sweep": Entry("operate.accounts:sweep", "Finish what an interrupted deletion left."),
+        "accounts": Entry("operate.accounts:accounts", "Accounts and their plans."),
+        "operator": Entry("laptop.login:operator", "The deployment's operator key."),
+    },
+}
+ENTRIES = {name: entry for entries in PANELS.values() for name, entry in entries.items()}
+
+
+def load(name: str) -> Any:
+    """The function or the group of a command."""
+    entry = ENTRIES[name]
+    found = _imported(entry.target)
+    if entry.target == _TYPE:
+        found = found(name)
+    for command in map(_imported, entry.more):
+        if all(each.callback is not command for each in found.registered_commands):
+            found.command()(command)
+    return found
+
+
+def add(app: typer.Typer, name: str, found: Any, panel: str | None = None) -> None:
+    shown: dict[str, Any] = {"short_help": ENTRIES[name].summary, "rich_help_panel": panel}
+    if isinstance(found, typer.Typer):
+        app.add_typer(found, name=name, **shown)
+    else:
+        app.command(name, **shown)(found)
+
+
+def _imported(target: str) -> Any:
+    module, _, name = target.partition(":")
+    return getattr(import_module(f"apistash_cli.commands.{module}"), name)

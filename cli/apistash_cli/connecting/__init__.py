@@ -1,1 +1,0 @@
-"""Edits a client's own files in place, and keeps everything else in them as it is."""

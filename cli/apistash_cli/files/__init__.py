@@ -1,0 +1,1 @@
+"""People's files on their way to the server, and back."""

@@ -1,0 +1,130 @@
+"""Works out each item's changes on the server, and drafts them in the files that it came from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.skill import Skill
+from apistash.models.errors import Refusal
+from apistash_cli.files.pull import documents, fields
+from apistash_cli.files.pull.drafts import Drafts
+from apistash_cli.files.pull.skills import pull_skill
+from apistash_cli.files.pull.sources import Entry, Tracked
+from apistash_cli.files.read.source import Source
+from apistash_cli.files.workspace.drift import Drift, combined
+from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.system.failure import Failure
+from apistash_cli.text import yaml_edits, yaml_tree
+
+_OVERWRITE = "Change the file by hand, or pass --overwrite to take the server's."
+
+
+@dataclass
+class Pulled:
+    tracked: Tracked
+    edits: list[Json] = field(default_factory=list)
+    # What its files should give afterwards. None for a Skill, whose files are copied.
+    wanted: Definition | None = None
+    problem: str | None = None
+
+
+@dataclass
+class Puller:
+    api: Api
+    overwrite: bool
+    drafts: Drafts = field(default_factory=Drafts)
+    # The data of each workspace file, as it is to be.
+    _data: dict[Path, Any] = field(default_factory=dict)
+
+    def pull(self, tracked: Tracked) -> Pulled | None:
+        """None if the files lack nothing. An item that has a problem changes no file."""
+        pulled, before = Pulled(tracked), dict(self.drafts.new)
+        try:
+            changed = self._definition(pulled)
+            return pulled if self._exposure(tracked) or changed else None
+        except (Failure, Refusal) as problem:
+            if isinstance(problem, Refused) and problem.code != "not_found":
+                raise
+            self.drafts.new, pulled.problem = before, str(problem)
+            return pulled
+
+    def finish(self) -> None:
+        for path, data in self._data.items():
+            try:
+                self.drafts.set_text(path, yaml_edits.edited(self.drafts.text(path), data))
+            except Failure as failure:
+                raise Failure(f"{path}: {failure}. Nothing was written.") from None
+
+    def _definition(self, pulled: Pulled) -> bool:
+        tracked, item = pulled.tracked, pulled.tracked.item
+        if item["digest"] == tracked.definition.digest():
+            return False
+        drift = Drift.of(self.api, tracked.where, tracked.definition)
+        if drift.base == item["version"]:
+            return False
+        found = self.api.admin("content/get", **tracked.where)
+        ours, theirs, pulled.edits = tracked.definition.as_json(), found["definition"], drift.edits
+        if drift.definition is None and not self.overwrite:
+            raise Failure(f"it differs, and it is not known which side changed. {_OVERWRITE}")
+        base, source = drift.definition or ours, tracked.source
+        if source and isinstance(tracked.definition, Skill):
+            api, where = self.api, tracked.where
+            sides, before = ((drift.base, base), (found["version"], theirs)), dict(self.drafts.new)
+            _require_none(pull_skill(api, where, source, sides, self.drafts, self.overwrite))
+            return any(path not in before for path in self.drafts.changed())
+        if source and not (source.native or (tracked.entry and "components" in tracked.entry.own)):
+            theirs = documents.as_a_file_reads(theirs, ours, base)
+        both = combined(base, ours, theirs, theirs_win=self.overwrite)
+        _require_none([" ".join(clash.place) for clash in both.clashes])
+        pulled.wanted = type(tracked.definition).parse(both.value)
+        if pulled.wanted.digest() == tracked.definition.digest():
+            return False
+        self._write(tracked, pulled.wanted.as_json())
+        return True
+
+    def _write(self, tracked: Tracked, new: Json) -> None:
+        """A field goes to the entry if that gives it, and else to the entry's file."""
+        old, entry, source = tracked.definition.as_json(), tracked.entry, tracked.source
+        names = fields.changed(old, new)
+        in_entry = [name for name in names if entry and (source is None or name in entry.own)]
+        if source and (in_file := [name for name in names if name not in in_entry]):
+            self._write_source(source, {name: new.get(name) for name in in_file})
+        if entry and in_entry:
+            typed = self._typed(entry, in_entry[0])
+            new = old | {name: new.get(name) for name in in_entry}
+            self._data[entry.file][entry.type][entry.index] = fields.entry_with_changes(
+                typed, tracked.definition, new
+            )
+
+    def _write_source(self, source: Source, changes: Json) -> None:
+        if source.path in self.drafts.new:
+            raise Failure(f"{source.path} gives another item too, which was pulled into it.")
+        new = {k: v for k, v in (source.definition.as_json() | changes).items() if v is not None}
+        documents.edit_source(source, type(source.definition).parse(new), self.drafts)
+
+    def _exposure(self, tracked: Tracked) -> bool:
+        """Only where the files say whether it is exposed. Elsewhere `apply` leaves that be."""
+        entry, exposed = tracked.entry, tracked.item["exposed"]
+        if entry is None or entry.exposed in (None, exposed):
+            return False
+        typed = self._typed(entry, "exposed")
+        self._data[entry.file][entry.type][entry.index] = typed | {"exposed": exposed}
+        return True
+
+    def _typed(self, entry: Entry, changing: str) -> Json:
+        if entry.is_glob:
+            raise Failure(f"its `{changing}` is a glob's. Give its file an entry of its own.")
+        if entry.file not in self._data:
+            try:
+                data = yaml_tree.parse(self.drafts.text(entry.file)).data
+            except yaml_tree.BadYaml as error:
+                raise Failure(f"{entry.file} cannot be changed in place: {error.cause}") from None
+            self._data[entry.file] = data
+        typed: Json = self._data[entry.file][entry.type][entry.index]
+        return typed
+
+
+def _require_none(clashes: list[str]) -> None:
+    if clashes:
+        raise Failure(f"the file and the server both changed {', '.join(clashes)}. {_OVERWRITE}")

@@ -1,0 +1,74 @@
+"""Brings a Skill's changes into its folder, file by file."""
+
+from pathlib import Path
+
+from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.services.content.models.diff import text_in
+from apistash_cli.files.pull.drafts import Content, Drafts
+from apistash_cli.files.read.source import Source
+from apistash_cli.remote import skill_files
+from apistash_cli.remote.api import Api, Json
+from apistash_cli.system.failure import Failure
+from apistash_cli.text import line_edits
+
+# A version's number, and its definition.
+Stored = tuple[int, Json]
+
+
+def pull_skill(
+    api: Api,
+    where: Json,
+    source: Source,
+    sides: tuple[Stored, Stored],
+    drafts: Drafts,
+    overwrite: bool,
+) -> list[str]:
+    """`sides` are the base and the active version. Returns the paths that clash, if any do."""
+    skill = {key: where[key] for key in ("account", "space", "name")}
+    (base_number, base_json), (number, stored) = sides
+    base, ours, theirs = (
+        {file.path: file for file in Skill.parse(each).files}
+        for each in (base_json, source.definition.as_json(), stored)
+    )
+    wanted = [path for path in base | theirs if theirs.get(path) not in _at(path, base, ours)]
+    fetched = skill_files.fetch(api, skill, number, [theirs[p] for p in wanted if p in theirs])
+    new, clashes = dict[Path, Content | None](), []
+    for path in wanted:
+        file = source.path if path == MAIN_FILE else _inside(source.path.parent, path)
+        content = Content(fetched[path], theirs[path].executable) if path in theirs else None
+        if ours.get(path) != base.get(path):
+            was = skill_files.fetch(api, skill, base_number, [base[path]] if path in base else [])
+            both = _merged(was.get(path), drafts.content(file), content)
+            clashes += [] if both or overwrite else [path]
+            content = both or content
+        new[file] = content
+    for file, content in () if clashes else new.items():
+        drafts.set(file, content)
+    return clashes
+
+
+def has_all(api: Api, where: Json, source: Source, sides: tuple[Stored, Stored]) -> bool:
+    """Whether the folder holds every change that was made on the server."""
+    drafts = Drafts()
+    return not (pull_skill(api, where, source, sides, drafts, overwrite=False) or drafts.changed())
+
+
+def _at(path: str, *sides: dict[str, SkillFile]) -> list[SkillFile | None]:
+    return [side.get(path) for side in sides]
+
+
+def _inside(folder: Path, path: str) -> Path:
+    """The reader refuses a skill's links, but does not look in folders such as node_modules."""
+    if not (folder / path).resolve().is_relative_to(folder.resolve()):
+        raise Failure(f"{folder / path} leads out of the skill, through a link")
+    return folder / path
+
+
+def _merged(base: bytes | None, ours: Content | None, theirs: Content | None) -> Content | None:
+    if base is None or ours is None or theirs is None:
+        return None
+    was, mine, other = map(text_in, (base, ours.data, theirs.data))
+    if was is None or mine is None or other is None:
+        return None
+    text = line_edits.merged(was, mine, other)
+    return None if text is None else Content(text.encode(), ours.executable or theirs.executable)

@@ -1,0 +1,1 @@
+"""What `push` does with files once they are read."""

@@ -1,0 +1,62 @@
+"""Which space a file goes to, when the command names none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote
+
+from apistash_cli.commands.options import Account
+from apistash_cli.files.read.location import Location
+from apistash_cli.files.read.source import Source
+from apistash_cli.remote.api import Json, Refused
+from apistash_cli.system import output
+
+
+@dataclass
+class Spaces:
+    at: Account
+    # The label of the account's own space.
+    root: str
+    _exist: dict[str, bool] = field(default_factory=dict)
+
+    def of(self, source: Source, earlier: list[Json]) -> str:
+        """`earlier` are the stored items that came from the same file."""
+        if source.space:
+            return source.space
+        by_folder = next(filter(self._exists, _labels_above(source.path)), None)
+        held_in = [item["space"] for item in earlier]
+        if by_folder and by_folder not in held_in and self.root in held_in:
+            output.warn(
+                f"{source.path} is in the folder of {by_folder}, but was stored for the whole "
+                "organization, and stays there. To move it, delete it and run this again."
+            )
+            return self.root
+        if by_folder:
+            return by_folder
+        if self.root not in held_in:
+            # A workspace file chose its space, and it must not come back company-wide.
+            listed = (item for item in earlier if item["managed"] or item.get("in_space_file"))
+            return next((item["space"] for item in listed), self.root)
+        return self.root
+
+    def warn_of_unknown(self, source: Source) -> None:
+        """For a new item of the whole organization, whose folder looks meant for fewer people."""
+        if self.root == "organization" and (label := next(_labels_above(source.path), None)):
+            output.warn(f"{source.path}: there is no {label}, so the whole organization gets it.")
+
+    def _exists(self, label: str) -> bool:
+        if label not in self._exist:
+            try:
+                self.at.admin("content/list", type="agents", space=label, limit=1)
+                self._exist[label] = True
+            except Refused:
+                self._exist[label] = False
+        return self._exist[label]
+
+
+def _labels_above(path: Path) -> Iterator[str]:
+    """The spaces that team/NAME and user/EMAIL name among its folders, the nearest first."""
+    for kind, name in reversed(list(pairwise(Location(path).folders))):
+        if kind == "team" or (kind == "user" and "@" in name):
+            yield f"{kind}:{unquote(name)}".lower()

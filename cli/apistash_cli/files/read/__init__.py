@@ -1,0 +1,1 @@
+"""Reads the agent, rule, skill and command files that people have."""

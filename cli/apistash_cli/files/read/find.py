@@ -1,0 +1,76 @@
+"""Finds the agent files among others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from apistash_cli.files.read.location import Location, is_clutter, is_skill
+from apistash_cli.files.read.reader import Skipped, read
+from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
+from apistash_cli.system import output
+from apistash_cli.system.disk import LINK, files_under
+from apistash_cli.system.failure import Failure
+
+
+@dataclass
+class Found:
+    sources: list[Source] = field(default_factory=list)
+    skipped: list[dict[str, str]] = field(default_factory=list)
+    failed: list[dict[str, str]] = field(default_factory=list)
+
+    def skip(self, path: Path, reason: str) -> None:
+        self.skipped.append({"path": str(path), "reason": reason})
+
+    def fail(self, path: Path, error: Exception) -> None:
+        self.failed.append({"path": str(path), "reason": reason_for(error, path)})
+
+
+def find(paths: Sequence[Path], *, split: bool = False, as_agents: bool = True) -> Found:
+    """Reads the files, and those in the folders. `as_agents` makes Agents of rules and skills."""
+    found = Found()
+    files = _each_once(paths, found, as_agents)
+    skill_folders = {real.parent for real, at in files.items() if is_skill(at.file)}
+    for real, at in output.progress(list(files.items()), "Reading"):
+        if not is_skill(at.file) and not skill_folders.isdisjoint(real.parents):
+            continue  # it is read with its skill
+        try:
+            found.sources.append(source := read(at, split=split, as_agents=as_agents))
+            for path, reason in source.left_out.items():
+                found.skip(path, reason)
+        except Skipped as skipped:
+            found.skip(at.file, str(skipped))
+        except UNREADABLE as error:
+            found.fail(at.file, error)
+    return found
+
+
+def read_agent(path: Path, root: Path | None = None, *, split: bool = False) -> Source:
+    source = read(Location(path, root), split=split, as_agents=True)
+    if source.type != "agents" and (earlier := source.earlier()) and earlier.type == "agents":
+        return earlier
+    if source.type != "agents":
+        raise Failure(f"is a {source.noun}, and no Agent")
+    return source
+
+
+def _each_once(paths: Sequence[Path], found: Found, as_agents: bool) -> dict[Path, Location]:
+    """The files by their real paths."""
+    files: dict[Path, Location] = {}
+    for path in paths:
+        try:
+            inside, links = files_under(path, is_clutter)
+        except OSError as error:
+            found.fail(path, error)
+            continue
+        for link in links:
+            if is_skill(link) and not as_agents:
+                # It is read so that its skill is refused whole, and not taken for loose files.
+                files[link.parent.resolve() / link.name] = Location(link, path, named=False)
+            else:
+                found.skip(link, LINK)
+        for file in inside:
+            if path.is_dir():
+                files.setdefault(file.resolve(), Location(file, path, named=False))
+            else:
+                files[file.resolve()] = Location(file)
+    return files

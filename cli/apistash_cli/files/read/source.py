@@ -1,0 +1,65 @@
+"""What a file holds once it is read, and how a file that cannot be read is told of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from apistash.models.definitions.agent import Agent
+from apistash.models.definitions.base import Definition, Json
+from apistash.models.errors import Refusal
+from apistash.models.kinds import KINDS, ContentType
+from apistash_cli.system.disk import cause_of
+from apistash_cli.system.failure import Failure
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+UNREADABLE = (Failure, OSError, Refusal)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    definition: Definition
+    # A native file says which Agent it is. Any other only suggests a name.
+    native: bool = False
+    space: str | None = None
+    exposed: bool | None = None
+    # Why each component is always-on or conditional, by its key.
+    reasons: dict[str, str] = field(default_factory=dict)
+    # The same Agent without --split.
+    unsplit: Agent | None = None
+    warnings: list[str] = field(default_factory=list)
+    # A Skill's files, by their SHA-256.
+    blobs: dict[str, Path] = field(default_factory=dict)
+    # For a rule or a skill that was read as an Agent: the type that `push` would give it.
+    pushed_as: ContentType | None = None
+    # The files of such a skill that the Agent lacks, with the reasons.
+    left_out: dict[Path, str] = field(default_factory=dict)
+    # The documents that its `@path` imports brought in.
+    included: list[Path] = field(default_factory=list)
+    # What the first release made of the file, where that may be something else.
+    earlier: "Callable[[], Source | None]" = field(default_factory=lambda: lambda: None)
+
+    @property
+    def type(self) -> ContentType:
+        return next(k.type for k in KINDS.values() if isinstance(self.definition, k.definition))
+
+    @property
+    def noun(self) -> str:
+        return KINDS[self.type].noun
+
+    def is_read_as(self, digest: str) -> bool:
+        """Whether the file gives a definition with this digest, or did so in the first release."""
+        if digest == self.definition.digest():
+            return True
+        return (earlier := self.earlier()) is not None and digest == earlier.definition.digest()
+
+    def as_workspace_entry(self) -> Json:
+        placed = {"name": self.name, "space": self.space, "exposed": self.exposed}
+        return self.definition.as_json() | {k: v for k, v in placed.items() if v is not None}
+
+
+def reason_for(error: Exception, path: Path) -> str:
+    """The cause of an error without the path, which the report gives beside it."""
+    reason = cause_of(error).removeprefix(f"{path}:").strip()
+    return f"line {reason}" if reason[:1].isdigit() else reason

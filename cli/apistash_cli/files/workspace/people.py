@@ -1,0 +1,85 @@
+"""The changes to teams, members, Connections and review that a workspace file calls for."""
+
+from collections.abc import Iterator
+
+from apistash.models.formats import added_fields
+from apistash.models.specs import ConnectionSpec, MemberSpec
+from apistash_cli.files.workspace import sign_in
+from apistash_cli.files.workspace.change import Change, put
+from apistash_cli.files.workspace.outcome import Outcome, label_of
+from apistash_cli.files.workspace.state import State
+from apistash_cli.remote.api import Json
+
+
+def teams_and_members(outcome: Outcome, now: State) -> Iterator[Change]:
+    file = outcome.workspace
+    for name in file.teams:
+        request = {"account": file.account, "name": name}
+        yield from put("team", name, "teams/put", request, now.teams.get(name), [])
+    for member in file.members:
+        yield from _member(member, outcome, now)
+
+
+def _member(spec: MemberSpec, outcome: Outcome, now: State) -> Iterator[Change]:
+    def live(teams: list[str]) -> list[str]:
+        return sorted(team for team in teams if team not in outcome.goes.teams)
+
+    teams = live(sign_in.teams_of(spec, outcome.workspace, now))
+    spec, old = spec.but(teams=teams, maintains=sorted(spec.maintains)), now.members.get(spec.user)
+    request, fields = spec.model_dump(), []
+    if old:
+        old = old | {name: live(old.get(name, [])) for name in ("teams", "maintains")}
+        request |= _cleared(spec, old)
+        fields = [name for name in request if request[name] != old.get(name)]
+    request["account"] = outcome.workspace.account
+    yield from put("member", spec.user, "members/put", request, old, fields)
+
+
+def review(outcome: Outcome, now: State) -> Iterator[Change]:
+    file = outcome.workspace
+    if file.review is None:
+        return
+    gone = {f"team:{name}" for name in outcome.goes.teams}
+    old = {space: approvals for space, approvals in now.review.items() if space not in gone}
+    new = {each.space: each.approvals for each in file.review}
+    if fields := [space for space in new | old if new.get(space) != old.get(space)]:
+        request = {"account": file.account, "spaces": [each.model_dump() for each in file.review]}
+        removed = [space for space in old if space not in new]
+        yield Change("update", "review", file.account, "review/set", request, fields, removed)
+
+
+def connections(outcome: Outcome, now: State) -> Iterator[Change]:
+    for spec in outcome.workspace.connections:
+        yield from _connection(spec, outcome, now.connections.get(spec.name))
+
+
+def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Iterator[Change]:
+    file, name, request = outcome.workspace, spec.name, spec.model_dump(mode="json")
+    account = {"account": file.account}
+    if spec.assignment:
+        request["assignment"]["space"] = label_of(file, spec.assignment.space)
+    if old and (old["state"] == "member_left" or old["user"] in outcome.goes.members):
+        # Its key left with its member, and must not come back to life.
+        yield Change("delete", "connection", name, "connections/revoke", account | {"name": name})
+        old = None
+    if old is None:
+        yield from put("connection", name, "connections/create", request | account, None, [])
+        return
+    request |= _cleared(spec, old)
+    unordered = ("teams", "capabilities", "plans")
+    wanted = request | {each: sorted(request[each]) for each in unordered if each in request}
+    fields = [each for each in wanted if wanted[each] != old.get(each, _usual(spec, each))]
+    if old["assignment_deleted"] and "assignment" not in fields:
+        fields.append("assignment")
+    yield from put("connection", name, "connections/update", request | account, old, fields)
+
+
+def _cleared(spec: MemberSpec | ConnectionSpec, old: Json) -> Json:
+    """The later settings that are set on the server. It keeps one that a request leaves out."""
+    later = added_fields(type(spec))
+    is_set = (name for name in later if old.get(name, _usual(spec, name)) != _usual(spec, name))
+    return {name: getattr(spec, name) for name in is_set}
+
+
+def _usual(spec: MemberSpec | ConnectionSpec, name: str) -> object:
+    return type(spec).model_fields[name].default

@@ -1,0 +1,79 @@
+"""Which files a `file:` or `folder:` names, and which of them a workspace file may read."""
+
+import os
+import re
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path, PurePath
+
+from apistash_cli.files.read.location import Location, is_clutter
+from apistash_cli.system.failure import Failure
+
+MAX_MATCHES = 20_000
+
+_GLOB = re.compile(r"[*?\[]")
+_ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|changelog|contributing|licen[cs]e)(\.\w+)?")
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Where pointers start, and the folder that they must not leave, if there is one.
+
+    A pull request's author writes the pointers, and can read what a dry run of them prints.
+    """
+
+    folder: Path
+    boundary: Path | None = None
+
+    @classmethod
+    def confined(cls, file: Path) -> "Reach":
+        """To a workspace file's git repository or, outside one, to its own folder."""
+        return cls(file.parent, Location(file, file.parent).project.resolve())
+
+    def require_inside(self, path: Path) -> None:
+        """Judges a path by where its links lead. `.git` counts as outside: it can hold a token."""
+        if self.boundary is None:
+            return
+        real = Path(os.path.realpath(path))
+        inside = real.is_relative_to(self.boundary)
+        if not inside or ".git" in map(str.lower, real.relative_to(self.boundary).parts):
+            raise Failure("leaves the repository, which a space's workspace file must not")
+
+    def is_glob(self, pointer: str) -> bool:
+        """A file that really has such a name, as app/[id].md may, is meant as it is."""
+        if not _GLOB.search(pointer):
+            return False
+        self.require_inside(self.folder / pointer)
+        return not os.path.lexists(self.folder / pointer)
+
+    def matches(self, pattern: str, *, skills: bool) -> list[Path]:
+        """The files that a glob matches or, for `skills`, the folders that hold a SKILL.md."""
+        parts = PurePath(pattern).parts
+        fixed = list(takewhile(lambda part: not _GLOB.search(part), parts))
+        start, rest = self.folder.joinpath(*fixed), list(parts[len(fixed) :])
+        self.require_inside(start)
+        if ".." in rest or any("**" in part != "**" for part in rest):
+            raise Failure("in a glob, ** stands alone between slashes, and .. comes first")
+        rest += ["SKILL.md"] if skills else ["*"] if rest[-1] == "**" else []
+        if rest.count("**") > 2:
+            raise Failure("a glob can have ** twice at most")
+        found = (path for path in start.glob("/".join(rest)) if _is_content(path, start))
+        if len(files := sorted(set(islice(found, MAX_MATCHES + 1)))) > MAX_MATCHES:
+            raise Failure(f"matches over the limit of {MAX_MATCHES:,} files")
+        if not files:  # with --prune, a mistyped glob would delete all that it once matched
+            raise Failure("matches no folder with a SKILL.md" if skills else "matches no file")
+        return _outermost([each.parent for each in files]) if skills else files
+
+
+def _is_content(path: Path, start: Path) -> bool:
+    return (
+        not any(map(is_clutter, path.relative_to(start).parts))
+        and not _ABOUT_THE_FOLDER.fullmatch(path.name)
+        and path.is_file()
+    )
+
+
+def _outermost(folders: list[Path]) -> list[Path]:
+    """A SKILL.md inside a skill is one of that skill's files."""
+    every = set(folders)
+    return [each for each in folders if every.isdisjoint(each.parents)]

@@ -1,0 +1,35 @@
+"""A workspace file's `sign_in`: what differs from the account's, and whose teams are whose."""
+
+from apistash.models.sign_in_spec import SignInSpec
+from apistash.models.specs import MemberSpec
+from apistash_cli.files.workspace.model import Workspace
+from apistash_cli.files.workspace.outcome import label_of
+from apistash_cli.files.workspace.state import State
+from apistash_cli.remote.api import Json
+
+
+def wanted(file: Workspace) -> Json | None:
+    """The settings as the server would show them. None if the file leaves them as they are."""
+    if file.sign_in is None:
+        return None
+    settings: Json = file.sign_in.as_json()
+    for role in settings["assignments"]:
+        role["agent"]["space"] = label_of(file, role["agent"].get("space"))
+    return settings
+
+
+def differing(settings: Json, now: State) -> list[str]:
+    """The fields to change. What was deleted and made again is something new, to name anew."""
+    old = now.sign_in.get("sign_in") or SignInSpec().as_json()
+    fields = [name for name in {**settings, **old} if settings.get(name) != old.get(name)]
+    return fields or (["references"] if now.sign_in.get("dangling") else [])
+
+
+def teams_of(member: MemberSpec, file: Workspace, now: State) -> list[str]:
+    """A member's teams after an apply. The file sets a mapped team only for a new member."""
+    if (old := now.members.get(member.user)) is None:
+        return member.teams
+    settings = wanted(file) or now.sign_in.get("sign_in", {})
+    mapped = set(settings.get("groups", {}).values())
+    kept = [team for team in old["teams"] if team in mapped]
+    return [team for team in member.teams if team not in mapped] + kept

@@ -1,1 +1,0 @@
-"""Agent files: reading the ones that people have, and writing them back."""

@@ -1,0 +1,1 @@
+"""What a client runs when a session starts. It uses the standard library alone."""

@@ -1,1 +1,0 @@
-"""What `push` and `import` do with files once they are read: place, store and report them."""

@@ -1,0 +1,1 @@
+"""Talking to a server: its API, logins, OAuth and HTTP."""

@@ -1,0 +1,131 @@
+"""The client of a server's HTTP API."""
+
+import json
+import ssl
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import httpx
+from pydantic_core import PydanticSerializationError, to_json
+
+from apistash import __version__
+from apistash_cli.system.failure import Failure
+
+Json = dict[str, Any]
+
+THROTTLED_TRIES = 8
+_NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+class Refused(Failure):
+    """The server said no, and did nothing."""
+
+    def __init__(self, code: str, message: str, details: Json | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.details = details or {}
+
+
+class Unconfirmed(Failure):
+    """The request was sent and no clear answer came back, so a write may have been made."""
+
+
+class Api:
+    def __init__(self, url: str, key: str, transport: httpx.BaseTransport | None = None) -> None:
+        self.url = url
+        headers = {"authorization": f"Bearer {key}", "user-agent": f"apistash/{__version__}"}
+        # A proxy that the environment names must not be sent a loopback request, or its key.
+        local = httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
+        self._http = httpx.Client(
+            base_url=url,
+            headers=headers,
+            timeout=35,
+            transport=transport,
+            trust_env=not local,
+            # Plain HTTP to this machine needs no authorities, and they are slow to load.
+            verify=_NO_AUTHORITIES if local and url.startswith("http:") else True,
+        )
+
+    def admin(self, operation: str, /, **request: Any) -> Json:
+        """Calls an operation, leaving out the fields that are None."""
+        return self.send(
+            operation, {name: value for name, value in request.items() if value is not None}
+        )
+
+    def send(self, operation: str, request: Json) -> Json:
+        return self.result_of(f"/v1/admin/{operation}", request)
+
+    def result_of(self, path: str, request: Json) -> Json:
+        response = self.post(path, request)
+        answer = self.json_of(response)
+        if response.status_code == 200:
+            return answer
+        error = answer.get("error")
+        if not isinstance(error, dict) or "code" not in error:
+            raise self.unexpected(response)
+        if error["code"] == "internal_error":
+            raise Unconfirmed(f"The server failed. {error['message']}")
+        if error["code"] == "unauthenticated":
+            raise Refused(
+                error["code"], f"{self.url} refused the key: it is wrong, revoked or expired."
+            )
+        raise Refused(error["code"], error["message"], error)
+
+    def pages(self, operation: str, /, **request: Any) -> Iterator[Json]:
+        """Every item of a list."""
+        while True:
+            page = self.admin(operation, **request)
+            yield from page["items"]
+            if not page["next_cursor"]:
+                return
+            request["cursor"] = page["next_cursor"]
+
+    def sweep_after(self, answer: Json) -> Json:
+        """Finishes a deletion that had more to remove than one request had time for."""
+        while not answer.get("swept", True):
+            answer |= self.admin("sweep")
+        return answer
+
+    def post(
+        self, path: str, body: object, headers: dict[str, str] | None = None
+    ) -> httpx.Response:
+        try:
+            content = to_json(body)
+        except (PydanticSerializationError, UnicodeError):
+            raise Failure("The input is not valid Unicode.") from None
+        # The gateway escapes JSON into its event, which can double it. Binary grows by a third.
+        kind = "application/json" if len(content) < 2_000_000 else "application/octet-stream"
+        for attempt in range(THROTTLED_TRIES):
+            try:
+                response = self._http.post(
+                    path, content=content, headers={"content-type": kind, **(headers or {})}
+                )
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                raise Failure(f"Cannot reach {self.url}. Is the server running?") from None
+            except httpx.TransportError as error:
+                raise Unconfirmed(f"{self.url} did not answer ({type(error).__name__}).") from None
+            # A 429 is the gateway's throttling, so nothing ran, unless it says how long to wait.
+            if response.status_code != 429 or "retry-after" in response.headers:
+                break
+            time.sleep(0.1 * 2**attempt)
+        return response
+
+    def json_of(self, response: httpx.Response) -> Json:
+        try:
+            answer = json.loads(response.content)
+        except ValueError:
+            answer = None
+        if not isinstance(answer, dict):
+            raise self.unexpected(response)
+        return answer
+
+    def unexpected(self, response: httpx.Response) -> Failure:
+        said = f"{self.url} answered HTTP {response.status_code} {response.reason_phrase}."
+        if response.status_code in (413, 429):
+            return Failure(said)
+        return (
+            Unconfirmed(said)
+            if response.is_server_error
+            else Failure(f"{said} Is it an apistash server?")
+        )

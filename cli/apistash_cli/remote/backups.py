@@ -1,0 +1,193 @@
+"""Backup files: JSON Lines, between a header and a checksum. See docs/backup.md."""
+
+import codecs
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from apistash.models import formats
+from apistash.models.kinds import KINDS
+from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.system.disk import replacing
+from apistash_cli.system.failure import Failure
+
+MAGIC = "apistash-backup"
+FORMAT = formats.LATEST
+TRIES = 3
+STEP_BYTES = 1_000_000
+STEP_ENTRIES = 200
+
+Tick = Callable[[int], None]
+
+
+class _Moved(Exception):
+    """While items were being read, a name passed from one to another, or a Skill was deleted."""
+
+
+def write_backup(api: Api, path: Path, tick: Tick) -> Counter[str]:
+    """Writes the lowest format that holds the data, so that as many releases as can restore it."""
+    for format in range(1, FORMAT):
+        try:
+            return _write(api, path, tick, format)
+        except Refused as refused:
+            if refused.code != "later_format":
+                raise
+    return _write(api, path, tick, FORMAT)
+
+
+def _write(api: Api, path: Path, tick: Tick, format: int) -> Counter[str]:
+    for _ in range(TRIES):
+        with suppress(_Moved), replacing(path, private=True) as file:
+            counts, checksum = Counter[str](), hashlib.sha256()
+            header: Json = {"format": MAGIC, "version": format, "made_at": datetime.now(UTC)}
+            for entry in chain([header], _entries(api, format)):
+                checksum.update(line := to_json(entry))
+                file.write(line + b"\n")
+                counts[entry.get("kind", "")] += 1
+                tick(counts.total())
+            file.write(to_json({"sha256": checksum.hexdigest()}) + b"\n")
+            del counts[""]
+            return counts
+    raise Failure(
+        "Items kept being renamed or deleted while they were read. Try again at a quieter time."
+    )
+
+
+def _entries(api: Api, format: int) -> Iterator[Json]:
+    """Each thing comes after what it needs, and keys after all that they open."""
+    # A server of the first release knows no `format`.
+    known = format if format > 1 else None
+    read = partial(api.pages, "backup/read", format=known)
+    yield from read(section="audit")
+    for account in read(section="accounts"):
+        id = account["record"]["tenant"]["id"]
+        section = partial(read, account_id=id)
+        yield account
+        spaces = {id}
+        for owner in chain(section(section="teams"), section(section="members")):
+            spaces.add(owner["record"]["space"]["id"])
+            yield owner
+        items = [
+            item for item in section(section="items") if item["record"]["space"]["id"] in spaces
+        ]
+        names = {
+            (head["space"]["id"], head["type"], head["name"])
+            for head in (i["record"] for i in items)
+        }
+        if len(names) < len(items):
+            raise _Moved
+        yield from _with_versions(api, items, known)
+        yield from section(section="connections")
+        yield from section(section="audit")
+
+
+def _with_versions(api: Api, items: list[Json], format: int | None) -> Iterator[Json]:
+    wanted = [(item, n) for item in items for n in range(1, item["record"]["latest"] + 1)]
+    done = 0
+    held: list[Json | None] = []
+    while done < len(wanted):
+        asked = [
+            {"item_id": item["record"]["id"], "number": n} for item, n in wanted[done : done + 100]
+        ]
+        for version in api.admin("backup/versions", wanted=asked, format=format)["items"]:
+            item, number = wanted[done]
+            done += 1
+            held.append(version)
+            if number == item["record"]["latest"]:
+                # One that lacks a version was deleted while it was being read.
+                if all(held):
+                    yield from _files(api, item["record"], versions := list(filter(None, held)))
+                    yield from (*versions, item)
+                held = []
+
+
+def _files(api: Api, head: Json, versions: list[Json]) -> Iterator[Json]:
+    """Each file that some version of a Skill holds, once."""
+    outlines = (version["outline"] for version in versions if KINDS[head["type"]].has_files)
+    wanted = list(dict.fromkeys(file["sha256"] for each in outlines for file in each["files"]))
+    while wanted:
+        files = api.admin("backup/files", item_id=head["id"], wanted=wanted[:100])["items"]
+        if not all(files):
+            raise _Moved
+        yield from files
+        del wanted[: len(files)]
+
+
+def check_backup(path: Path) -> tuple[str, int]:
+    """Reads the whole file before anything is written. Returns its checksum and its entry count."""
+    checksum, count, last = hashlib.sha256(), 0, b""
+    for count, line in enumerate(_lines(path)):
+        if count == 0:
+            _check_header(path, line)
+        checksum.update(last)
+        last = line
+    if last != to_json({"sha256": checksum.hexdigest()}):
+        raise Failure(
+            f"{path} is cut short or changed: its checksum is wrong. Nothing was restored."
+        )
+    return checksum.hexdigest(), count - 1
+
+
+def restore_backup(api: Api, path: Path, backup_id: str, tick: Tick) -> Counter[str]:
+    # A server of the first release refuses the field, where it would drop what it does not know.
+    format = json.loads(next(_lines(path)))["version"]
+    api.admin("restore/begin", backup_id=backup_id, format=format if format > 1 else None)
+    counts = Counter[str]()
+    for account, entries in _steps(path):
+        counts.update(entry["kind"] for entry in entries)
+        while entries:
+            answer = api.admin(
+                "restore/write", backup_id=backup_id, account=account, entries=entries
+            )
+            entries = entries[answer["written"] :]
+        tick(counts.total())
+    api.admin("restore/finish", backup_id=backup_id)
+    return counts
+
+
+def _steps(path: Path) -> Iterator[tuple[str | None, list[Json]]]:
+    """Requests of a bounded size, each with the entries of one account, or of none."""
+    account, size = None, 0
+    step: list[Json] = []
+    for line in _lines(path):
+        if "kind" not in (entry := json.loads(line)):
+            continue
+        if step and (
+            entry["kind"] == "account" or size + len(line) > STEP_BYTES or len(step) == STEP_ENTRIES
+        ):
+            yield account, step
+            step, size = [], 0
+        if entry["kind"] == "account":
+            yield None, [entry]
+            account = entry["record"]["tenant"]["slug"]
+        else:
+            step.append(entry)
+            size += len(line)
+    if step:
+        yield account, step
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    """Without what an editor or git may add: a BOM, CRs and blank lines."""
+    with path.open("rb") as file:
+        yield from filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in file))
+
+
+def _check_header(path: Path, line: bytes) -> None:
+    try:
+        header = json.loads(line.decode())
+        known, later = header["format"] == MAGIC, header["version"] > FORMAT
+    except (ValueError, KeyError, TypeError, RecursionError):
+        known = later = False
+    if not known:
+        raise Failure(f"{path} is not an apistash backup, or is no longer in UTF-8.")
+    if later:
+        raise Failure(f"{path} was made by a later release of apistash. Upgrade to restore it.")

@@ -1,0 +1,32 @@
+"""The API's client for a login by browser, whose token changes as time passes."""
+
+import httpx
+
+from apistash_cli.laptop.sync.disk import Json
+from apistash_cli.remote.api import Api, Refused
+from apistash_cli.remote.oauth import saved
+from apistash_cli.system.failure import Failure
+
+
+class SignedInApi(Api):
+    def __init__(self, login: Json, use: saved.Use) -> None:
+        super().__init__(login["url"], login[use])
+        self._id, self._use, self._issuer = login["id"], use, saved.issuer_of(login)
+
+    def post(
+        self, path: str, body: object, headers: dict[str, str] | None = None
+    ) -> httpx.Response:
+        try:
+            bearer = {"authorization": f"Bearer {saved.token(self._id, self._use)}"}
+        except saved.Ended:
+            raise self._ended() from None
+        except saved.NotRenewed:
+            raise Failure(f"Cannot reach {self.url} to renew your sign-in.") from None
+        response = super().post(path, body, bearer | (headers or {}))
+        if response.status_code == 401:
+            raise self._ended()
+        return response
+
+    def _ended(self) -> Refused:
+        cause = "Your sign-in has ended, or your access is suspended."
+        return Refused("unauthenticated", f"{cause} Run `apistash login {self._issuer}`.")

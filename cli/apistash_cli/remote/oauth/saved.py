@@ -1,0 +1,88 @@
+"""The saved tokens of a login by browser, and keeping them fresh."""
+
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Literal
+
+from apistash_cli.laptop.sync.disk import Json, read_json, short_id, write_json
+from apistash_cli.system.homes import config_home
+
+# The first has the member's rights. The second has none, and is all that hooks and clients get.
+Use = Literal["access_token", "agent_token"]
+
+CLIENT_ID = "apistash"
+REFUSED = 3  # renewing.py's exit code
+_MARGIN_SECONDS = 60
+_ADDRESS = re.compile(r"(.*)/o/([a-z0-9][a-z0-9_-]{0,63})(?:/mcp)?/?")
+_FIELDS = {"url", "account", "id", "access_token", "agent_token", "refresh_token", "expires_at"}
+
+
+class Ended(Exception):
+    """The server does not renew this sign-in."""
+
+
+class NotRenewed(Exception):
+    """The token has expired, and the server gave no answer."""
+
+
+def split_address(address: str) -> tuple[str, str]:
+    """https://HOST/o/ACCOUNT as the server and the account. Any other address names no account."""
+    found = _ADDRESS.fullmatch(address)
+    return (found[1], found[2]) if found else (address, "")
+
+
+def path() -> Path:
+    return Path(config_home(), "sign-in.json")
+
+
+def load() -> Json | None:
+    saved = read_json(path())
+    return saved if saved.keys() >= _FIELDS else None
+
+
+def issuer_of(saved: Json) -> str:
+    return f"{saved['url']}/o/{saved['account']}"
+
+
+def keep(saved: Json, answer: Json, asked_at: float) -> None:
+    """Saves the token endpoint's answer."""
+    tokens = {name: answer[name] for name in ("access_token", "agent_token", "refresh_token")}
+    write_json(path(), saved | tokens | {"expires_at": asked_at + answer["expires_in"]})
+
+
+def token(id: str, use: Use, lasting: float = _MARGIN_SECONDS) -> str:
+    """A token of the sign-in with this ID, renewed first if it has fewer seconds left than that."""
+    saved = _load_same(id)
+    if saved["expires_at"] - time.time() < lasting:
+        outcome = _renew(saved)
+        saved = _load_same(id)
+        if outcome == REFUSED:
+            raise Ended
+        if outcome and saved["expires_at"] <= time.time():
+            raise NotRenewed
+    return str(saved[use])
+
+
+def _load_same(id: str) -> Json:
+    """A later login may be to another server, which must not be sent this one's request."""
+    if (saved := load()) is None or saved["id"] != id:
+        raise Ended
+    return saved
+
+
+def _renew(saved: Json) -> int:
+    """Renews in a process of its own, which finishes even if this one is stopped or gives up.
+
+    A refresh token whose successor was never saved would end the sign-in at its next use.
+    """
+    import subprocess  # late, as the hook seldom needs it
+
+    # -P keeps the current folder, which can be a stranger's repository, off the import path.
+    module = ("-P", "-m", "apistash_cli.remote.oauth.renew")
+    command = [sys.executable, *module, short_id(saved["refresh_token"])]
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(
+        command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    ).wait()

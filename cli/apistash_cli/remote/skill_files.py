@@ -1,0 +1,79 @@
+"""Sends a Skill's files to the server, and fetches them, a few at a time."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from apistash.models.definitions.skill import MAX_FILE_BYTES, SkillFile
+from apistash_cli.remote.api import Api, Json
+from apistash_cli.system import output
+from apistash_cli.system.disk import read_bytes
+from apistash_cli.system.failure import Failure
+
+FILES_PER_REQUEST = 36
+# Less than the server takes, so that only one large file comes near a transaction's limit.
+BYTES_PER_REQUEST = 2 * 1024 * 1024
+
+
+class Unreadable(Failure):
+    """A file is no longer what it was when its skill was read."""
+
+
+def stage(api: Api, skill: Json, blobs: Mapping[str, Path], *, quiet: bool = False) -> int:
+    """Sends the files that the server lacks, and returns their number. Nothing is served yet.
+
+    `skill` is its `account`, `space` and `name`, and `blobs` are its files by SHA-256.
+    """
+    missing = api.admin("skills/missing", files=list(blobs), **skill)["missing"]
+    sent = 0
+    for batch in _batches({digest: blobs[digest] for digest in missing}):
+        api.admin(
+            "skills/stage", files=[base64.b64encode(each).decode() for each in batch], **skill
+        )
+        sent += len(batch)
+        if not quiet:
+            output.note(f"{skill['name']}: sent {sent:,} of {output.count(len(missing), 'file')}")
+    return sent
+
+
+def _batches(blobs: Mapping[str, Path]) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
+    for digest, path in blobs.items():
+        content = _unchanged(path, digest)
+        size = sum(map(len, [*batch, content]))
+        if len(batch) == FILES_PER_REQUEST or (batch and size > BYTES_PER_REQUEST):
+            yield batch
+            batch = []
+        batch.append(content)
+    if batch:
+        yield batch
+
+
+def _unchanged(path: Path, digest: str) -> bytes:
+    with suppress(OSError, Failure):
+        if hashlib.sha256(content := read_bytes(path, MAX_FILE_BYTES)).hexdigest() == digest:
+            return content
+    raise Unreadable(f"{path.name} changed while it was being sent; run the command again")
+
+
+def fetch(api: Api, skill: Json, version: int, files: Sequence[SkillFile]) -> dict[str, bytes]:
+    """The bytes of some of one version's files, by path."""
+    contents: dict[str, bytes] = {}
+    while rest := files[len(contents) :]:
+        paths = [file.path for file in rest]
+        answer = api.admin("skills/read", version=version, paths=paths, **skill)["files"]
+        for file, found in zip(rest, answer, strict=False):
+            contents[file.path] = base64.b64decode(found["content"])
+            if hashlib.sha256(contents[file.path]).hexdigest() != file.sha256:
+                raise Failure(f"{skill['name']} changed while it was being read. Try again.")
+    return contents
+
+
+def as_text(file: SkillFile, content: bytes) -> str:
+    """A file's text, or a line that stands for it if it is not text."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := content.decode()):
+            return text
+    return f"(binary: {file.size:,} bytes, SHA-256 {file.sha256})\n"

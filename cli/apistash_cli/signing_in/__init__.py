@@ -1,1 +1,0 @@
-"""The command's login by browser. What the hook imports of it uses the standard library alone."""

@@ -1,0 +1,1 @@
+"""The machine that the command runs on: its disk, home folders, signals and terminal."""

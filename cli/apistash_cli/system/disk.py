@@ -1,0 +1,100 @@
+"""Reads a user's text file, and writes a file so that a cut leaves the old one or the new."""
+
+import io
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from apistash_cli.system.failure import Failure
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """Reads UTF-8, with or without a BOM. Every kind of line ending becomes LF."""
+    return text_of(read_bytes(path, most_bytes), path)
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    """Reads a file, or a pipe or device, which has no size to check beforehand."""
+    if path.stat().st_size <= most_bytes:
+        with path.open("rb") as file:
+            if len(content := file.read(most_bytes + 1)) <= most_bytes:
+                return content
+    limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes // 2**10} KiB"
+    raise Failure(f"{path}: over the limit of {limit}")
+
+
+def text_of(content: bytes, path: Path) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Failure(
+            f"{path}:{line}: not UTF-8 text; save the file with the encoding UTF-8"
+        ) from None
+
+
+def read_input(most_bytes: int) -> bytes:
+    """Reads standard input."""
+    if len(content := sys.stdin.buffer.read(most_bytes + 1)) > most_bytes:
+        raise Failure(f"Standard input is over the limit of {most_bytes:,} bytes.")
+    return content
+
+
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Yields a hidden file, which takes the path's place only if the block ends well."""
+    path = path.resolve()  # so that a link stays a link
+    draft = path.with_name(f".apistash-{secrets.token_hex(8)}")
+    try:
+        draft.touch(mode=0o600 if private else 0o666, exist_ok=False)
+        if path.exists() and not private:
+            shutil.copymode(path, draft)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as file:
+        file.write(content)
+
+
+LINK = "a link; name it to follow it"
+
+
+def files_under(path: Path, left_out: Callable[[str], bool]) -> tuple[list[Path], list[Path]]:
+    """A file itself, or a folder's files, in order. Then the links, which are not followed.
+
+    A link in a stranger's folder could point at a private file.
+    """
+    if not path.is_dir():
+        path.stat()
+        return [path], []
+    found = []
+    for folder, folders, names in os.walk(path, onerror=_raise):
+        folders[:] = [name for name in folders if not left_out(name)]
+        found += [Path(folder, name) for name in (*names, *folders) if not left_out(name)]
+    files = [each for each in found if each.is_file() and not each.is_symlink()]
+    return sorted(files), sorted(filter(Path.is_symlink, found))
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def cause_of(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)

@@ -1,0 +1,1 @@
+"""Text formats: YAML, JSON with comments, front matter, globs and merging."""

@@ -1,0 +1,81 @@
+"""Finding the proposals that a page mentions, and saving a change where it may become one."""
+
+from dataclasses import dataclass, field
+
+from apistash.models.definitions.base import Json
+from apistash.models.errors import Refusal
+from apistash.services.content.models.items import ItemDetail, ItemView
+from apistash.services.review.models import ProposalDetail, ProposalView
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Visit
+
+
+class Proposed(ItemDetail):
+    """A proposal's version, in the shape in which the editor takes an item."""
+
+    proposal: str
+
+    @classmethod
+    def of(cls, detail: ProposalDetail) -> "Proposed":
+        view = detail.proposal
+        item = ItemView.model_construct(**view.model_dump(include={"type", "space", "name"}))
+        return cls.model_construct(
+            item=item, version=view.version, definition=detail.definition, proposal=view.id
+        )
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What the editor says before a save."""
+
+    # Of the spaces that the form can save to, those with review, and the approvals that each needs.
+    reviewed: dict[str, int] = field(default_factory=dict)
+    # Whether every save from this form is a proposal, and whether one can be by choice.
+    certain: bool = False
+    optional: bool = False
+    # The visitor's open proposal on the item, which another of theirs would replace.
+    own: ProposalView | None = None
+
+
+def outlook(visit: Visit, spaces: list[str], type: str, space: str, name: str) -> Outlook:
+    reviewed = {label: n for label, n in reviewed_spaces(visit).items() if label in spaces}
+    return Outlook(
+        reviewed,
+        certain=len(reviewed) == len(spaces),
+        optional=any(_is_shared(label) and label not in reviewed for label in spaces),
+        own=own_on(visit, type, space, name) if name and space in spaces else None,
+    )
+
+
+def reviewed_spaces(visit: Visit) -> dict[str, int]:
+    found = visit.ask("review/get").spaces if visit.in_organization else ()
+    return {each.space: each.approvals for each in found}
+
+
+def open_on(visit: Visit, type: str, space: str, name: str) -> list[ProposalView]:
+    found = visit.every("proposals/list", space=space) if _is_shared(space) else ()
+    return [each for each in found if (each.type, each.name) == (type, name)]
+
+
+def own_on(visit: Visit, type: str, space: str, name: str) -> ProposalView | None:
+    """The one that the visitor began. A key that has no member's rights does not know its name."""
+    me = visit.identity and visit.identity.user
+    own = (e for e in open_on(visit, type, space, name) if e.yours and me in (None, e.author))
+    return next(own, None)
+
+
+def save(visit: Visit, request: Json, done: str, to: str) -> Reply:
+    """Saves an item, or proposes it and leads to the proposal."""
+    place = {name: request[name] for name in ("type", "space", "name")}
+    if "propose" not in visit.form and place["space"] not in reviewed_spaces(visit):
+        return write(visit, "content/put", request, done, to)
+    if (own := own_on(visit, **place)) and visit.form["replaces"] != own.id:
+        told = "You have an open proposal for this, so nothing was saved. Save again to replace it."
+        raise Refusal("version_conflict", told)
+    to = visit.url("proposal", **place)
+    return write(visit, "content/put", request | {"propose": True}, "proposed", to)
+
+
+def _is_shared(space: str) -> bool:
+    return space == "organization" or space.startswith("team:")

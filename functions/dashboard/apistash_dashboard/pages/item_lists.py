@@ -1,0 +1,63 @@
+"""Content by type and space, and how a page names an item."""
+
+from urllib.parse import quote
+
+from apistash.models.definitions.base import Json
+from apistash.models.errors import Refusal
+from apistash.models.fields import CONTENT_TYPES
+from apistash.models.kinds import ContentType
+from apistash.services.content.models.items import ItemView
+from apistash_dashboard.editor import choices
+from apistash_dashboard.web.browser import Reply
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
+
+
+def type_in(form: Form) -> ContentType:
+    for type in CONTENT_TYPES:
+        if type == (form["type"] or "agents"):
+            return type
+    raise Refusal("not_found", "There is no such type of content.")
+
+
+def where(form: Form) -> dict[str, str]:
+    """The item that an address or a form names. With an ID, it is found under any later name."""
+    return {"type": type_in(form), "space": form["space"], "name": form["name"], **form.given("id")}
+
+
+def opened(visit: Visit) -> Json:
+    """The item of this page: the very one that its form was opened on, if it sent a form."""
+    return where(visit.query) | visit.form.given("id")
+
+
+def item_url(visit: Visit, item: ItemView, page: str = "item") -> str:
+    return visit.url(page, type=item.type, space=item.space, name=item.name, id=item.id)
+
+
+def expose(visit: Visit) -> Reply:
+    """Decides only on what the page showed, in case an agent has saved something else since."""
+    form = visit.form
+    exposed = form["exposed"] == "yes"
+    seen = {"expected_digest": form["digest"]} if exposed or "reviewed" in form else {}
+    request = where(form) | seen | {"exposed": exposed}
+    to = visit.url("review") if "reviewed" in form else f"{visit.here()}#{quote(form['id'])}"
+    return write(visit, "content/expose", request, "exposed" if exposed else "hidden", to)
+
+
+def _list(visit: Visit) -> Reply:
+    type, space, search = type_in(visit.query), visit.query["space"], visit.query["search"].strip()
+    page = listed(visit, "content/list", type=type, space=space or None, query=search)
+    return visit.show("content", type=type, page=page, spaces=choices.spaces(visit))
+
+
+def _review(visit: Visit) -> Reply:
+    from apistash_dashboard.pages.review import QUEUE  # which imports this module
+
+    return QUEUE.show(visit)
+
+
+LIST = Page(_list, expose=expose)
+# The queue under its first name, kept for programs that use it.
+REVIEW = Page(_review, expose=expose)

@@ -1,0 +1,155 @@
+"""One request, as a page sees it: who asks, what they sent, and the admin API on their behalf."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from apistash.models.errors import Refusal
+from apistash.models.keys import Credential
+from apistash.models.kinds import KINDS
+from apistash.services.admin.dispatch import perform
+from apistash.services.admin.models import AccountView, Deleted, Identity
+from apistash.services.content.models.items import ItemView
+from apistash.store.store import Store
+from apistash.transport.codes import HTTP_STATUS
+from apistash.transport.gateway import NO_KEY, Request
+from apistash_dashboard.web import passes
+from apistash_dashboard.web.browser import Reply, redirect
+from apistash_dashboard.web.forms import Form
+from apistash_dashboard.web.render import TEMPLATES
+from apistash_dashboard.web.source import Marker
+
+ROOT = "/dashboard"
+
+
+@dataclass
+class Visit:
+    """The door fills this in as it learns more, so that an error page shows what is known."""
+
+    store: Store
+    request: Request
+    query: Form = field(default_factory=Form)
+    form: Form = field(default_factory=Form)
+    secret: str = field(default="", repr=False)
+    key_hash: str = field(default=NO_KEY, repr=False)
+    identity: Identity | None = None
+    account: AccountView | None = None
+    problem: Refusal | None = None
+    # For the forms of the page that answers. See writing.py.
+    nonce: str = field(default_factory=secrets.token_urlsafe, repr=False)
+    marker: Marker = field(default_factory=Marker, repr=False)
+
+    @property
+    def credential(self) -> Credential:
+        """The browser's session, or else a key that the visit was made with."""
+        return passes.session(self.secret) if self.secret else Credential(self.key_hash)
+
+    @property
+    def token(self) -> str:
+        return passes.form_token(self.secret)
+
+    @property
+    def is_operator(self) -> bool:
+        return self.identity is not None and self.identity.role == "operator"
+
+    @property
+    def is_admin(self) -> bool:
+        """False for a member. Pages ask this only to leave out what the API would refuse."""
+        return self.identity is not None and self.identity.role in ("admin", "operator")
+
+    def manages(self, space: str) -> bool:
+        """Whether the visitor may change the content of the space with this label."""
+        who = self.identity
+        return self.is_admin or (
+            who is not None and space in (f"user:{who.user}", *(f"team:{t}" for t in who.maintains))
+        )
+
+    def may_remove(self, item: ItemView) -> bool:
+        """To rename or delete it. Only an admin does that to what an admin hid."""
+        return self.is_admin or (self.manages(item.space) and (item.exposed or item.open_to_expose))
+
+    def may_decide(self, item: ItemView) -> bool:
+        """To expose it, or to approve a version that an agent saved."""
+        return self.is_admin or (self.may_remove(item) and not KINDS[item.type].callable)
+
+    @property
+    def reviews(self) -> bool:
+        return self.is_admin or bool(self.identity and self.identity.maintains)
+
+    @property
+    def in_organization(self) -> bool:
+        return self.account is not None and self.account.scope == "organization"
+
+    # The admin API
+
+    def send(self, operation: str, request: dict[str, Any]) -> Any:
+        within = {"account": self.account.account} if self.account else {}
+        return perform(self.store, self.credential, operation, within | request)
+
+    def ask(self, operation: str, /, **request: Any) -> Any:
+        """Leaves out the fields that are None."""
+        return self.send(operation, {k: v for k, v in request.items() if v is not None})
+
+    def every(self, operation: str, /, **request: Any) -> Iterator[Any]:
+        cursor: str | None = ""
+        while cursor is not None:
+            page = self.ask(operation, cursor=cursor, **request)
+            yield from page.items
+            cursor = page.next_cursor
+
+    def count_awaiting(self) -> int:
+        """How many proposals the visitor could approve. An error page asks the store for none."""
+        if self.problem or not (self.reviews and self.in_organization):
+            return 0
+        return sum(each.awaits_you for each in self.ask("proposals/list").items)
+
+    # Addresses
+
+    def url(self, page: str, /, **query: Any) -> str:
+        """A page of this account, or of the deployment outside one."""
+        base = account_url(self.account.account) if self.account else ROOT
+        return _address(f"{base}/{page}", Form.of(query))
+
+    def here(self, **changes: Any) -> str:
+        return _address(
+            self.request.path, self.query.but(**{"done": None, "again": None} | changes)
+        )
+
+    # Answers
+
+    def show(self, template: str, /, **values: Any) -> Reply:
+        page = TEMPLATES.get_template(f"{template}.html").render(values, visit=self)
+        return Reply(HTTP_STATUS[self.problem.code] if self.problem else 200, page.encode())
+
+    def done(self, what: str) -> Reply:
+        """Shows the page again, with one of the layout's notices."""
+        return redirect(self.here(done=what))
+
+    def deleted(self, answer: Deleted, page: str, /, **query: Any) -> Reply:
+        return redirect(self.url(page, done="deleted" if answer.swept else "unswept", **query))
+
+    def refused(self, action: str) -> Form | None:
+        """What was typed, if this is the action that was just refused."""
+        return self.form if self.problem and self.form["do"] == action else None
+
+
+View = Callable[[Visit], Reply]
+
+
+class Page:
+    """A form posts to its own page, with `do` naming the action. Refused, it is shown again."""
+
+    def __init__(self, show: View, /, **actions: View) -> None:
+        self.show = show
+        self.actions = actions
+
+
+def account_url(slug: str) -> str:
+    return f"{ROOT}/accounts/{slug}"
+
+
+def _address(path: str, query: Form) -> str:
+    given = urlencode([pair for pair in query.pairs if pair[1]], safe=":/@")
+    return quote(path, safe="/%") + (f"?{given}" if given else "")

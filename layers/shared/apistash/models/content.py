@@ -1,9 +1,0 @@
-"""The definition of each type of content. Importing this loads them all."""
-
-from apistash.models.definition import Definition
-from apistash.models.kinds import KINDS as KINDS
-from apistash.models.kinds import ContentType
-
-DEFINITIONS: dict[ContentType, type[Definition]] = {
-    kind.type: kind.definition for kind in KINDS.values()
-}

@@ -1,0 +1,1 @@
+"""What one version holds, for each type of content."""

@@ -1,0 +1,92 @@
+"""Edits a Skill's files with no YAML parser. What an edit does not name keeps its bytes."""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.errors import bad_field
+
+_FRONT_MATTER = re.compile(
+    r"(\ufeff?\s*---[ \t]*(\r?\n))(.*?)(^---[ \t]*\r?$\n?)", re.DOTALL | re.MULTILINE
+)
+
+
+def instructions_in(main_file: bytes) -> str:
+    """What follows the front matter of a SKILL.md."""
+    text = main_file.decode(errors="replace")
+    return text[found.end() :] if (found := _FRONT_MATTER.match(text)) else text
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A Skill, and the bytes of those of its files that may not be stored yet."""
+
+    skill: Skill
+    contents: list[bytes]
+
+    @classmethod
+    def new(cls, name: str, description: str, instructions: str) -> Self:
+        text = f"---\nname: {_scalar(name)}\ndescription: {_scalar(description)}\n---\n"
+        content = (text + instructions).encode()
+        front_matter = {"name": name, "description": description}
+        files = [SkillFile.of(MAIN_FILE, content)]
+        return cls(Skill.parse({"front_matter": front_matter, "files": files}), [content])
+
+    def with_main_file(self, old: bytes, instructions: str | None = None, **fields: str) -> Self:
+        """Changes SKILL.md's text, or fields of its front matter. `old` is that file's bytes."""
+        if (found := _FRONT_MATTER.match(text := old.decode(errors="surrogateescape"))) is None:
+            raise bad_field("its front matter cannot be edited here; push the folder", MAIN_FILE)
+        opening, newline, block, closing = found.groups()
+        for name, value in fields.items():
+            if value != self.skill.front_matter.get(name):
+                block = _with_field(block, name, f"{name}: {_scalar(value)}{newline}")
+        if instructions and not closing.endswith("\n"):
+            closing += newline
+        body = text[found.end() :] if instructions is None else instructions
+        content = (opening + block + closing + body).encode(errors="surrogateescape")
+        file = SkillFile.of(MAIN_FILE, content, self.skill.main_file.executable)
+        return self._with([(file, content)], (), fields)
+
+    def with_files(
+        self, put: Iterable[tuple[SkillFile, bytes]], remove: Collection[str] = ()
+    ) -> Self:
+        """Adds, replaces and removes files other than SKILL.md."""
+        put = list(put)
+        if MAIN_FILE in (*(file.path for file, _ in put), *remove):
+            raise bad_field(f"{MAIN_FILE} is changed through description and instructions", "files")
+        for path in remove:
+            if self.skill.file(path) is None:
+                raise bad_field(f"the Skill has no file '{path}'", "remove_files")
+        return self._with(put, remove, {})
+
+    def _with(
+        self, put: list[tuple[SkillFile, bytes]], remove: Collection[str], fields: dict[str, str]
+    ) -> Self:
+        gone = {*remove, *(file.path for file, _ in put)}
+        files = [*(file for file, _ in put), *(f for f in self.skill.files if f.path not in gone)]
+        skill = Skill.parse({"front_matter": self.skill.front_matter | fields, "files": files})
+        return type(self)(skill, [*self.contents, *(content for _, content in put)])
+
+
+def _with_field(block: str, name: str, line: str) -> str:
+    """Replaces a top-level key's line, and the indented lines that continue it."""
+    key = rf"""(?m)^(["']?){name}\1[ \t]*:.*\n(?:(?:\r?\n)*[ \t].*\n)*"""
+    changed, count = re.subn(key, lambda _: line, block)
+    if count != 1:
+        raise bad_field(f"cannot be changed here, as {MAIN_FILE} is written; push the folder", name)
+    return changed
+
+
+def _scalar(text: str) -> str:
+    """Text as a YAML value on one line: plain if that is safe, and else in double quotes."""
+    plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9 ,.'()/_-]*[A-Za-z0-9.)]", text) and "---" not in text
+    if plain and text.lower() not in ("true", "false", "yes", "no", "on", "off", "null"):
+        return text
+    # Some clients end the front matter at any '---', and YAML takes some characters for line ends.
+    escape = r"-(?=--)|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+    return re.sub(
+        escape, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False)
+    )

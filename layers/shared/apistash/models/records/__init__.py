@@ -1,0 +1,1 @@
+"""What is stored. See docs/storage.md."""

@@ -1,0 +1,454 @@
+"""What is stored. A new field is declared with `added`. None is removed or changes its meaning."""
+
+import hashlib
+import secrets
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue
+from pydantic_core import to_json
+
+from apistash.models.base import Model
+from apistash.models.formats import added, format_of
+from apistash.models.kinds import KINDS, Capability, ContentType
+from apistash.models.plan import MORE_LIMITS
+from apistash.models.space import Space
+
+Scope = Literal["organization", "personal"]
+Action = Literal["create", "update", "delete"]
+# Whom a sign-in's token was issued to. "agent" is the command's second token, for hooks.
+TokenUse = Literal["", "browser", "command", "agent", "client"]
+
+CHUNK_BYTES = 350_000
+OFFLINE_HOURS = 72
+# What a version takes besides its texts: its own record, and its audit entry.
+VERSION_BYTES = 1_000
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Record(Model):
+    """`revision` is that of the stored item this was read from, and empty for a new record."""
+
+    revision: str = ""
+
+    def format(self) -> int:
+        """The lowest format that holds this record. A release of a lower one refuses to read it."""
+        return format_of(self)
+
+    def discard_at(self) -> datetime | None:
+        """When DynamoDB may remove it unasked. That can be days late: expiry is checked in code."""
+        return None
+
+
+class Tenant(Model):
+    """What never changes about an account."""
+
+    id: str
+    slug: str
+    scope: Scope
+
+    @property
+    def space(self) -> Space:
+        return Space(account=self.id, id=self.id, kind=self.scope)
+
+
+class Counted(Record):
+    """A record with counters, which writes add to without reading them or changing `revision`."""
+
+    counts: dict[str, int] = Field(default={}, exclude=True)
+
+
+class Review(Model):
+    space: Space
+    approvals: int
+
+
+class Account(Counted):
+    tenant: Tenant
+    plan: dict[str, int]
+    # The allow-list: all that its Custom Tools may call.
+    hosts: list[str] = []
+    # Those of MORE_LIMITS that differ from their defaults.
+    more_limits: dict[str, int] = added({}, format=2)
+    # How long a laptop may use its last synced copy while the server cannot be reached.
+    offline_hours: int = added(OFFLINE_HOURS, format=2)
+    # The ID of its sign-in settings, if it has any.
+    sign_in: str = added("", format=2)
+    # The hash of its SCIM token, if it has one, and when a token was last made or ended.
+    scim_hash: str = added("", format=2)
+    scim_at: datetime | None = added(None, format=2)
+
+    # The spaces in which every change needs approving.
+    review: list[Review] = added([], format=2)
+
+    def approvals_in(self, space: Space) -> int:
+        """0 if the space has no review."""
+        return next((each.approvals for each in self.review if each.space.id == space.id), 0)
+
+    @property
+    def limits(self) -> dict[str, int]:
+        return self.plan | MORE_LIMITS | self.more_limits
+
+    def first_header(self) -> "Header":
+        space = self.tenant.space
+        return Header(space=space, offline_hours=self.offline_hours, sign_in=self.sign_in)
+
+    def with_limits(self, limits: dict[str, int]) -> Self:
+        plan = {what: most for what, most in limits.items() if what not in MORE_LIMITS}
+        more = {what: limits[what] for what, usual in MORE_LIMITS.items() if limits[what] != usual}
+        return self.but(plan=plan, more_limits=more)
+
+
+class Team(Record):
+    space: Space
+    managed: bool = False
+
+
+class Member(Record):
+    space: Space
+    # The provider's issuer and subject, to which the first sign-in there binds the member.
+    identity: str = added("", format=2)
+    # The provider itself made or adopted this member, by SCIM, and so vouches for the address.
+    provisioned: bool = added(False)
+    teams: list[Space] = []
+    managed: bool = False
+    # Rights, which only a Connection with `member_rights` has. A team counts while they are in it.
+    maintains: list[Space] = added([], format=2)
+    admin: bool = added(False, format=2)
+    # Each ends all their access, and is undone only by whoever set it: an admin, or the provider.
+    suspended: bool = added(False, format=2)
+    deactivated: bool = added(False, format=2)
+    # The provider's user as SCIM last sent it, in JSON.
+    scim_user: str = added("", format=2)
+    # That user's name and address there, in lower case. They can change, and the member's cannot.
+    scim_names: list[str] = added([], format=2)
+    # The IDs of the provider's groups that they are in.
+    scim_groups: list[str] = added([], format=2)
+    # The provider deleted its user. The member stays, deactivated, until an admin removes them.
+    scim_deleted: bool = added(False, format=2)
+
+
+class Removed(Record):
+    """Says that an admin once removed this address, so that signing in does not add it again."""
+
+    account: str
+    user: str
+
+
+class Grant(Model):
+    space: str
+    team_id: str | None = None
+    types: list[ContentType]
+    actions: list[Action]
+
+
+class Assignment(Model):
+    """Points at an Agent's ID. `name` is its name when assigned, to show once it is deleted."""
+
+    id: str
+    space: Space
+    name: str
+
+
+class Connection(Record):
+    account: str
+    id: str
+    name: str
+    member: Space | None = None
+    teams: list[Space] = []
+    capabilities: list[Capability] = []
+    tools: list[str] = []
+    grants: list[Grant] = []
+    assignment: Assignment | None = None
+    expires: datetime | None = None
+    admin: bool = False
+    key_hashes: list[str] = Field(description="The current key, then the one that it replaced.")
+    managed: bool = False
+    created_at: datetime
+    # For a sign-in, its client's name. It then has tokens, and follows the `sign_in` settings.
+    client: str = added("", format=2)
+    # It is bound to all its member's teams, whichever those are at the time.
+    follow_teams: bool = added(False, format=2)
+    member_rights: bool = added(False, format=2)
+    # If there are any, all that it can do is compare these spaces with a workspace file.
+    plans: list[Space] = added([], format=2)
+    key_made_at: datetime | None = added(None)
+    calls_per_minute: int | None = added(None)
+
+    def format(self) -> int:
+        granted = (KINDS[type].format for grant in self.grants for type in grant.types)
+        return max((super().format(), *granted))
+
+
+class Key(Record):
+    hash: str
+    tenant: Tenant
+    connection_id: str
+    connection_name: str
+    expires: datetime | None = None
+    # Set if this is a sign-in's token and not a key.
+    use: TokenUse = added("", format=2)
+
+    def discard_at(self) -> datetime | None:
+        return self.expires if self.use else None
+
+
+class Stop(Record):
+    """Says that a Connection went past its `limit` of calls per minute, and is refused for now."""
+
+    connection_id: str
+    limit: int
+    until: datetime
+    # When the last call that led to it was made, in seconds since 1970.
+    through: float
+
+
+class Operator(Record):
+    key_hash: str
+
+
+class Header(Counted):
+    """Exists as long as its space does. Counts its content, and holds its indexes' sums."""
+
+    space: Space
+    # In an account's own space, copies of its settings: readers never read the account's record.
+    offline_hours: int = added(OFFLINE_HOURS)
+    sign_in: str = added("")
+
+
+class TextRef(Model):
+    digest: str
+    size: int
+
+    @classmethod
+    def of(cls, text: bytes) -> Self:
+        return cls(digest=hashlib.sha256(text).hexdigest()[:32], size=len(text))
+
+    @property
+    def chunks(self) -> int:
+        return -(-self.size // CHUNK_BYTES)
+
+
+class Content(Record):
+    """What a version holds. A head repeats it for the active version, to spare a read."""
+
+    description: str
+    outline: TextRef
+    body: TextRef
+    # The format that the definition in those texts needs.
+    content_format: int = added(1)
+    # What it takes of its space's own limits while it is active.
+    weights: dict[str, int] = added({}, format=2)
+    # A person saved or approved it, so what it can run on a laptop may be synced.
+    vetted: bool = added(False)
+
+    def content(self) -> dict[str, Any]:
+        """These fields, to copy to another record."""
+        return {name: getattr(self, name) for name in Content.model_fields if name != "revision"}
+
+    @property
+    def digest(self) -> str:
+        return self.outline.digest + self.body.digest
+
+    def format(self) -> int:
+        return max(super().format(), self.content_format)
+
+
+class Version(Content):
+    item_id: str
+    number: int
+    author: str
+    at: datetime
+    note: str = ""
+    # The version that was active when it was saved. 0 if there was none, or it is not known.
+    based_on: int = added(0)
+    # It needs a person's approval, and has never been served but in a trial.
+    held: bool = added(False, format=2)
+    # The person who saved it, whichever key they used. See `Principal.person`.
+    by: str = added("")
+
+
+class File(Record):
+    """Says that a file of an item is stored whole. Its versions name it by `sha256`."""
+
+    item_id: str
+    sha256: str
+    size: int
+
+    def format(self) -> int:
+        return 2
+
+
+class Upload(Record):
+    """An item's files that are stored, but in no version yet.
+
+    Staging, saving and sweeping files each rewrite or check this record, so only one wins a race.
+    """
+
+    account: str
+    # The item's ID or, before it exists, its space's ID and its name.
+    target: str
+    item_id: str
+    staged: dict[str, int] = {}
+    at: datetime
+    # The person who last staged a file. See `Principal.person`.
+    by: str = ""
+
+    def format(self) -> int:
+        return 2
+
+
+class Trial(Content):
+    """A proposal's version, which some callers are served in place of the active one."""
+
+    thread: str
+    number: int
+    # Those who are trying it on themselves, each name by its `Principal.person`.
+    people: dict[str, str] = {}
+    teams: list[Space] = []
+    percent: int = 0
+
+
+class Head(Content):
+    """The small mutable part of an item of content, with the texts of its active version."""
+
+    id: str
+    type: ContentType
+    space: Space
+    name: str
+    exposed: bool
+    active: int
+    latest: int
+    updated_at: datetime
+    managed: bool = False
+    # In place of `managed`: its space's own workspace file lists it, and not the account's.
+    in_space_file: bool = added(False)
+    # The digest of the definition that a workspace file last gave it.
+    applied: str = added("")
+    source: str = ""
+    # Whose save through a management tool left it unexposed. Empty once an admin has decided.
+    awaiting: str = ""
+    # The bytes that all its versions take. 0 if they were never counted: the sweep fills that in.
+    stored: int = added(0)
+    # The number of a version that waits for approval while the active one is served, or 0.
+    waiting: int = added(0, format=2)
+    # It is unexposed, but not by an admin's decision, so whoever manages its space may expose it.
+    open_to_expose: bool = added(False)
+    # Its open proposals' threads, each with the person who began it.
+    proposals: dict[str, str] = added({}, format=2)
+    trials: list[Trial] = added([], format=2)
+    # Versions below this were live only in a space that it has since left.
+    first_live: int = added(0, format=2)
+
+    @property
+    def is_draft(self) -> bool:
+        """It is only proposed, and has no active version. Few reads ask for drafts."""
+        return self.active == 0
+
+    def format(self) -> int:
+        return max(super().format(), KINDS[self.type].format)
+
+    @property
+    def relative_name(self) -> str:
+        """Its name as callers write it."""
+        return self.name if KINDS[self.type].by_path else self.space.prefix + self.name
+
+    def usage(self) -> dict[str, int]:
+        named = usage_of(self.type, self.space, self.name, self.description)
+        named |= {"proposals": len(self.proposals)} if self.proposals else {}
+        return named | self.weights | {"stored_bytes": self.stored}
+
+
+def usage_of(type: ContentType, space: Space, name: str, description: str) -> dict[str, int]:
+    """What an item takes of the plan. Unexposed Agents count, so that exposing never fails."""
+    if not KINDS[type].role:
+        return {type: 1}
+    # Over MCP the catalog is also sent as JSON inside JSON, where these are escaped once more.
+    escaped = sum(map(description.count, '"\\\n\r\t\b\f'))
+    return {type: 1, "catalog_bytes": len(to_json(space.entry(name, description))) + escaped}
+
+
+class Pointer(Record):
+    """Finds an item by its ID, whatever it is called now."""
+
+    id: str
+    type: ContentType
+    space: Space
+    name: str
+
+    def format(self) -> int:
+        return KINDS[self.type].format
+
+
+class Secret(Record):
+    """Says that a secret is set, and for which host. Its value is in the vault, under `id`."""
+
+    account: str
+    name: str
+    id: str
+    host: str
+    set_at: datetime
+
+
+class Trash(Record):
+    """Something deleted whose remains have yet to be swept."""
+
+    account: str
+    id: str
+    kind: Literal["item", "space", "account", "secret"]
+    space: Space | None = None
+    # For a secret's value that is being set: it is trash only if that has not finished by then.
+    not_before: datetime | None = added(None)
+
+
+class AuditEntry(Record):
+    account: str
+    id: str
+    at: datetime
+    actor: str
+    action: str
+    target: str
+    details: dict[str, JsonValue] = {}
+    # The IDs of the target and, for an item, of its space. The first release has neither.
+    subject: str = added("")
+    space_id: str = added("")
+    # The member whose Connection the actor is.
+    person: Space | None = added(None)
+    # The IDs of the items that were deleted with the target, by TYPE/NAME.
+    erased: dict[str, str] = added({})
+
+
+class Restore(Record):
+    """Marks a restore that has begun and not finished. It has no `backup_id` once abandoned."""
+
+    backup_id: str
+    written: int = 0
+    # The last item whose versions were written. It may have no head yet to find them by.
+    open_item: str = added("")
+
+
+class Pass(Record):
+    """Stands in for a key in a browser, and is worth nothing once that key is."""
+
+    hash: str
+    kind: Literal["link", "session"]
+    key_hash: str
+    expires: datetime
+
+
+class Receipt(Record):
+    """Says that a form has made its change, and to which page that led."""
+
+    id: str
+    at: datetime
+    expires: datetime
+    location: str
+    # Half of what a new key is derived from. The browser's cookie is the other.
+    salt: str = ""

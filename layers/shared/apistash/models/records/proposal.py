@@ -1,0 +1,57 @@
+"""A proposal as it is stored: a saved version that is not served, and what was said of it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from apistash.models.base import Model
+from apistash.models.kinds import ContentType
+from apistash.models.records.core import Record
+from apistash.models.space import Space
+
+Ending = Literal["published", "rejected", "withdrawn"]
+
+
+class Person(Model):
+    # As `Principal.person`.
+    id: str
+    name: str
+
+
+class Comment(Model):
+    author: str
+    at: datetime
+    on_revision: int
+    text: str
+
+
+class Proposal(Record):
+    # What stays the same from one revision to the next.
+    thread: str
+    revisions: int
+    item_id: str
+    type: ContentType
+    space: Space
+    name: str
+    # The number of the version that is proposed, and of the one that was active then, or 0.
+    version: int
+    base: int
+    note: str
+    # Fields of the item's head to set when it is published, such as `managed`.
+    settings: dict[str, JsonValue] = {}
+    # Everybody who wrote any revision.
+    authors: list[Person]
+    # Of this revision alone.
+    approvals: list[Person] = []
+    comments: list[Comment] = []
+    ending: Ending | None = None
+    at: datetime
+
+    @property
+    def id(self) -> str:
+        """Names this revision, so an approval by ID is of exactly these bytes."""
+        return f"{self.thread}-{self.revisions}"
+
+    def format(self) -> int:
+        return 2

@@ -1,0 +1,173 @@
+"""What sign-in stores. It is apart from records.py so that a call with a key never imports it."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from apistash.models.base import Model
+from apistash.models.formats import added
+from apistash.models.kinds import Capability
+from apistash.models.records.core import Assignment, Grant, Member, Record
+from apistash.models.space import Space
+
+# The IDs of the two built-in clients, whose sign-ins have their member's rights.
+BROWSER = "browser"
+COMMAND = "apistash"
+# The name of the provider's client secret, which no Custom Tool's secret can have.
+CLIENT_SECRET = "(sign-in)"
+USUAL_CAPABILITIES: tuple[Capability, ...] = ("agents", "prompts", "resources")
+
+
+class SignInRecord(Record):
+    account: str
+
+    def format(self) -> int:
+        return 2
+
+
+class Role(Model):
+    team: Space | None
+    agent: Assignment
+
+
+class RegisteredClient(Model):
+    client_id: str
+    name: str
+    redirect_uris: list[str]
+
+
+class Settings(SignInRecord):
+    """An account's `sign_in`. Each change gets a new `id`, which the account's header repeats."""
+
+    id: str = ""
+    issuer: str = ""
+    client_id: str = ""
+    domains: list[str] = []
+    # Each group's team, as an index of `teams`, since many groups can share one.
+    groups: dict[str, int] = {}
+    teams: list[Space] = []
+    groups_claim: str = ""
+    scopes: list[str] = []
+    capabilities: list[Capability] = list(USUAL_CAPABILITIES)
+    tools: list[str] = []
+    grants: list[Grant] = []
+    calls_per_minute: int | None = added(None)
+    roles: list[Role] = []
+    clients: list[RegisteredClient] = []
+
+    @property
+    def provider(self) -> str:
+        """What the client secret is bound to, so that it is never sent to another provider."""
+        return f"{self.issuer} {self.client_id}"
+
+
+class Subject(SignInRecord):
+    """Finds the member who is bound to a provider's subject, whatever address it now reports."""
+
+    identity: str
+    member: Space
+
+    @classmethod
+    def of(cls, member: Member) -> Self:
+        return cls(account=member.space.account, identity=member.identity, member=member.space)
+
+
+class Alias(SignInRecord):
+    """Finds a member by one of their `scim_names`. It counts only while they have that name."""
+
+    name: str
+    member: Space
+
+    @classmethod
+    def all_of(cls, member: Member) -> list[Self]:
+        space = member.space
+        return [cls(account=space.account, name=name, member=space) for name in member.scim_names]
+
+
+class Group(Model):
+    id: str
+    name: str
+    external_id: str = ""
+
+
+class Groups(SignInRecord):
+    """The groups that the provider has sent by SCIM. Each member says which they are in."""
+
+    groups: list[Group] = []
+
+
+class Spent(Model):
+    """A refresh token that was just used. Its successors were derived from it and this salt."""
+
+    hash: str
+    salt: str
+    at: datetime
+
+
+class Issued(Model):
+    hash: str
+    expires: datetime
+
+
+class Family(Model):
+    """One sign-in on one device: a chain of refresh tokens, or a browser's cookie."""
+
+    # The hash of a secret that all its refresh tokens share, so that a reused one is recognized.
+    hash: str
+    # The provider at which the person signed in. Empty for an invitation.
+    issuer: str
+    started: datetime
+    renewed: datetime
+    ends: datetime
+    token_hash: str
+    spent: list[Spent] = []
+    keys: list[Issued] = []
+
+    @property
+    def id(self) -> str:
+        return self.hash[:12]
+
+
+class SignIns(SignInRecord):
+    """A member's sign-ins with one client. Their Connection goes with the last of them."""
+
+    connection_name: str
+    connection_id: str
+    member: Space
+    client_id: str
+    client_name: str
+    families: list[Family]
+
+
+class Consent(Model):
+    """What a person allowed, which an authorization code carries to the token endpoint."""
+
+    client_id: str
+    client_name: str
+    redirect_uri: str
+    challenge: str
+    issuer: str
+    # When the person signed in at that provider.
+    signed_in: datetime
+
+
+class Redeemed(Model):
+    """The family that a code was exchanged for."""
+
+    connection_name: str
+    family: str
+    at: datetime
+
+
+class Ticket(SignInRecord):
+    """A secret that works once: an invitation or an authorization code."""
+
+    kind: Literal["invitation", "code"]
+    hash: str
+    member: Space
+    made: datetime
+    expires: datetime
+    consent: Consent | None = None
+    redeemed: Redeemed | None = None
+
+    def discard_at(self) -> datetime:
+        return self.expires

@@ -1,0 +1,63 @@
+"""The `impact` operation, and the table of the operations that can break something."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, get_type_hints
+
+from apistash.access import permissions
+from apistash.services.admin.impact_models import AskImpact, Impact
+from apistash.services.admin.impact_report import Report
+from apistash.services.admin.session import AdminSession
+from apistash.services.content import impact as content
+from apistash.services.content import outbound_impact
+from apistash.services.people import connection_impact
+from apistash.services.people import impact as people
+from apistash.services.review import impact as proposals
+
+ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
+    "accounts/put": people.set_plan,
+    "accounts/delete": people.delete_account,
+    "teams/delete": people.delete_team,
+    "members/put": people.put_member,
+    "members/update": people.update_member,
+    "members/suspend": people.suspend_member,
+    "members/hand_over": people.hand_over,
+    "members/delete": people.delete_member,
+    "connections/create": connection_impact.create,
+    "connections/update": connection_impact.update,
+    "connections/rotate": connection_impact.rotate,
+    "connections/revoke": connection_impact.revoke,
+    "content/put": content.put,
+    "content/approve": content.approve,
+    "content/expose": content.expose,
+    "content/rename": content.rename,
+    "content/delete": content.delete,
+    "proposals/reject": proposals.reject,
+    "proposals/withdraw": proposals.withdraw,
+    "hosts/update": outbound_impact.update_hosts,
+    "secrets/set": outbound_impact.set_secret,
+    "secrets/delete": outbound_impact.delete_secret,
+}
+
+
+def assess(session: AdminSession, request: AskImpact) -> Impact:
+    if (assessor := ASSESSORS.get(request.operation)) is None:
+        return Impact()
+    if session.member:
+        if not request.operation.startswith(("content/", "proposals/")):
+            raise permissions.only_an_admin("do that")
+        session = replace(session, permission="change content")
+    model = get_type_hints(assessor)["request"]
+    report = assessor(session, model.parse(request.request | {"account": request.account}))
+    return _without_connections(report.impact()) if session.member else report.impact()
+
+
+def _without_connections(impact: Impact) -> Impact:
+    """A member is told how many other people's Connections it concerns, and not which."""
+    consequences = [
+        each.but(names=[], more=len(each.names) + each.more)
+        if each.kind in ("loses role", "breaks tool")
+        else each
+        for each in impact.consequences
+    ]
+    return impact.but(consequences=consequences)

@@ -1,0 +1,177 @@
+"""What an admin operation works with: its principal, its account and the store."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from apistash.access import permissions
+from apistash.access.permissions import Permission
+from apistash.access.principals import Operator, Principal
+from apistash.access.rules import Caller
+from apistash.models.errors import Refusal, bad_field
+from apistash.models.keys import Credential
+from apistash.models.records.core import Account, Record
+from apistash.models.space import Space
+from apistash.services.admin.mask import masked
+from apistash.services.admin.models import Paging
+from apistash.services.author import Author
+from apistash.services.identity import principal_of
+from apistash.store.snapshot import Snapshot
+from apistash.store.store import Store
+
+R = TypeVar("R", bound=Record)
+
+# Audit entries that belong to no account.
+DEPLOYMENT_LOG = "deployment"
+
+PAGE_BYTES = 1_500_000
+SCANNED_PER_PAGE = 25_000
+
+
+@dataclass(frozen=True)
+class AdminSession:
+    store: Store
+    principal: Principal
+    # The one that the request names, or else the principal's own. None if there is none.
+    account: Account | None
+    # That of the operation that is running.
+    permission: Permission = "change account"
+
+    @property
+    def member(self) -> Caller | None:
+        """The principal, if it is limited to a member's rights."""
+        return permissions.as_member(self.principal)
+
+    @property
+    def is_operator(self) -> bool:
+        return self.principal.role == "operator"
+
+    @property
+    def actor(self) -> str:
+        return self.principal.actor
+
+    @property
+    def proof(self) -> tuple[Record, ...]:
+        return self.principal.proof
+
+    @property
+    def author(self) -> Author:
+        if self.account is None:
+            raise Refusal("not_found", "There is no such account.")
+        return Author.of(self.store, self.account, self.principal)
+
+    @property
+    def account_id(self) -> str:
+        return self.author.account_id
+
+    def require_operator(self, to: str) -> None:
+        permissions.require(self.principal, "operate", to)
+
+    def require_organization(self, lacks: str) -> None:
+        if self.author.account.tenant.scope != "organization":
+            raise Refusal("invalid_params", f"A personal account has no {lacks}.")
+
+    def space(self, snapshot: Snapshot, label: str | None) -> Space:
+        root = self.author.account.tenant.space
+        if label is None or label == root.label:
+            return root
+        kind, _, name = label.partition(":")
+        if not name:
+            raise bad_field(f"leave it out, as this account is {root.label}", "space")
+        owner = snapshot.team(root.id, name) if kind == "team" else snapshot.member(root.id, name)
+        if owner is None or (
+            self.member and owner.space not in permissions.known_spaces(self.member)
+        ):
+            raise no_such("team" if kind == "team" else "member", name)
+        return owner.space
+
+    def page(
+        self, records: Iterable[R], paging: Paging, keep: Callable[[R], bool] = lambda _: True
+    ) -> tuple[list[R], str | None]:
+        """One page and its cursor. It is bounded in entries, in bytes and in records looked at."""
+        page: list[R] = []
+        room, last = PAGE_BYTES, None
+        for scanned, record in enumerate(records):
+            wanted = keep(record)
+            full = wanted and (len(page) == paging.limit or room <= 0)
+            if last and (full or scanned == SCANNED_PER_PAGE):
+                return page, self.store.lists.position(last)
+            if wanted:
+                page.append(record)
+                room -= len(record.model_dump_json().encode())
+            last = record
+        return page, None
+
+
+def session_in(
+    snapshot: Snapshot, store: Store, credential: Credential, slug: str | None
+) -> AdminSession:
+    """Another account is refused before it is looked up, so nothing is learned of it."""
+    principal = principal_of(snapshot, credential)
+    permissions.require_account(principal, slug)
+    if isinstance(principal, Caller):
+        slug = principal.tenant.slug
+    return AdminSession(store, principal, snapshot.account(slug) if slug else None)
+
+
+def without_deleted_teams(session: AdminSession) -> AdminSession:
+    """A member's record still lists them, and the snapshot checks only the Connection's own."""
+    caller = session.principal
+    if not isinstance(caller, Caller) or (member := caller.rights) is None:
+        return session
+    unchecked = {team for team in member.teams if team not in caller.teams}
+    existing = session.store.lists.existing(unchecked)
+    teams = [team for team in member.teams if team not in unchecked or team.id in existing]
+    return replace(session, principal=replace(caller, rights=member.but(teams=teams)))
+
+
+def no_such(what: str, name: str) -> Refusal:
+    return Refusal("not_found", f"There is no {what} '{name}' in this account.")
+
+
+def require_same(expected: str | None, found: str | None, what: str, name: str) -> None:
+    """Compares the ID that a request was made for with that of what has the name now."""
+    if expected is None or expected in (found or "", found and masked(found)):
+        return
+    if not expected:
+        raise Refusal("already_exists", f"The {what} '{name}' exists already.")
+    another = " Another has its name now, and was left alone." if found else ""
+    raise Refusal("not_found", f"The {what} '{name}' that you opened is gone.{another}")
+
+
+def revision_of(record: Record) -> str:
+    """Changes with the record's content. Unlike the stored revision, it outlasts a restore."""
+    return hashlib.sha256(record.but(revision="").as_bytes()).hexdigest()[:16]
+
+
+def require_unchanged(revision: str | None, record: Record, what: str) -> None:
+    if revision not in (None, revision_of(record)):
+        told = f"Somebody changed this {what} after you opened it. Look at it again first."
+        raise Refusal("version_conflict", told)
+
+
+# What follows is the same under its first names, kept for programs that use them.
+
+
+class Session(AdminSession):
+    def __init__(
+        self,
+        store: Store,
+        caller: Caller | None,
+        proof: tuple[Record, ...],
+        account: Account | None,
+    ) -> None:
+        super().__init__(
+            store, replace(caller, proof=proof) if caller else Operator(proof), account
+        )
+
+    @property
+    def caller(self) -> Caller | None:
+        return self.principal if isinstance(self.principal, Caller) else None
+
+
+def open_session(store: Store, key_hash: str, slug: str | None) -> Session:
+    opened = store.read(lambda snapshot: session_in(snapshot, store, Credential(key_hash), slug))
+    caller = opened.principal if isinstance(opened.principal, Caller) else None
+    return Session(store, caller, opened.proof, opened.account)

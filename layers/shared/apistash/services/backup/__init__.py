@@ -1,0 +1,1 @@
+"""Reading a deployment out, and writing it back. See docs/backup.md."""

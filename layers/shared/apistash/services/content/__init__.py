@@ -1,0 +1,1 @@
+"""Saving, publishing, comparing and deleting content of every type."""

@@ -1,0 +1,82 @@
+"""Compares two versions of an item, and finds what in one can run on a laptop."""
+
+from itertools import islice
+
+from apistash.analysis.runnable import runnable
+from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.models.kinds import KINDS
+from apistash.models.records.core import Head
+from apistash.services.admin.audit import Trail
+from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
+from apistash.services.content.models import items as m
+from apistash.services.content.models.diff import differences, text_in
+from apistash.services.content.versions import definition_of, version_of
+
+# Of a folder's changed files, this much is compared as text. The rest go by size and digest.
+COMPARED_BYTES = 800_000
+COMPARED_FILES = 100
+
+
+def compare(session: AdminSession, head: Head, old: int | None, new: int) -> m.Diff:
+    """With no `old`, it is the version that `new` replaced."""
+    after = definition_of(session.store, head, new)
+    old = old or _replaced_by(session, head, new)
+    before = definition_of(session.store, head, old) if old else None
+    return m.Diff(old=old, new=new, differences=between(session, head, before, after))
+
+
+def between(
+    session: AdminSession, head: Head, before: Definition | None, after: Definition
+) -> list[m.Difference]:
+    sides = [before.as_json() if before else {}, after.as_json()]
+    if isinstance(after, Skill):
+        _add_texts(session, head, sides, [before, after])
+    return differences(*sides)
+
+
+def runnable_in(session: AdminSession, head: Head, definition: Definition) -> list[str]:
+    if not KINDS[head.type].synced:
+        return []
+    main = [definition.main_file] if isinstance(definition, Skill) else []
+    text = b"".join(session.store.files.read(head.id, main)).decode(errors="replace")
+    return runnable(definition.as_json(), text)
+
+
+def _replaced_by(session: AdminSession, head: Head, number: int) -> int:
+    """The version that was active when this one was saved."""
+    if (version := version_of(session.store, head, number)).based_on or version.by:
+        return version.based_on
+    if number <= 2:
+        return number - 1
+    # The first release recorded it only in the audit log.
+    trail, saved = Trail.of(head), False
+    entries = islice(session.store.lists.audit(session.account_id), SCANNED_PER_PAGE)
+    for entry in filter(trail.follows, trail.until_created(entries)):
+        named = entry.details.get("version")
+        if saved and isinstance(named, int):
+            return named
+        saved = saved or (named == number and entry.action.endswith(".update"))
+    return number - 1
+
+
+def _add_texts(
+    session: AdminSession, head: Head, sides: list[Json], folders: list[Definition | None]
+) -> None:
+    """Gives each changed file its `text`, on both sides or on neither."""
+    old, new = ({f.path: f for f in s.files} if isinstance(s, Skill) else {} for s in folders)
+    pairs: list[list[SkillFile]] = []
+    room = COMPARED_BYTES
+    for path in new | old:
+        pair = [side[path] for side in (old, new) if path in side]
+        changed = len(pair) == 1 or pair[0].sha256 != pair[1].sha256
+        if changed and (size := sum(f.size for f in pair)) <= room and len(pairs) < COMPARED_FILES:
+            pairs.append(pair)
+            room -= size
+    files = list({file.sha256: file for pair in pairs for file in pair}.values())
+    contents = session.store.files.read(head.id, files)
+    texts = {file.sha256: text_in(data) for file, data in zip(files, contents, strict=True)}
+    compared = {pair[0].path for pair in pairs}
+    for file in (file for side in sides for file in side.get("files", ())):
+        if file["path"] in compared:
+            file["text"] = texts[file["sha256"]]

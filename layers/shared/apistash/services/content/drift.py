@@ -1,0 +1,83 @@
+"""Finds the version of an item that a file last gave, and who has changed the item since."""
+
+from collections.abc import Iterator
+from itertools import chain, islice, takewhile
+
+from apistash.access import rules
+from apistash.models.records.core import AuditEntry, Head, Version
+from apistash.services.admin.audit import Trail
+from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
+from apistash.services.content.items import existing_item
+from apistash.services.content.models import drift as m
+from apistash.services.content.versions import definition_of
+
+VERSIONS_SEARCHED = 500
+MAX_EDITS = 10
+
+# The notes that the command gives the versions that it reads from files.
+_FROM_FILES = ("apply", "push", "import")
+
+
+def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
+    head = existing_item(session, request)
+    newest = islice(session.store.lists.versions(head.id, ""), VERSIONS_SEARCHED)
+    live = [each for each in newest if each.number <= head.latest and rules.was_live(head, each)]
+    log = _since_rollback(session, head)
+    # `apply` logs a `configure` when it finds that the file has caught up with a rollback.
+    caught_up = not log or any(entry.action.endswith(".configure") for entry in log)
+    base = _base(head, live, request.digest, caught_up)
+    edits = islice(chain(_rollback(head, log), _saves(session, head, live, base)), MAX_EDITS)
+    return m.Drift(
+        base=base,
+        definition=definition_of(session.store, head, base).as_json() if base else None,
+        edits=list(edits) if base != head.active else [],
+    )
+
+
+def _base(head: Head, live: list[Version], digest: str, caught_up: bool) -> int:
+    """The version that was last applied, or a later one that `pull` has put into the file."""
+    pulled = next((each.number for each in live if each.digest == digest), 0)
+    if head.applied == head.digest:
+        return head.active if caught_up else max(head.active, pulled)
+    if head.applied:
+        return max(next((each.number for each in live if each.digest == head.applied), 0), pulled)
+    # `push` and the first release's `apply` record no digest, so their versions go by the note.
+    return max(next((each.number for each in live if each.note in _FROM_FILES), 0), pulled)
+
+
+def _saves(session: AdminSession, head: Head, live: list[Version], base: int) -> Iterator[m.Edit]:
+    """The versions that lead back from the active one to the base. With no base, just the first."""
+    wanted = head.active
+    for each in takewhile(lambda version: version.number > base, live):
+        if each.number <= wanted:
+            user = _user_of(session, each)
+            yield m.Edit(
+                version=each.number, author=each.author, user=user, at=each.at, note=each.note
+            )
+            wanted = (each.based_on or each.number - 1) if base else 0
+
+
+def _user_of(session: AdminSession, version: Version) -> str | None:
+    kind, _, name = version.author.partition(":")
+    if kind != "connection":
+        return None
+    connection = session.store.read(lambda snapshot: snapshot.connection(session.account_id, name))
+    member = connection.member if connection else None
+    return member.name if member and member.id == version.by else None
+
+
+def _since_rollback(session: AdminSession, head: Head) -> list[AuditEntry]:
+    """The item's latest entries, if it is rolled back. That makes no version to say who did it."""
+    if head.active == head.latest:
+        return []
+    log = islice(session.store.lists.audit(session.account_id), SCANNED_PER_PAGE)
+    since = takewhile(lambda entry: entry.at >= head.updated_at, log)
+    entries = list(filter(Trail.of(head).follows, since))
+    ends = (index + 1 for index, each in enumerate(entries) if each.action.endswith(".activate"))
+    return entries[: next(ends, 0)]
+
+
+def _rollback(head: Head, log: list[AuditEntry]) -> Iterator[m.Edit]:
+    for entry in log[-1:]:
+        user = entry.person.name if entry.person else None
+        yield m.Edit(version=head.active, author=entry.actor, user=user, at=entry.at, rollback=True)

@@ -1,0 +1,258 @@
+"""Every change to content, of any type. The caller has already decided that it is allowed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import JsonValue
+
+from apistash.access import rules
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.skill_draft import Draft
+from apistash.models.errors import Refusal, bad_field
+from apistash.models.fields import NOUNS
+from apistash.models.kinds import KINDS, ContentType
+from apistash.models.records.core import Head, Trash, Version, now
+from apistash.models.space import Space
+from apistash.services.author import Author
+from apistash.services.content.save import published, save
+from apistash.services.content.versions import definition_of, not_found, version_of
+from apistash.services.session.served import is_vetted
+from apistash.store.failures import Stale
+from apistash.store.transaction import Transaction
+
+
+def create(
+    author: Author,
+    space: Space,
+    type: ContentType,
+    name: str,
+    definition: Definition,
+    note: str = "",
+    *,
+    contents: Sequence[bytes] = (),
+    **settings: Any,
+) -> Head:
+    """Creates an item. `contents` are its unstaged files, and `settings` fields of its head."""
+    definition.check_name(name)
+    transaction, definition = author.begin(), definition.named(name)
+    # A proposed item of that name becomes this one, and its proposals are then changes to it.
+    draft = author.store.read(lambda snapshot: snapshot.head(space, type, name, drafts=True))
+    if draft and not draft.is_draft:
+        raise Stale
+    marks = {"note": note, "held": not author.in_person and rules.needs_approval(type, space)}
+    saved = save(transaction, author, draft or (space, name), definition, contents, **marks)
+    head = saved.onto(draft) if draft else saved.as_draft(space, type, name)
+    head = head.but(**published(saved.version), **settings)
+    details = _unreviewed(author, space) | {"version": head.active, "exposed": head.exposed}
+    commit(transaction, author, draft, head, "create", **details)
+    return head
+
+
+def revise(
+    author: Author,
+    head: Head,
+    definition: Definition,
+    note: str = "",
+    *,
+    contents: Sequence[bytes] = (),
+    **settings: Any,
+) -> Head:
+    """Saves and publishes a version, if the content differs from the active one's."""
+    definition = definition.named(head.name)
+    if definition.digest() == head.digest:
+        return configure(author, head, **settings)
+    transaction = author.begin()
+    held = not author.in_person and rules.needs_approval(head.type, head.space)
+    saved = save(transaction, author, head, definition, contents, note=note, held=held)
+    new = saved.onto(head).but(**published(saved.version), **settings)
+    details = _unreviewed(author, head.space) | _differing(head, settings)
+    commit(transaction, author, head, new, "update", version=new.active, **details)
+    return new
+
+
+def submit(
+    author: Author, head: Head, definition: Definition, note: str, contents: Sequence[bytes] = ()
+) -> Head:
+    """Saves a version to wait for approval, in place of any that waits. Nothing served changes."""
+    definition = definition.named(head.name)
+    if head.waiting and version_of(author.store, head, head.waiting).digest == definition.digest():
+        return head
+    transaction = author.begin()
+    saved = save(transaction, author, head, definition, contents, note=note, held=True)
+    new = saved.onto(head).but(waiting=saved.version.number)
+    commit(transaction, author, head, new, "submit", version=new.waiting)
+    return new
+
+
+def approve(author: Author, head: Head, number: int) -> Head:
+    """Records that a person has read the waiting or the active version, and has it served."""
+    if number not in (head.active, head.waiting):
+        raise _not_under_review(head)
+    version, transaction = version_of(author.store, head, number), author.begin()
+    if number == head.waiting:
+        transaction.put(approved := version.but(vetted=True, held=False))
+        new = serving(transaction, author, head, approved, head.name).but(waiting=0)
+    else:
+        new = head.but(vetted=True, exposed=head.exposed or bool(head.awaiting), awaiting="")
+        if new == head:
+            return head
+        transaction.put(version.but(vetted=True, held=version.held and not new.exposed))
+    commit(transaction, author, head, new, "approve", version=number, was=head.active)
+    return new
+
+
+def reject(author: Author, head: Head, number: int) -> Head:
+    """Takes the waiting version out of review. It stays in the history, and is never served."""
+    if number != head.waiting:
+        is_other = number != head.active and number <= head.latest
+        if is_other and version_of(author.store, head, number).held:
+            return head
+        raise _not_under_review(head)
+    commit(author.begin(), author, head, new := head.but(waiting=0), "reject", version=number)
+    return new
+
+
+def configure(author: Author, head: Head, **settings: Any) -> Head:
+    if (new := head.but(**settings)) == head:
+        return head
+    changes = _differing(head, settings)
+    verb = "configure" if new.exposed == head.exposed else "expose" if new.exposed else "unexpose"
+    transaction = author.begin()
+    if verb == "expose" and (version := version_of(author.store, head, head.active)).held:
+        transaction.put(version.but(held=False))
+    commit(transaction, author, head, new, verb, **changes)
+    return new
+
+
+def activate(author: Author, head: Head, number: int, **settings: Any) -> Head:
+    if number == head.active:
+        return head
+    if not rules.was_live(head, version := version_of(author.store, head, number)):
+        if not author.in_person:  # to a model, a version that it may not read does not exist
+            raise not_found(head.type)
+        raise bad_field("was never approved, so it cannot be made active", "version")
+    transaction = author.begin()
+    new = serving(transaction, author, head, version, head.name).but(**settings)
+    commit(transaction, author, head, new, "activate", version=number, was=head.active)
+    return new
+
+
+def rename(author: Author, head: Head, name: str, taken: Head | None) -> Head:
+    """Renames an item within its space. `taken` is what has the new name now, if anything."""
+    if name == head.name:
+        return head
+    require_free(taken)
+    transaction, new = author.begin(), head
+    if KINDS[head.type].has_files:
+        new = serving(transaction, author, head, version_of(author.store, head, head.active), name)
+    commit(transaction, author, head, new := new.but(name=name), "rename", was=head.name)
+    return new
+
+
+def move(author: Author, head: Head, space: Space, name: str) -> Head:
+    """Moves a private item, with its history, to a free name in a shared space.
+
+    Its active text becomes a new version. The older ones were never live there.
+    """
+    transaction, [vetted] = author.begin(), is_vetted(author.store, [head])
+    definition, contents = under_name(author, head, head.active, name)
+    held = not vetted and rules.needs_approval(head.type, space)
+    marks = {"note": f"From {head.space.name}", "vetted": vetted, "held": held}
+    saved = save(transaction, author, head, definition, contents, **marks)
+    new = saved.onto(head).but(**published(saved.version), first_live=saved.version.number)
+    new = new.but(space=space, name=name, managed=False, in_space_file=False)
+    # Nobody has decided that the team may call this tool, or be told what a model wrote.
+    if new.exposed and (held or KINDS[head.type].callable):
+        new = new.but(exposed=False, awaiting=author.actor, open_to_expose=held)
+    commit(transaction, author, head, new, "move", was=f"{head.space.label}/{head.name}")
+    return new
+
+
+def delete(author: Author, head: Head) -> None:
+    """Puts an item out of reach. Its versions stay until the caller sweeps."""
+    transaction = author.begin()
+    transaction.put(Trash(account=author.account_id, id=head.id, kind="item"))
+    commit(transaction, author, head, None, "delete", versions=head.latest)
+
+
+def require_free(taken: Head | None) -> None:
+    if taken:
+        raise Refusal("already_exists", f"That {NOUNS[taken.type]} exists already.")
+
+
+def require_version(head: Head, expected: int) -> None:
+    if head.active != expected:
+        raise Refusal(
+            "version_conflict",
+            f"The active version is {head.active}. Read it, and make the change again on that.",
+            current_version=head.active,
+        )
+
+
+def serving(
+    transaction: Transaction, author: Author, head: Head, version: Version, name: str
+) -> Head:
+    """The head once it serves a version under a name.
+
+    A Skill's name is in its SKILL.md, so one that says another is saved again as a new version.
+    """
+    if KINDS[head.type].has_files:
+        definition, contents = under_name(author, head, version.number, name)
+        if contents:
+            marks = version.model_dump(include={"vetted", "held"})
+            marks["note"] = f"Version {version.number}, named {name}"
+            saved = save(transaction, author, head, definition, contents, **marks)
+            head, version = saved.onto(head), saved.version
+    return head.but(**published(version) | {"updated_at": now()})
+
+
+def under_name(
+    author: Author, head: Head, number: int, name: str
+) -> tuple[Definition, list[bytes]]:
+    """A version's definition as it must be under a name, and any file that this changes."""
+    definition = definition_of(author.store, head, number)
+    if not isinstance(definition, Skill) or definition.front_matter["name"] == name:
+        return definition, []
+    [main_file] = author.store.files.read(head.id, [definition.main_file])
+    draft = Draft(definition, []).with_main_file(main_file, name=name)
+    return draft.skill, draft.contents
+
+
+def _unreviewed(author: Author, space: Space) -> dict[str, JsonValue]:
+    """Marks a version that is published directly where changes are reviewed. It needs a bypass."""
+    if not author.account.approvals_in(space):
+        return {}
+    if not author.bypass:
+        raise Refusal("permission_denied", "Changes there are reviewed. Make a proposal.")
+    return {"bypassed_review": author.bypass}
+
+
+def _not_under_review(head: Head) -> Refusal:
+    told = "That version is not the one under review any more. Read it again."
+    return Refusal("version_conflict", told, current_version=head.active)
+
+
+def _differing(head: Head, settings: dict[str, Any]) -> dict[str, Any]:
+    """Those of the settings that change, for the audit log."""
+    told = (name for name in settings if name not in ("open_to_expose", "applied"))
+    return {name: settings[name] for name in told if getattr(head, name) != settings[name]}
+
+
+def commit(
+    transaction: Transaction,
+    author: Author,
+    old: Head | None,
+    new: Head | None,
+    verb: str,
+    **details: JsonValue,
+) -> None:
+    """Commits a change of an item's head, with its usage and its audit entry."""
+    head = new or old
+    assert head is not None
+    usage = transaction.change_head(old, new)
+    moved = old and old.space != head.space
+    author.use(transaction, usage)
+    author.use_in(transaction, head.space, head.usage() if moved else usage)
+    target = f"{head.space.label}/{head.name}"
+    author.commit(transaction, f"{KINDS[head.type].word}.{verb}", target, head, **details)

@@ -1,0 +1,42 @@
+"""The settings that an item's head gets when an admin or a member exposes, hides or changes it."""
+
+from typing import Any
+
+from apistash.access import permissions, review
+from apistash.models.kinds import KINDS, ContentType
+from apistash.models.records.core import Head
+from apistash.services.admin.session import AdminSession
+from apistash.services.content.versions import version_of
+
+
+def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str, Any]:
+    """Refuses a member who may not expose it. `head` is None for a new item."""
+    if head and exposed and not head.exposed:
+        require_approver(session, head, head.active)
+    if head and session.member and not (head.exposed or head.open_to_expose):
+        return {}  # it stays hidden by an admin's decision
+    if head and session.member and not exposed and session.author.account.approvals_in(head.space):
+        # One that awaits a second person still does.
+        return {"exposed": False, "open_to_expose": True}
+    by_member = session.member is not None
+    return {"exposed": exposed, "awaiting": "", "open_to_expose": by_member and not exposed}
+
+
+def require_approver(session: AdminSession, head: Head, number: int) -> None:
+    """For exposing an item, or approving a version that is no proposal."""
+    permissions.require_deciding(session.principal, head)
+    account = session.author.account
+    if account.approvals_in(head.space):
+        version = version_of(session.store, head, number)
+        if head.awaiting or version.held:
+            review.require_second_person(session.principal, account, head.space, version)
+            page = f"/dashboard/accounts/{account.tenant.slug}/review"
+            review.require_in_person(session.principal, page)
+
+
+def until_reviewed(session: AdminSession, type: ContentType, head: Head | None) -> dict[str, Any]:
+    """A member's Custom Tool, new or changed, is hidden until an admin has exposed it."""
+    if not (session.member and KINDS[type].unreviewed_change == "hides it"):
+        return {}
+    removable = head is None or head.exposed or head.open_to_expose
+    return {"exposed": False, "awaiting": session.actor, "open_to_expose": removable}

@@ -1,0 +1,92 @@
+"""What deleting, hiding or renaming an item breaks, and what saving one lets run."""
+
+from dataclasses import replace
+
+from apistash.access import reasons
+from apistash.models.definitions.custom_tool import mcp_name
+from apistash.models.kinds import KINDS
+from apistash.models.records.core import Head
+from apistash.services.admin.impact_report import Report, standings_where
+from apistash.services.admin.session import AdminSession
+from apistash.services.content import exposure
+from apistash.services.content.compare import runnable_in
+from apistash.services.content.items import existing_item, find_item, views_of
+from apistash.services.content.joins import joined_to
+from apistash.services.content.models import items as m
+from apistash.services.content.versions import definition_of
+
+
+def delete(session: AdminSession, request: m.OneItem) -> Report:
+    head = existing_item(session, request)
+    report = _losing(session, "Delete", head, None)
+    versions = f"All its {head.latest:,} versions are" if head.latest > 1 else "Its one version is"
+    report.say("erases", f"{versions} erased. This cannot be undone.")
+    report.returns(head.managed or head.in_space_file)
+    return report
+
+
+def approve(session: AdminSession, request: m.ReviewContent) -> Report:
+    """Approving breaks nothing. This refuses whom it would refuse, so that a page can ask first."""
+    head = existing_item(session, request, request.version)
+    exposure.require_approver(session, head, request.version)
+    return Report("", head.id)
+
+
+def expose(session: AdminSession, request: m.ExposeContent) -> Report:
+    head = existing_item(session, request)
+    if request.exposed or not head.exposed:
+        return Report("", head.id)
+    return _losing(session, "Hide", head, head.but(exposed=False))
+
+
+def rename(session: AdminSession, request: m.RenameContent) -> Report:
+    head = existing_item(session, request)
+    KINDS[head.type].definition.check_name(request.new_name)
+    renamed = head.but(name=request.new_name)
+    report = _losing(session, "Rename", head, renamed)
+    if report.found and KINDS[head.type].callable:
+        told = f"Its name becomes {mcp_name(head.space, renamed.name)}: put that in their policies."
+        report.say("breaks tool", told)
+    if renamed != head:
+        report.returns(head.managed or head.in_space_file)
+    return report
+
+
+def put(session: AdminSession, request: m.PutContent) -> Report:
+    """A person's save counts as their approval of all that it holds."""
+    head = find_item(session, request)[1]
+    report = Report(f"Save the {KINDS[request.type].noun} {request.name}", head.id if head else "")
+    if head and not views_of(session, [head])[0].vetted:
+        told = f"Nobody has approved version {head.active}. What you keep of these will then run:"
+        parts = runnable_in(session, head, definition_of(session.store, head))
+        report.name("runs on laptops", told, parts)
+    return report
+
+
+def _losing(session: AdminSession, verb: str, head: Head, after: Head | None) -> Report:
+    kind = KINDS[head.type]
+    report = Report(f"{verb} the {kind.noun} {_named(head)}", head.id)
+    if kind.role:
+        assigned = standings_where(session, lambda c: c.assignment and c.assignment.id == head.id)
+        report.roles_lost(assigned, lambda each: replace(each, role=after))
+    if kind.role and after and after.name != head.name:
+        old, new = ({_named(rule) for rule in joined_to(session, each)} for each in (head, after))
+        report.name("changes rules", "These Rules no longer join it:", old - new)
+        report.name("changes rules", "These Rules begin to join it:", new - old)
+    if head.type == "rules" and head.exposed and not (after and after.exposed):
+        agents = map(_named, joined_to(session, head))
+        report.name("changes rules", "It no longer joins these Agents:", agents)
+    if kind.callable:
+        callers = (each.caller() for each in standings_where(session, lambda each: each.tools))
+        losers = (
+            caller.connection.name
+            for caller in callers
+            if not reasons.why_hidden(caller, head)
+            and (after is None or reasons.why_hidden(caller, after))
+        )
+        report.name("breaks tool", "These Connections can no longer call it:", losers)
+    return report
+
+
+def _named(head: Head) -> str:
+    return f"{head.space.label}/{head.name}"

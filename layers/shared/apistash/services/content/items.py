@@ -1,0 +1,292 @@
+"""Content of every type, as administrators read and change it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from apistash.access import permissions, review, rules
+from apistash.models.definitions.by_type import DEFINITIONS
+from apistash.models.definitions.custom_tool import mcp_name
+from apistash.models.errors import Refusal, bad_field
+from apistash.models.fields import NOUNS
+from apistash.models.kinds import KINDS
+from apistash.models.records.core import Head
+from apistash.models.space import Space
+from apistash.services.admin.search import finds
+from apistash.services.admin.session import AdminSession, no_such, require_same
+from apistash.services.author import Author
+from apistash.services.content import edits, exposure
+from apistash.services.content.compare import compare, runnable_in
+from apistash.services.content.models import items as m
+from apistash.services.content.versions import definition_of, version_of
+from apistash.services.people.standings import every_connection
+from apistash.services.review.proposal_views import open_proposal
+from apistash.services.review.propose import Change, propose
+from apistash.services.session.served import is_vetted
+from apistash.store.snapshot import Snapshot
+
+
+def list_content(session: AdminSession, request: m.ListContent) -> m.Items:
+    lists, account = session.store.lists, session.account_id
+    deleted = {trash.id for trash in lists.trash(account)}
+    only = request.space and session.store.read(
+        lambda snapshot: session.space(snapshot, request.space)
+    )
+    page, more = session.page(
+        _readable(session, request)
+        if session.member
+        else lists.heads(account, request.type, request.cursor),
+        request,
+        lambda head: (
+            head.space.id not in deleted
+            and (not only or head.space == only)
+            and request.exposed in (None, head.exposed)
+            and request.awaiting in (None, bool(head.awaiting or head.waiting))
+            and not (request.vetted is False and head.vetted)
+            and finds(request.query, head.name, head.description)
+        ),
+    )
+    views = [view for view in views_of(session, page) if request.vetted in (None, view.vetted)]
+    if session.member and more:  # a position holds its space's ID
+        label, _, name = more.split(" ", 2)
+        more = f"{label} {name}"
+    return m.Items(items=views, next_cursor=more)
+
+
+def _readable(session: AdminSession, request: m.ListContent) -> Iterator[Head]:
+    """What a member may read, by space and name. Nothing else leaves a trace in the cursor."""
+    last_label, _, last_name = request.cursor.partition(" ")
+    spaces = permissions.known_spaces(session.member) if session.member else []
+    for space in sorted(spaces, key=lambda space: space.label):
+        if space.label >= last_label:
+            after = last_name if space.label == last_label else ""
+            for head in session.store.lists.heads_in(space, request.type, after):
+                if permissions.may_read(session.principal, head):
+                    yield as_shown(session, head)
+
+
+def as_shown(session: AdminSession, head: Head) -> Head:
+    """Without what only those who manage its space may know."""
+    if permissions.manages(session.principal, head.space):
+        return head
+    return head.but(latest=head.active, waiting=0, awaiting="", source="")
+
+
+def get_content(session: AdminSession, request: m.GetContent) -> m.ItemDetail:
+    head = existing_item(session, request, request.version)
+    definition = definition_of(session.store, head, request.version)
+    return m.ItemDetail(
+        item=views_of(session, [as_shown(session, head)])[0],
+        version=request.version or head.active,
+        definition=definition.as_json(),
+        digest=definition.digest(),
+    )
+
+
+def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
+    definition = DEFINITIONS[request.type].parse(request.definition)
+    space, old = find_item(session, request)
+    if old is None and request.expected_version:
+        raise _no_such(request)
+    if old:
+        if request.expected_version == 0:
+            edits.require_free(old)
+        edits.require_version(old, request.expected_version or old.active)
+        if left_out := definition.left_out():
+            stored = definition_of(session.store, old)
+            definition = definition.but(**{name: getattr(stored, name) for name in left_out})
+    digest = definition.named(old.name if old else request.name).digest()
+    settings = request.given("source") | _as_listed(request, digest)
+    of_its_file = dict(settings)
+    if old is None or request.exposed is not None:
+        settings |= exposure.decided(session, old, request.exposed is not False)
+    author = _bypassing(session, request)
+    differs = old is None or digest != old.digest
+    reviewed = author.account.approvals_in(space) and not author.bypass
+    if differs and (reviewed or request.propose or request.proposal):
+        on_publishing = request.given("exposed") | of_its_file
+        change = Change(definition, request.note, request.files, on_publishing)
+        return _propose(session, request, space, old, change)
+    if differs:
+        settings |= exposure.until_reviewed(session, request.type, old)
+    saving: dict[str, Any] = {"contents": request.files, **settings}
+    if old is None:
+        place = (space, request.type, request.name)
+        return _written(None, edits.create(author, *place, definition, request.note, **saving))
+    return _written(old, edits.revise(author, old, definition, request.note, **saving))
+
+
+def _as_listed(request: m.PutContent, digest: str) -> dict[str, Any]:
+    """The marks of an item that a workspace file lists. One file owns it at a time."""
+    if not request.managed:
+        return {}
+    own = request.in_space_file
+    return {"managed": not own, "in_space_file": own, "applied": digest}
+
+
+def _bypassing(session: AdminSession, request: m.PutContent) -> Author:
+    """An admin's `apply`, which git has reviewed, and an admin's stated reason need no review."""
+    if request.bypass:
+        review.require_bypasser(session.principal)
+    if session.member or review.may_be_an_agent(session.principal):
+        return session.author
+    return replace(session.author, bypass=request.bypass or "apply" * request.managed)
+
+
+def _propose(
+    session: AdminSession, request: m.PutContent, space: Space, old: Head | None, change: Change
+) -> m.ItemWritten:
+    place = (space, request.type, old.name if old else request.name)
+    revising = open_proposal(session, request.proposal) if request.proposal else None
+    if revising and (revising.head.space, revising.head.type, revising.head.name) != place:
+        raise bad_field("is a proposal for another item", "proposal")
+    found, changed = propose(session.author, session.principal, place, change, old, revising)
+    return m.ItemWritten(item=view_of(found.head), changed=changed, proposal=found.proposal.id)
+
+
+def expose_content(session: AdminSession, request: m.ExposeContent) -> m.ItemWritten:
+    head = existing_item(session, request)
+    _require_digest(head, head.digest, request.expected_digest)
+    decided = edits.configure(
+        session.author, head, **exposure.decided(session, head, request.exposed)
+    )
+    return _written(head, decided)
+
+
+def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
+    head = _as_reviewed(session, request)
+    exposure.require_approver(session, head, request.version)
+    review.require_in_person(session.principal, f"/dashboard/accounts/{request.account}/review")
+    return _written(head, edits.approve(session.author, head, request.version))
+
+
+def reject_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
+    head = _as_reviewed(session, request)
+    return _written(head, edits.reject(session.author, head, request.version))
+
+
+def _as_reviewed(session: AdminSession, request: m.ReviewContent) -> Head:
+    head = existing_item(session, request)
+    _require_digest(
+        head, version_of(session.store, head, request.version).digest, request.expected_digest
+    )
+    return head
+
+
+def _require_digest(head: Head, digest: str, expected: str | None) -> None:
+    if expected not in (None, digest):
+        told = "It has changed since it was reviewed. Read it again."
+        raise Refusal("version_conflict", told, current_version=head.active)
+
+
+def activate_content(session: AdminSession, request: m.ActivateContent) -> m.ItemWritten:
+    head = existing_item(session, request)
+    if request.version != head.active:
+        edits.require_version(head, request.expected_version or head.active)
+    hidden = exposure.until_reviewed(session, head.type, head)
+    return _written(head, edits.activate(session.author, head, request.version, **hidden))
+
+
+def rename_content(session: AdminSession, request: m.RenameContent) -> m.ItemWritten:
+    head = existing_item(session, request)
+    permissions.require_not_hidden_by_admin(session.principal, head, "rename")
+    DEFINITIONS[head.type].check_name(request.new_name)
+    taken = session.store.read(
+        lambda s: s.head(head.space, head.type, request.new_name, drafts=True)
+    )
+    return _written(head, edits.rename(session.author, head, request.new_name, taken))
+
+
+def delete_content(session: AdminSession, request: m.OneItem) -> m.ItemDeleted:
+    head = existing_item(session, request)
+    permissions.require_not_hidden_by_admin(session.principal, head, "delete")
+    stranded = _assignees(session, head)
+    edits.delete(session.author, head)
+    return m.ItemDeleted(stranded=stranded, swept=session.author.sweep())
+
+
+def list_assignees(session: AdminSession, request: m.OneItem) -> m.Assignees:
+    return m.Assignees(connections=_assignees(session, existing_item(session, request)))
+
+
+def list_history(session: AdminSession, request: m.ListHistory) -> m.History:
+    head = existing_item(session, request)
+    versions = session.store.lists.versions(head.id, request.cursor)
+    page, more = session.page(versions, request, lambda version: version.number <= head.latest)
+    views = [
+        m.VersionView(
+            version=v.number,
+            active=v.number == head.active,
+            author=v.author,
+            at=v.at,
+            note=v.note,
+            held=not rules.was_live(head, v),
+            based_on=v.based_on,
+        )
+        for v in page
+    ]
+    return m.History(items=views, next_cursor=more)
+
+
+def diff_content(session: AdminSession, request: m.DiffContent) -> m.Diff:
+    head = existing_item(session, request)
+    return compare(session, head, request.old, request.new or head.active)
+
+
+def list_runnable(session: AdminSession, request: m.GetContent) -> m.Runnable:
+    head = existing_item(session, request, request.version)
+    definition = definition_of(session.store, head, request.version)
+    return m.Runnable(parts=runnable_in(session, head, definition))
+
+
+def views_of(session: AdminSession, heads: Sequence[Head]) -> list[m.ItemView]:
+    vetted = is_vetted(session.store, heads)
+    return [view_of(head.but(vetted=each)) for head, each in zip(heads, vetted, strict=True)]
+
+
+def view_of(head: Head) -> m.ItemView:
+    named = {"space": head.space.label, "version": head.active, "latest_version": head.latest}
+    if KINDS[head.type].callable:
+        named["mcp_name"] = mcp_name(head.space, head.name)
+    return m.ItemView.model_validate(dict(head) | named | {"digest": head.digest})
+
+
+def _written(old: Head | None, new: Head) -> m.ItemWritten:
+    return m.ItemWritten(item=view_of(new), changed=new != old)
+
+
+def find_item(session: AdminSession, request: m.OneItem) -> tuple[Space, Head | None]:
+    def view(snapshot: Snapshot) -> tuple[Space, Head | None]:
+        space = session.space(snapshot, request.space)
+        if session.permission == "plan":
+            permissions.require_planning(session.principal, space)
+        elif session.permission != "read content":
+            permissions.require_managing(session.principal, space)
+        head = snapshot.head(space, request.type, request.name)
+        if request.id and (moved := snapshot.head_by_id(space.account, request.id)):
+            head = moved if (moved.type, moved.space) == (request.type, space) else head
+        if head and not permissions.may_read(session.principal, head):
+            head = None
+        require_same(request.id, head.id if head else None, NOUNS[request.type], request.name)
+        return space, head
+
+    return session.store.read(view)
+
+
+def existing_item(session: AdminSession, request: m.OneItem, version: int | None = None) -> Head:
+    head = find_item(session, request)[1]
+    if head is None or not permissions.may_read(session.principal, head, version):
+        raise _no_such(request)
+    return head
+
+
+def _no_such(request: m.OneItem) -> Refusal:
+    return no_such(
+        NOUNS[request.type], f"{request.space}/{request.name}" if request.space else request.name
+    )
+
+
+def _assignees(session: AdminSession, head: Head) -> list[str]:
+    connections = every_connection(session) if KINDS[head.type].role else []
+    assigned = (each for each in connections if each.assignment and each.assignment.id == head.id)
+    return [each.name for each in assigned if permissions.is_own(session.principal, each.member)]

@@ -1,0 +1,44 @@
+"""Which Rules join an Agent, and which Agents a Rule joins."""
+
+from apistash.access import permissions, rules
+from apistash.models.errors import bad_field
+from apistash.models.kinds import ContentType
+from apistash.models.records.core import Head
+from apistash.services.admin.session import AdminSession
+from apistash.services.content.items import as_shown, existing_item, view_of
+from apistash.services.content.models import items as m
+from apistash.services.session.rule_context import joining
+
+MAX_ITEMS = 500
+
+
+def list_joined(session: AdminSession, request: m.OneItem) -> m.Joined:
+    """Only exposed ones. A Rule of a team or a member joins only for those who can see it."""
+    if request.type not in ("agents", "rules"):
+        raise bad_field("must be agents or rules", "type")
+    found = joined_to(session, existing_item(session, request))
+    views = [view_of(as_shown(session, head)) for head in found[:MAX_ITEMS]]
+    return m.Joined(items=views, more_items=len(found[MAX_ITEMS:]))
+
+
+def joined_to(session: AdminSession, head: Head) -> list[Head]:
+    if head.type == "agents":
+        others = _seen_beside(session, head, "rules")
+        return [rule for rule, _ in joining(session.store, others, head.relative_name)]
+    [outline] = session.store.texts.load([(head.id, head.outline)])
+    others = _seen_beside(session, head, "agents")
+    return [agent for agent in others if rules.joins(outline["agents"], agent.relative_name)]
+
+
+def _seen_beside(session: AdminSession, head: Head, type: ContentType) -> list[Head]:
+    """The exposed items that a caller could see beside this one. None sees two private spaces."""
+    lists, account = session.store.lists, session.account_id
+    deleted = {trash.id for trash in lists.trash(account)}
+    return [
+        other
+        for other in lists.heads(account, type)
+        if other.exposed
+        and permissions.may_read(session.principal, other)
+        and other.space.id not in deleted
+        and (other.space == head.space or not other.space.kind == head.space.kind == "user")
+    ]

@@ -1,0 +1,1 @@
+"""The requests and results of the operations and tools that manage content."""

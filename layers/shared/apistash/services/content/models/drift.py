@@ -1,0 +1,31 @@
+"""The admin API's request and response for what changed an item since a file last gave it."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from apistash.models.base import Model
+from apistash.models.fields import characters
+from apistash.services.content.models.items import OneItem
+
+
+class FindDrift(OneItem):
+    digest: Annotated[str, characters(64)] = Field(
+        default="", description="That of the definition which the file gives now."
+    )
+
+
+class Edit(Model):
+    version: int
+    author: str
+    user: str | None = Field(description="The author's member, if that is still known.")
+    at: datetime
+    note: str = ""
+    rollback: bool = Field(default=False, description="They made an existing version active.")
+
+
+class Drift(Model):
+    base: int = Field(description="The version that a file last gave, or 0 if none is known.")
+    definition: dict[str, Any] | None = Field(description="That version's.")
+    edits: list[Edit] = Field(description="What has gone live since, newest first; at most 10.")

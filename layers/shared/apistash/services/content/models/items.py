@@ -1,0 +1,283 @@
+"""The admin API's requests and responses for content, alike for every type."""
+
+import base64
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from apistash.models.base import Model, invalid
+from apistash.models.fields import (
+    Name,
+    Note,
+    ProposalId,
+    Reason,
+    ResourcePath,
+    Sha256,
+    SpaceLabel,
+    VersionNumber,
+    characters,
+    entries,
+)
+from apistash.models.formats import added
+from apistash.models.kinds import ContentType
+from apistash.services.admin.models import (
+    Adopting,
+    Deleted,
+    InAccount,
+    ListInAccount,
+    Opened,
+    Paged,
+    Paging,
+    Search,
+)
+
+
+def _decoded(text: object) -> object:
+    try:
+        return base64.b64decode(text, validate=True) if isinstance(text, str) else text
+    except ValueError:
+        raise invalid("must be base64 on one line") from None
+
+
+Base64 = Annotated[
+    bytes,
+    BeforeValidator(_decoded),
+    WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
+]
+Contents = Annotated[list[Base64], entries(64)]
+
+
+class OneItem(Opened, InAccount):
+    """With an `id`, the item is found by that, whatever it is called now."""
+
+    type: ContentType
+    space: SpaceLabel | None = Field(default=None, description="By default, the account's own.")
+    name: ResourcePath = Field(description="The bare name, or a Resource's path.")
+
+
+class ListContent(ListInAccount):
+    type: ContentType
+    space: SpaceLabel | None = Field(default=None, description="By default, every space.")
+    exposed: bool | None = None
+    awaiting: bool | None = Field(default=None, description="Whether it awaits an admin's review.")
+    vetted: bool | None = Field(default=None, description="Whether a person saved or approved it.")
+
+
+class GetContent(OneItem):
+    version: VersionNumber | None = None
+
+
+class PutContent(Adopting, OneItem):
+    definition: dict[str, Any] = Field(description="The type's fields, as in a workspace file.")
+    exposed: bool | None = Field(default=None, description="Left out: true if new, else as it is.")
+    expected_version: int | None = Field(
+        default=None, ge=0, description="Refuse unless this version is active; 0 means it is new."
+    )
+    note: Note = ""
+    files: Contents = Field(default=[], description="A Skill's files that were not staged.")
+    in_space_file: bool = Field(
+        default=False, description="With `managed`: the file is its space's, not the account's."
+    )
+    propose: bool = Field(default=False, description="Make a proposal, even where none is needed.")
+    proposal: ProposalId | None = Field(default=None, description="Make a revision of this one.")
+    bypass: Reason | None = Field(default=None, description="An admin's reason to skip review.")
+    source: Annotated[str, characters(1024)] | None = Field(
+        default=None, description="The file that it was imported from. Left out, it stays."
+    )
+
+
+class ListHistory(Paging, OneItem):
+    pass
+
+
+class DiffContent(OneItem):
+    old: VersionNumber | None = Field(
+        default=None, description="By default, the one that `new` replaced."
+    )
+    new: VersionNumber | None = Field(default=None, description="By default, the active one.")
+
+
+class ActivateContent(OneItem):
+    version: VersionNumber
+    expected_version: VersionNumber | None = Field(
+        default=None, description="Refuse unless this version is active."
+    )
+
+
+class ReviewContent(OneItem):
+    version: VersionNumber
+    expected_digest: str | None = Field(
+        default=None, description="Refuse unless that version holds what was reviewed."
+    )
+
+
+class OneSkill(InAccount):
+    space: SpaceLabel | None = Field(default=None, description="By default, the account's own.")
+    name: Name
+
+
+class FindMissing(OneSkill):
+    files: Annotated[list[Sha256], entries(512)] = Field(description="Each file's SHA-256.")
+
+
+class Missing(Model):
+    missing: list[str]
+
+
+class StageFiles(OneSkill):
+    files: Contents = Field(description="Up to 36 files and 3 MiB, each in base64.")
+
+
+class ReadFiles(OneSkill):
+    version: VersionNumber | None = None
+    proposal: ProposalId | None = Field(default=None, description="Read the version it proposes.")
+    paths: Annotated[list[ResourcePath], entries(512)]
+
+
+class FileContent(Model):
+    path: str
+    content: str = Field(description="In base64.")
+
+
+class FileContents(Model):
+    files: list[FileContent] = Field(
+        description="As many as fit, in order. Ask again for the rest."
+    )
+
+
+class RenameContent(OneItem):
+    new_name: ResourcePath
+
+
+class ExposeContent(OneItem):
+    exposed: bool
+    # No version number would do, as an item that is deleted and made anew is version 1 again.
+    expected_digest: str | None = Field(
+        default=None, description="Refuse unless it still holds what was reviewed."
+    )
+
+
+class ItemView(Model):
+    id: str = ""
+    type: ContentType
+    space: str
+    name: str
+    description: str
+    exposed: bool
+    version: int
+    latest_version: int
+    digest: str = Field(description="Equal for equal definitions.")
+    updated_at: datetime
+    managed: bool
+    in_space_file: bool = added(False, description="Its space's own workspace file lists it.")
+    applied: str = added("", description="The digest that a workspace file last gave it.")
+    source: str
+    awaiting: str = Field(description="Whose unexposed save no admin has decided on, if anyone's.")
+    mcp_name: str | None = Field(default=None, description="A Custom Tool's name over MCP.")
+    vetted: bool = Field(
+        default=False, description="A person saved or approved the active version."
+    )
+    waiting: int = Field(default=0, description="The version that waits for approval, or 0.")
+    open_to_expose: bool = added(False, description="It is hidden, and not by an admin.")
+
+
+class Items(Paged):
+    items: list[ItemView]
+
+
+class ItemDetail(Model):
+    item: ItemView
+    version: int
+    definition: dict[str, Any]
+    digest: str = Field(default="", description="That of this version.")
+
+
+class Runnable(Model):
+    parts: list[str] = Field(description="Each script, command, import or setting, in words.")
+
+
+class Joined(Model):
+    items: list[ItemView] = Field(description="An Agent's Rules, or a Rule's Agents; at most 500.")
+    more_items: int = 0
+
+
+class ItemWritten(Model):
+    item: ItemView
+    changed: bool
+    proposal: str | None = added(None, description="If so, nothing that is served has changed.")
+
+
+class Assignees(Model):
+    connections: list[str]
+
+
+class ItemDeleted(Deleted):
+    stranded: list[str] = Field(description="The Connections whose assignment is now unavailable.")
+
+
+class VersionView(Model):
+    version: int
+    active: bool
+    author: str
+    at: datetime
+    note: str
+    held: bool = Field(default=False, description="It was never approved, and so never served.")
+    based_on: int = Field(default=0, description="The version that was active before it, if known.")
+
+
+class History(Paged):
+    """Newest first."""
+
+    items: list[VersionView]
+
+
+class Difference(Model):
+    component: str | None = Field(
+        description="A component's key or a file's path, or null for the item's own field."
+    )
+    field: str
+    change: Literal["added", "removed", "changed"]
+    old: str
+    new: str
+
+
+class Diff(Model):
+    old: int
+    new: int
+    differences: list[Difference]
+
+
+class Explain(InAccount):
+    connection: Name
+    type: ContentType = "agents"
+    name: Search = Field(
+        default="", description="An item: name, TEAM/name, me/name or SPACE/name. Left out: all."
+    )
+    with_items: bool = Field(default=True, description="False leaves out the items.")
+    skip: int = Field(default=0, ge=0, description="How many items to pass over.")
+    limit: int = Field(default=500, ge=1, le=500)
+    sizes_only: bool = Field(default=False, description="Gives `sizes` in place of `bootstrap`.")
+    arguments: dict[str, Any] = Field(default={"primary_agent": True}, description="For bootstrap.")
+
+
+class Verdict(Model):
+    trial: int = added(0, description="The proposed version that it is served in a trial, if any.")
+    space: str
+    name: str
+    visible_as: str | None = Field(description="The caller-relative name, if it is visible.")
+    reasons: list[str] = Field(description="Each thing that hides it.")
+
+
+class Explanation(Model):
+    blocked: str | None = Field(default=None, description="Why every call gets 401, if it does.")
+    bootstrap: dict[str, Any] | None = Field(default=None, description="The result, or the error.")
+    sizes: dict[str, int] | None = Field(
+        default=None,
+        exclude_if=lambda sizes: sizes is None,
+        description="Characters in each field of the result, and in all of it as `total`.",
+    )
+    assignment: Verdict | None = None
+    warnings: list[str] = Field(default=[], description="Settings that have no effect.")
+    items: list[Verdict] = Field(default=[], description="Hidden ones first; at most 500.")
+    more_items: int = 0

@@ -1,0 +1,65 @@
+"""A Skill's files, as administrators send and fetch them."""
+
+import base64
+from typing import cast
+
+from apistash.models.definitions.skill import MAX_FILE_BYTES, Skill
+from apistash.models.errors import bad_field
+from apistash.models.records.core import Head, Upload
+from apistash.services.admin import models
+from apistash.services.admin.session import AdminSession, no_such
+from apistash.services.content import uploads
+from apistash.services.content.items import existing_item, find_item
+from apistash.services.content.models import items as m
+from apistash.services.content.versions import definition_of
+from apistash.services.review.proposal_views import open_proposal
+
+
+def find_missing(session: AdminSession, request: m.FindMissing) -> m.Missing:
+    return m.Missing(
+        missing=uploads.missing(session.author, _upload(session, request), request.files)
+    )
+
+
+def stage_files(session: AdminSession, request: m.StageFiles) -> models.Changed:
+    return models.Changed(
+        changed=uploads.stage(session.author, _upload(session, request), request.files)
+    )
+
+
+def read_files(session: AdminSession, request: m.ReadFiles) -> m.FileContents:
+    head, version = _asked_for(session, request)
+    skill = cast("Skill", definition_of(session.store, head, version))
+    wanted, room = [], MAX_FILE_BYTES
+    for path in request.paths:
+        if (file := skill.file(path)) is None:
+            raise no_such("file", f"{request.name}/{path}")
+        if (room := room - file.size) < 0:
+            break
+        wanted.append(file)
+    contents = session.store.files.read(head.id, wanted)
+    return m.FileContents(
+        files=[
+            m.FileContent(path=file.path, content=base64.b64encode(content).decode())
+            for file, content in zip(wanted, contents, strict=True)
+        ]
+    )
+
+
+def _asked_for(session: AdminSession, request: m.ReadFiles) -> tuple[Head, int | None]:
+    if request.proposal is None:
+        return existing_item(session, _item(request), request.version), request.version
+    proposal, head = open_proposal(session, request.proposal)
+    if (head.type, head.name) != ("skills", request.name):
+        raise bad_field("is a proposal for another item", "proposal")
+    return head, proposal.version
+
+
+def _item(request: m.OneSkill) -> m.OneItem:
+    return m.OneItem(type="skills", **request.given("account", "space", "name"))
+
+
+def _upload(session: AdminSession, request: m.OneSkill) -> Upload:
+    space = find_item(session, _item(request))[0]
+    head = session.store.read(lambda s: s.head(space, "skills", request.name, drafts=True))
+    return uploads.upload_for(session.author, space, request.name, head)

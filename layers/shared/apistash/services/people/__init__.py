@@ -1,0 +1,1 @@
+"""Accounts, teams, members, Connections and sign-ins."""

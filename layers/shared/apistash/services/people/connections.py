@@ -1,0 +1,194 @@
+"""Connections: creating and changing them, and their keys."""
+
+from datetime import timedelta
+from typing import Any
+
+from apistash.access import permissions, rules
+from apistash.models.errors import Refusal, bad_field
+from apistash.models.formats import added_fields
+from apistash.models.records import core as r
+from apistash.models.specs import (
+    NOT_FOR_A_PLANNER,
+    ONLY_PLANS,
+    AssignmentSpec,
+    ConnectionSpec,
+    GrantSpec,
+)
+from apistash.services.admin import models as m
+from apistash.services.admin.session import AdminSession, no_such, require_same, require_unchanged
+from apistash.services.people.members import teams_named
+from apistash.store.snapshot import Snapshot
+from apistash.store.transaction import Transaction
+
+SETTINGS = tuple(name for name in ConnectionSpec.model_fields if name != "name")
+
+
+def create_connection(session: AdminSession, request: m.CreateConnection) -> m.Changed:
+    author, connection = session.author, as_created(session, request)
+    transaction = author.begin()
+    transaction.put(connection)
+    _add_key(session, transaction, connection, request.key_hash)
+    author.use(transaction, {"connections": 1})
+    details = request.model_dump(mode="json", include=set(SETTINGS), exclude_defaults=True)
+    author.commit(transaction, "connection.create", request.name, connection, **details)
+    return m.Changed(changed=True)
+
+
+def as_created(session: AdminSession, request: m.CreateConnection) -> r.Connection:
+    if session.store.read(lambda snapshot: snapshot.connection(session.account_id, request.name)):
+        raise Refusal("already_exists", f"There is a Connection '{request.name}' already.")
+    return r.Connection(
+        account=session.account_id,
+        id=r.new_id(),
+        name=request.name,
+        key_hashes=[request.key_hash],
+        managed=request.managed,
+        created_at=(now := r.now()),
+        key_made_at=now,
+        **_by_id(session, {name: getattr(request, name) for name in SETTINGS}),
+    )
+
+
+def update_connection(session: AdminSession, request: m.UpdateConnection) -> m.Changed:
+    old = usable(session, request.name, request.id, request.revision)
+    if not (changes := changes_to(session, old, request)):
+        return m.Changed(changed=False)
+    transaction = session.author.begin()
+    transaction.put(old.but(**changes))
+    changed = {"user" if name == "member" else name for name in changes}
+    details = {name: changes[name] for name in added_fields(ConnectionSpec) if name in changes}
+    details |= {"plans": request.plans} if "plans" in changes else {}
+    details |= request.model_dump(mode="json", include=changed)
+    session.author.commit(transaction, "connection.update", request.name, old, **details)
+    return m.Changed(changed=True)
+
+
+def changes_to(
+    session: AdminSession, old: r.Connection, request: m.UpdateConnection
+) -> dict[str, Any]:
+    """The fields of the record that the request changes."""
+    fields = _by_id(session, request.given(*SETTINGS)) | {"managed": old.managed or request.managed}
+    assignment: Any = fields.get("assignment")
+    if old.assignment and assignment and assignment.id == old.assignment.id:
+        del fields["assignment"]
+    for name in NOT_FOR_A_PLANNER:
+        if fields.get("plans", old.plans) and fields.get(name, getattr(old, name)):
+            raise bad_field(ONLY_PLANS, name)
+    return {name: value for name, value in fields.items() if value != getattr(old, name)}
+
+
+def rotate_connection(session: AdminSession, request: m.RotateConnection) -> m.Changed:
+    connection = usable(session, request.name, request.id, request.revision)
+    current, *earlier = connection.key_hashes
+    transaction = session.author.begin()
+    _add_key(session, transaction, connection, request.key_hash)
+    if request.overlap_seconds:
+        ends = r.now() + timedelta(seconds=request.overlap_seconds)
+        transaction.overwrite(_key(session, connection, current).but(expires=ends))
+    kept = [current] if request.overlap_seconds else []
+    transaction.delete_keys(earlier if kept else connection.key_hashes)
+    transaction.put(connection.but(key_hashes=[request.key_hash, *kept], key_made_at=r.now()))
+    overlap = request.overlap_seconds
+    session.author.commit(
+        transaction, "connection.rotate", request.name, connection, overlap_seconds=overlap
+    )
+    return m.Changed(changed=True)
+
+
+def revoke_connection(session: AdminSession, request: m.OneConnection) -> m.Changed:
+    connection = opened(session, request.name, request.id)
+    transaction = session.author.begin()
+    transaction.delete(connection)
+    transaction.delete_keys(connection.key_hashes)
+    session.author.use(transaction, {"connections": -1})
+    session.author.commit(transaction, "connection.revoke", request.name, connection)
+    return m.Changed(changed=True)
+
+
+def existing(session: AdminSession, snapshot: Snapshot, name: str) -> r.Connection:
+    connection = snapshot.connection(session.account_id, name)
+    if connection is None or not permissions.is_own(session.principal, connection.member):
+        raise no_such("Connection", name)
+    return connection
+
+
+def opened(session: AdminSession, name: str, id: str | None) -> r.Connection:
+    connection = session.store.read(lambda snapshot: existing(session, snapshot, name))
+    require_same(id, connection.id, "Connection", name)
+    return connection
+
+
+def usable(session: AdminSession, name: str, id: str | None, revision: str | None) -> r.Connection:
+    """Finds a Connection to change. One whose member has left is refused: its key stays dead."""
+
+    def view(snapshot: Snapshot) -> r.Connection:
+        connection = existing(session, snapshot, name)
+        require_same(id, connection.id, "Connection", name)
+        require_unchanged(revision, connection, "Connection")
+        if connection.client:
+            cause = "is a sign-in, which follows the account's sign_in settings and has no key"
+            raise Refusal("invalid_params", f"'{name}' {cause}. It can only be revoked.")
+        named = connection.member
+        if named and rules.member_left(connection, snapshot.member(named.account, named.name)):
+            raise Refusal(
+                "invalid_params", f"The member of '{name}' has left. Revoke it, and create another."
+            )
+        return connection
+
+    return session.store.read(view)
+
+
+def _key(session: AdminSession, connection: r.Connection, hash: str) -> r.Key:
+    tenant = session.author.account.tenant
+    return r.Key(
+        hash=hash, tenant=tenant, connection_id=connection.id, connection_name=connection.name
+    )
+
+
+def _add_key(
+    session: AdminSession, transaction: Transaction, connection: r.Connection, hash: str
+) -> None:
+    key, operator = session.store.read(lambda snapshot: (snapshot.key(hash), snapshot.operator()))
+    if key or (operator and operator.key_hash == hash):
+        raise bad_field("must be that of a new key", "key_hash")
+    transaction.check(*([operator] if operator else []))
+    transaction.put(_key(session, connection, hash))
+
+
+def _by_id(session: AdminSession, settings: dict[str, Any]) -> dict[str, Any]:
+    """A spec's fields as a record's: each name replaced by a reference to what has it now."""
+    fields = dict(settings)
+    if "user" in fields:
+        user = fields.pop("user")
+        fields["member"] = user and session.store.read(lambda s: session.space(s, f"user:{user}"))
+    if "teams" in fields:
+        fields["teams"] = teams_named(session, fields["teams"])
+    if labels := sorted(fields.get("plans", ())):
+        session.require_organization("space to plan for")
+        fields["plans"] = session.store.read(lambda s: [session.space(s, each) for each in labels])
+    if "capabilities" in fields:
+        fields["capabilities"] = sorted(fields["capabilities"])
+    if "grants" in fields:
+        fields["grants"] = grants_by_id(session, fields["grants"])
+    if fields.get("assignment"):
+        fields["assignment"] = assignment_by_id(session, fields["assignment"])
+    return fields
+
+
+def grants_by_id(session: AdminSession, specs: list[GrantSpec]) -> list[r.Grant]:
+    if any(spec.space != "own" for spec in specs):
+        session.require_organization("space to grant but 'own'")
+    names = [
+        spec.space[5:]
+        for spec in specs
+        if spec.space.startswith("team:") and spec.space != "team:*"
+    ]
+    ids = {team.label: team.id for team in teams_named(session, names)}
+    return [r.Grant(**dict(spec), team_id=ids.get(spec.space)) for spec in specs]
+
+
+def assignment_by_id(session: AdminSession, spec: AssignmentSpec) -> r.Assignment:
+    head = session.store.read(lambda s: s.head(session.space(s, spec.space), "agents", spec.name))
+    if head is None:
+        raise no_such("Agent", f"{spec.space}/{spec.name}" if spec.space else spec.name)
+    return r.Assignment(id=head.id, space=head.space, name=head.name)

@@ -1,0 +1,113 @@
+"""What a Connection gets, and why. It runs the real `bootstrap` and asks the real rules."""
+
+from collections.abc import Iterator
+
+from apistash.access import reasons, rules
+from apistash.access.rules import Caller
+from apistash.analysis.tokens import sizes_of
+from apistash.models.definitions.base import Json
+from apistash.models.definitions.custom_tool import mcp_name
+from apistash.models.errors import Refusal
+from apistash.models.kinds import KINDS, ContentType
+from apistash.models.records.core import Head
+from apistash.services import registry
+from apistash.services.admin.session import AdminSession
+from apistash.services.call import Call
+from apistash.services.content.models import items as m
+from apistash.services.identity import standing
+from apistash.services.people.connections import existing
+from apistash.services.session.bootstrap import BOOTSTRAP
+from apistash.store.snapshot import Snapshot
+
+MAX_ITEMS = 500
+
+
+def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
+    tenant = session.author.account.tenant
+
+    def why_blocked(snapshot: Snapshot) -> tuple[str | None, bool]:
+        connection = existing(session, snapshot, request.connection)
+        member = snapshot.member(tenant.id, connection.member.name) if connection.member else None
+        no_caller = rules.member_left(connection, member) or rules.suspended(member)
+        return reasons.why_blocked(connection, member, snapshot.now), no_caller
+
+    def identify(snapshot: Snapshot) -> Caller:
+        """As if it had not expired, so that what else is wrong shows too."""
+        connection = existing(session, snapshot, request.connection)
+        return standing(snapshot, tenant, connection.but(expires=None))
+
+    blocked, no_caller = session.store.read(why_blocked)
+    if no_caller:
+        return m.Explanation(blocked=blocked)
+    call = Call(session.store, identify)
+    answer = None if blocked else _bootstrap(call, request)
+    caller, assignment = call.read(lambda snapshot, caller: (caller, _assignment(snapshot, caller)))
+    verdicts = [
+        _verdict(caller, head)
+        for head in (_heads(session, request.type) if request.with_items else ())
+        if request.name in _names(head) and (not head.is_draft or rules.served(caller, head))
+    ]
+    if session.member:  # is told what their Connection sees, and nothing of what it does not
+        verdicts = [verdict for verdict in verdicts if not verdict.reasons]
+        assignment = assignment if assignment and not assignment.reasons else None
+    verdicts.sort(key=lambda verdict: not verdict.reasons)
+    end = request.skip + request.limit
+    return m.Explanation(
+        blocked=blocked,
+        bootstrap=None if request.sizes_only else answer,
+        sizes=sizes_of(answer) if answer and request.sizes_only else None,
+        assignment=assignment,
+        warnings=[*reasons.idle_settings(caller), *_idle_policy(session, caller)],
+        items=verdicts[request.skip : end],
+        more_items=len(verdicts[end:]),
+    )
+
+
+def _bootstrap(call: Call, request: m.Explain) -> Json:
+    try:
+        return registry.run(call, BOOTSTRAP, request.arguments).model_dump(mode="json")
+    except Refusal as refusal:
+        return refusal.as_json()
+
+
+def _heads(session: AdminSession, type: ContentType) -> Iterator[Head]:
+    deleted = {trash.id for trash in session.store.lists.trash(session.account_id)}
+    heads = session.store.lists.heads(session.account_id, type, drafts=True)
+    return (head for head in heads if head.space.id not in deleted)
+
+
+def _idle_policy(session: AdminSession, caller: Caller) -> list[str]:
+    if not caller.connection.tools:
+        return []
+    heads = _heads(session, "tools") if rules.may_have_custom_tools(caller) else ()
+    custom = (mcp_name(head.space, head.name) for head in heads if rules.visible(caller, head))
+    return reasons.idle_policy(caller, [*registry.governed_tools(), *custom])
+
+
+def _names(head: Head) -> tuple[str, ...]:
+    return "", head.name, head.space.prefix + head.name, f"{head.space.label}/{head.name}"
+
+
+def _assignment(snapshot: Snapshot, caller: Caller) -> m.Verdict | None:
+    if (assignment := caller.connection.assignment) is None:
+        return None
+    head = snapshot.head_by_id(caller.tenant.id, assignment.id)
+    if head and snapshot.header(head.space):
+        return _verdict(caller, head)
+    why = "It was deleted. A new Agent of the same name does not inherit the assignment."
+    return m.Verdict(
+        space=assignment.space.label, name=assignment.name, visible_as=None, reasons=[why]
+    )
+
+
+def _verdict(caller: Caller, head: Head) -> m.Verdict:
+    served = rules.served(caller, head) or head
+    why = reasons.why_hidden(caller, served)
+    name = mcp_name(head.space, head.name) if KINDS[head.type].callable else head.relative_name
+    return m.Verdict(
+        space=head.space.label,
+        name=head.name,
+        visible_as=None if why else name,
+        reasons=why,
+        trial=served.active if served.active != head.active else 0,
+    )

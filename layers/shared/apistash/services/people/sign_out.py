@@ -1,0 +1,72 @@
+"""Ends sign-ins: on request, and when they lapse. A Connection goes with its last one."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from apistash.access import rules
+from apistash.models.records import core as r
+from apistash.models.records.sign_in import Family, SignIns
+from apistash.store import sign_ins
+from apistash.store.failures import Stale
+from apistash.store.snapshot import Snapshot
+from apistash.store.store import Store
+from apistash.store.transaction import Transaction
+
+
+def connection_of(snapshot: Snapshot, held: SignIns) -> r.Connection | None:
+    """None once an admin has revoked it, which ends all these sign-ins."""
+    connection = snapshot.connection(held.account, held.connection_name)
+    return connection if connection and connection.id == held.connection_id else None
+
+
+def end(
+    store: Store, transaction: Transaction, account: r.Account, held: SignIns, family: Family
+) -> None:
+    """Adds the end of one family to a transaction."""
+    transaction.delete_keys(key.hash for key in family.keys)
+    if others := [each for each in held.families if each.hash != family.hash]:
+        transaction.put(held.but(families=others))
+        return
+    transaction.delete(held)
+    if connection := store.read(lambda snapshot: connection_of(snapshot, held)):
+        transaction.delete(connection)
+        transaction.check(account)
+        transaction.use(account, {"connections": -1})
+
+
+def remove_lapsed(store: Store, account: r.Account) -> Iterator[None]:
+    """Removes what no longer works. It yields after each step, so that its caller can stop."""
+    lists, id = store.lists, account.tenant.id
+    if not (everything := list(sign_ins.all_sign_ins(lists, id))):
+        connections, members = set(), set()
+    else:
+        connections = {connection.id for connection in lists.connections(id)}
+        members = {member.space.id for member in lists.members(id)}
+    for held in everything:
+        orphaned = held.connection_id not in connections or held.member.id not in members
+        for family in held.families:
+            if orphaned or rules.expired(family.ends, r.now()):
+                _remove(store, account, held.connection_name, family)
+                yield
+    for ticket in sign_ins.all_tickets(lists, id):
+        if rules.expired(ticket.expires, r.now()):
+            transaction = store.transaction()
+            transaction.discard(ticket)
+            transaction.commit(None)
+            yield
+
+
+def _remove(store: Store, account: r.Account, name: str, family: Family) -> None:
+    def view(snapshot: Snapshot) -> SignIns | None:
+        """Looks again, since the lists were no snapshot."""
+        held = sign_ins.sign_ins(snapshot, account.tenant.id, name)
+        if held is None or family not in held.families:
+            return None
+        owned = connection_of(snapshot, held) and snapshot.header(held.member)
+        return None if owned and not rules.expired(family.ends, snapshot.now) else held
+
+    if held := store.read(view):
+        transaction = store.transaction()
+        end(store, transaction, account, held, family)
+        with suppress(Stale):
+            transaction.commit(None)

@@ -1,0 +1,93 @@
+"""Connections with all that their access depends on, read in bulk, to show or try changes on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from apistash.access import reasons, rules
+from apistash.access.rules import Caller
+from apistash.access.sign_in import settled
+from apistash.models.records import core as r
+from apistash.services.admin.session import AdminSession
+from apistash.store import sign_ins
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Replace a field to learn what the real rules would say after that change."""
+
+    tenant: r.Tenant
+    connection: r.Connection
+    member: r.Member | None
+    # The IDs of the account's own space and of its teams.
+    spaces: frozenset[str]
+    # Its assigned Agent, unless that is gone.
+    role: r.Head | None
+
+    @property
+    def member_left(self) -> bool:
+        return rules.member_left(self.connection, self.member)
+
+    @property
+    def works(self) -> bool:
+        ended = self.member_left or rules.suspended(self.member)
+        return not (ended or rules.expired(self.connection.expires, r.now()))
+
+    def caller(self) -> Caller:
+        """As if it had neither expired nor been suspended. Its member must not have left."""
+        lasting = self.connection.but(expires=None)
+        member = self.member and self.member.but(suspended=False, deactivated=False)
+        return rules.caller_of(self.tenant, lasting, member, self.spaces, r.now(), ())
+
+    def role_problems(self) -> list[str]:
+        """Why it cannot start as its assigned Agent. Empty if it can, or has none."""
+        if self.connection.assignment is None or self.member_left:
+            return []
+        if self.role is None:
+            return ["It was deleted. A new Agent of the same name does not inherit the assignment."]
+        return reasons.why_hidden(self.caller(), self.role)
+
+    @property
+    def has_role(self) -> bool:
+        return self.works and self.role is not None and not self.role_problems()
+
+
+def every_connection(session: AdminSession) -> list[r.Connection]:
+    """The account's Connections, each sign-in with the role and tools that it has now."""
+    lists, account = session.store.lists, session.account_id
+    connections = list(lists.connections(account))
+    users = (each.member.name for each in connections if each.client and each.member)
+    return _with_settings(session, connections, lists.members_named(account, users))
+
+
+def _with_settings(
+    session: AdminSession, connections: Sequence[r.Connection], members: dict[str, r.Member]
+) -> list[r.Connection]:
+    if not any(each.client for each in connections):
+        return list(connections)
+    tenant = session.author.account.tenant
+    settings = session.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant))
+    return [
+        settled(c, settings, members.get(c.member.name)) if c.client and c.member else c
+        for c in connections
+    ]
+
+
+def standings(session: AdminSession, connections: Sequence[r.Connection]) -> list[Standing]:
+    lists, tenant = session.store.lists, session.author.account.tenant
+    spaces = frozenset({tenant.id, *(team.space.id for team in lists.teams(tenant.id))})
+    members = lists.members_named(tenant.id, (c.member.name for c in connections if c.member))
+    connections = _with_settings(session, connections, members)
+    assignments = [c.assignment for c in connections if c.assignment]
+    pointers = lists.pointers_to(tenant.id, (each.id for each in assignments)).values()
+    existing = lists.existing(pointer.space for pointer in pointers)
+    roles = lists.heads_at(pointer for pointer in pointers if pointer.space.id in existing)
+    return [
+        Standing(
+            tenant,
+            each,
+            members.get(each.member.name) if each.member else None,
+            spaces,
+            roles.get(each.assignment.id) if each.assignment else None,
+        )
+        for each in connections
+    ]

@@ -1,0 +1,131 @@
+"""What is done to an open proposal: comments, approval, and its ending. The caller authorizes."""
+
+from typing import Any
+
+from pydantic import JsonValue
+
+from apistash.models.errors import Refusal
+from apistash.models.kinds import KINDS
+from apistash.models.merge import Merged, merge
+from apistash.models.records.core import Head, Trash, now
+from apistash.models.records.proposal import Comment, Ending, Person, Proposal
+from apistash.services.author import Author
+from apistash.services.content import edits
+from apistash.services.content.versions import definition_of, version_of
+from apistash.services.review.propose import Change, Open, revise, without_trial
+from apistash.store.store import Store
+from apistash.store.transaction import Transaction
+
+MAX_COMMENT_BYTES = 64_000
+
+
+def comment(author: Author, found: Open, by: Person, text: str) -> Open:
+    return _record(author, found, _with_comment(found.proposal, by, text), "comment")
+
+
+def approve(author: Author, found: Open, by: Person, text: str | None) -> Open:
+    """Approves this revision. It does not publish it."""
+    proposal = _with_comment(found.proposal, by, text)
+    if all(each.id != by.id for each in proposal.approvals):
+        proposal = proposal.but(approvals=[*proposal.approvals, by])
+    return _record(author, found, proposal, "approve")
+
+
+def end(author: Author, found: Open, ending: Ending, by: Person, text: str | None) -> Open:
+    """Rejects or withdraws it. A new item goes with its last proposal."""
+    transaction = author.begin()
+    proposal, head = _close(
+        transaction, Open(_with_comment(found.proposal, by, text), found.head), ending
+    )
+    if gone := head.is_draft and not head.proposals:
+        transaction.put(Trash(account=author.account_id, id=head.id, kind="item"))
+    verb = "reject" if ending == "rejected" else "withdraw"
+    edits.commit(
+        transaction, author, found.head, None if gone else head, verb, proposal=proposal.id
+    )
+    if gone:
+        author.sweep()
+    return Open(proposal, head)
+
+
+def publish(author: Author, found: Open) -> Open:
+    """Makes its version the active one. It must not be outdated."""
+    transaction = author.begin()
+    proposal, head = _close(transaction, found, "published")
+    version = version_of(author.store, head, proposal.version).but(held=False, vetted=True)
+    transaction.put(version)
+    settings = proposal.settings | _exposure(author, found)
+    head = edits.serving(transaction, author, head, version, head.name).but(**settings)
+    details: dict[str, JsonValue] = {"approved_by": [each.name for each in proposal.approvals]}
+    details |= {"bypassed_review": author.bypass} if author.bypass else {}
+    details |= {"proposal": proposal.id, "version": head.active, "was": found.head.active}
+    edits.commit(transaction, author, found.head, head, "publish", **details)
+    return Open(proposal, head)
+
+
+def merged(store: Store, found: Open) -> Merged:
+    """An outdated proposal's changes, made to the version that is active now."""
+    proposal, head = found
+    base = definition_of(store, head, proposal.base).as_json() if proposal.base else {}
+    ours, theirs = (
+        definition_of(store, head, n).as_json() for n in (proposal.version, head.active)
+    )
+    return merge(base, ours, theirs)
+
+
+def bring_up_to_date(author: Author, found: Open) -> Open:
+    """Makes the merge a new revision, which must be approved again."""
+    result = merged(author.store, found)
+    if result.clashes:
+        places = ", ".join(" ".join(clash.place) for clash in result.clashes[:10])
+        raise Refusal(
+            "version_conflict",
+            f"Version {found.head.active} is active now, and also changed: {places}. "
+            "An author must save the change again, on that version.",
+            current_version=found.head.active,
+        )
+    definition = KINDS[found.head.type].definition.parse(result.value)
+    return revise(author, found, Change(definition, found.proposal.note), None)
+
+
+def _exposure(author: Author, found: Open) -> dict[str, Any]:
+    """Applies the exposure that a proposal asks for. No member undoes an admin's hiding by it."""
+    proposal, head = found
+    by_member = author.principal is not None and author.principal.role == "member"
+    wanted = proposal.settings.get("exposed", True if head.is_draft else None)
+    hidden_by_admin = not (head.is_draft or head.exposed or head.open_to_expose)
+    if wanted is None or (by_member and hidden_by_admin):
+        return {"exposed": head.exposed}
+    return {"exposed": wanted, "awaiting": "", "open_to_expose": by_member and not wanted}
+
+
+def _with_comment(proposal: Proposal, by: Person, text: str | None) -> Proposal:
+    last = proposal.comments[-1] if proposal.comments else None
+    repeated = last and (last.author, last.text, last.on_revision) == (
+        by.name,
+        text,
+        proposal.revisions,
+    )
+    if text is None or repeated:
+        return proposal
+    new = Comment(author=by.name, at=now(), on_revision=proposal.revisions, text=text)
+    comments = [*proposal.comments, new]
+    if sum(len(each.as_bytes()) for each in comments) > MAX_COMMENT_BYTES:
+        raise Refusal("limit_exceeded", "A proposal's comments can take 64 KB in all.")
+    return proposal.but(comments=comments)
+
+
+def _record(author: Author, found: Open, proposal: Proposal, verb: str) -> Open:
+    if proposal != found.proposal:
+        transaction = author.begin()
+        transaction.put(proposal)
+        edits.commit(transaction, author, found.head, found.head, verb, proposal=proposal.id)
+    return Open(proposal, found.head)
+
+
+def _close(transaction: Transaction, found: Open, ending: Ending) -> tuple[Proposal, Head]:
+    proposal, head = found
+    transaction.delete(proposal)
+    transaction.overwrite(closed := proposal.but(ending=ending, name=head.name, at=now()))
+    others = {thread: by for thread, by in head.proposals.items() if thread != proposal.thread}
+    return closed, without_trial(head, proposal).but(proposals=others)

@@ -1,0 +1,30 @@
+"""What rejecting or withdrawing a proposal erases."""
+
+from apistash.access import permissions, review
+from apistash.models.kinds import KINDS
+from apistash.services.admin.impact_report import Report
+from apistash.services.admin.session import AdminSession
+from apistash.services.review import models as m
+from apistash.services.review.proposal_views import find, open_proposal
+
+
+def reject(session: AdminSession, request: m.Decide) -> Report:
+    proposal = find(session, request.proposal)[0]
+    acts = not proposal.ending and permissions.manages(session.principal, proposal.space)
+    return _ending(session, request, "Reject") if acts else Report("")
+
+
+def withdraw(session: AdminSession, request: m.Decide) -> Report:
+    proposal = find(session, request.proposal)[0]
+    acts = not proposal.ending and review.is_author(session.principal, proposal)
+    return _ending(session, request, "Withdraw") if acts else Report("")
+
+
+def _ending(session: AdminSession, request: m.Decide, verb: str) -> Report:
+    """The report has no ID, since the request itself names one revision."""
+    head = open_proposal(session, request.proposal).head
+    report = Report(f"{verb} the new {KINDS[head.type].noun} {head.name}")
+    if head.is_draft and len(head.proposals) == 1:
+        told = "It exists here only as this proposal, so all its text is erased for good."
+        report.say("erases", told)
+    return report

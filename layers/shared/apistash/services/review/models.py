@@ -1,0 +1,175 @@
+"""The admin API's requests and responses for review, proposals and trials."""
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from apistash.models.base import Input, Model, invalid
+from apistash.models.fields import (
+    NOT_BLANK,
+    SLUG,
+    Matching,
+    ProposalId,
+    Reason,
+    SpaceLabel,
+    TeamName,
+    characters,
+    distinct_by,
+    entries,
+)
+from apistash.models.kinds import ContentType
+from apistash.models.records.proposal import Comment
+from apistash.services.admin.models import InAccount, Paged, Paging
+from apistash.services.content.models.items import Difference
+
+Remark = Annotated[str, characters(4000), NOT_BLANK]
+SharedSpace = Annotated[str, Matching(f"organization|team:{SLUG}", "organization or team:NAME")]
+# "try" is on oneself, "widen" is to a team or a percentage, and "stop" ends the trial.
+Step = Literal[
+    "comment",
+    "approve",
+    "reject",
+    "withdraw",
+    "revise",
+    "update",
+    "publish",
+    "bypass",
+    "try",
+    "widen",
+    "stop",
+]
+
+
+class ReviewSpec(Input):
+    space: SharedSpace
+    approvals: int = Field(default=1, ge=1, le=10)
+
+
+ReviewSpecs = Annotated[list[ReviewSpec], entries(1000), distinct_by("space")]
+
+
+class SetReview(InAccount):
+    spaces: ReviewSpecs = Field(description="Replaces the whole list.")
+    only: SharedSpace | None = Field(default=None, description="Leave every other space as it is.")
+
+
+class Reviews(Model):
+    spaces: list[ReviewSpec]
+
+
+class ListProposals(Paging, InAccount):
+    space: SpaceLabel | None = None
+    closed: bool = Field(default=False, description="Those of the last 90 days, not the open ones.")
+
+
+class OneProposal(InAccount):
+    proposal: ProposalId
+
+
+class Decide(OneProposal):
+    comment: Remark | None = None
+
+
+class AddComment(OneProposal):
+    comment: Remark
+
+
+class Publish(OneProposal):
+    bypass: Reason | None = Field(
+        default=None, description="An admin's reason to need no approval."
+    )
+
+
+class Try(OneProposal):
+    """With none of these, it is tried on the caller's own Connections."""
+
+    team: TeamName | None = None
+    percent: int | None = Field(default=None, ge=1, le=100)
+    stop: bool = False
+
+    @model_validator(mode="after")
+    def _one_at_a_time(self) -> Self:
+        if sum(map(bool, (self.team, self.percent, self.stop))) > 1:
+            raise invalid("give only one of team, percent and stop")
+        return self
+
+
+class TrialView(Model):
+    people: list[str] = Field(description="Those who are trying it on themselves.")
+    teams: list[str]
+    percent: int
+
+
+class ProposalView(Model):
+    id_is_public: ClassVar[bool] = True
+
+    id: str
+    type: ContentType
+    space: str
+    name: str
+    author: str
+    authors: list[str]
+    state: Literal["open", "approved", "published", "rejected", "withdrawn"]
+    version: int
+    base: int = Field(description="The version that it changes, or 0 for a new item.")
+    outdated: bool = Field(description="Another version has become active since.")
+    approvals: list[str]
+    approvals_needed: int
+    trial: TrialView | None
+    note: str
+    at: datetime
+    comment_count: int
+    yours: bool = Field(description="The caller wrote some of it.")
+    awaits_you: bool = Field(description="It needs approvals, and the caller can give one.")
+
+
+class Proposals(Paged):
+    items: list[ProposalView]
+
+
+class ProposalChanged(Model):
+    proposal: ProposalView
+    changed: bool
+
+
+class ClashView(Model):
+    place: str
+    proposed: Any
+    active: Any
+
+
+class Tokens(Model):
+    """Estimates: what every task that gets the item starts with, and what it can load."""
+
+    at_start: int
+    on_demand: int
+
+
+class Audience(Model):
+    connections: int = Field(description="How many working Connections will be served it.")
+    people: int
+    assigned: int = Field(description="How many of them start their tasks as it.")
+    people_on_trial: int = Field(default=0, description="How many of the people get it already.")
+
+
+class ProposalDetail(Model):
+    """All but `proposal` and `comments` is empty once the item has been deleted."""
+
+    proposal: ProposalView
+    comments: list[Comment]
+    definition: dict[str, Any] = {}
+    differences: list[Difference] = Field(
+        default=[], description="From the version that it changes."
+    )
+    clashes: list[ClashView] = Field(
+        default=[], description="With the active version, if outdated."
+    )
+    tokens_before: Tokens | None = None
+    tokens_after: Tokens | None = None
+    findings: list[dict[str, Any]] = Field(default=[], description="What `lint` says of it.")
+    runnable: list[str] = Field(default=[], description="What in it can run on a laptop.")
+    audience: Audience | None = None
+    exposed_before: bool = False
+    exposed_after: bool = Field(default=False, description="Once it is published.")
+    steps: list[Step] = Field(default=[], description="What the caller can do with it now.")

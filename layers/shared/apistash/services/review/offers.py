@@ -1,0 +1,33 @@
+"""What one person can usefully do to an open proposal now. Each step authorizes for itself."""
+
+from apistash.access import permissions, review
+from apistash.access.principals import Principal
+from apistash.models.kinds import KINDS
+from apistash.models.records.core import Account
+from apistash.services.review.models import Step
+from apistash.services.review.propose import Open
+from apistash.services.review.trials import can_be_served, trial_of
+
+
+def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -> list[Step]:
+    """An outdated one is not offered for approval, since updating it would undo that."""
+    proposal, head = found
+    manages, trial = permissions.manages(who, proposal.space), trial_of(found)
+    current, approved = not found.outdated, review.is_approved(account, proposal)
+    has_approved = any(each.id == who.person for each in proposal.approvals)
+    ready = approved and current
+    can_try = who.role != "operator" and (ready or not KINDS[head.type].callable)
+    offered: dict[Step, object] = {
+        "comment": True,
+        "approve": current and not has_approved and not review.why_not_approver(who, proposal),
+        "reject": manages,
+        "withdraw": review.is_author(who, proposal),
+        "revise": manages,
+        "update": not current and not clashes,
+        "publish": ready,
+        "bypass": current and not approved and not permissions.as_member(who),
+        "try": can_try and can_be_served(found) and not (trial and who.person in trial.people),
+        "widen": ready and can_be_served(found),
+        "stop": trial,
+    }
+    return [step for step, is_offered in offered.items() if is_offered]

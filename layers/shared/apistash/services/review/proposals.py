@@ -1,0 +1,143 @@
+"""The admin operations on proposals, and on which spaces have review."""
+
+from dataclasses import replace
+
+from apistash.access import permissions, review
+from apistash.models.errors import Refusal
+from apistash.models.records.core import Review
+from apistash.models.records.proposal import Ending
+from apistash.services.admin import models
+from apistash.services.admin.session import AdminSession
+from apistash.services.people.members import teams_named
+from apistash.services.review import decide, trials
+from apistash.services.review import models as m
+from apistash.services.review.proposal_views import find, open_proposal, view_of
+from apistash.services.review.propose import Open
+
+
+def get_review(session: AdminSession, _: models.InAccount) -> m.Reviews:
+    settings = session.author.account.review
+    known = session.store.lists.existing(each.space for each in settings)
+    if session.member:
+        known &= {space.id for space in permissions.known_spaces(session.member)}
+    specs = (
+        m.ReviewSpec(space=e.space.label, approvals=e.approvals)
+        for e in settings
+        if e.space.id in known
+    )
+    return m.Reviews(spaces=list(specs))
+
+
+def set_review(session: AdminSession, request: m.SetReview) -> models.Changed:
+    author, wanted = session.author, {each.space: each.approvals for each in request.spaces}
+    now = get_review(session, request).spaces
+    if request.only:
+        wanted = {space: n for space, n in wanted.items() if space == request.only}
+        wanted |= {each.space: each.approvals for each in now if each.space != request.only}
+    if wanted:
+        session.require_organization("review")
+    teams = teams_named(session, [label[5:] for label in wanted if label.startswith("team:")])
+    spaces = [space for space in (author.account.tenant.space, *teams) if space.label in wanted]
+    settings = [Review(space=space, approvals=wanted[space.label]) for space in spaces]
+    if settings == author.account.review:
+        return models.Changed(changed=False)
+    if any(wanted.get(each.space, 0) < each.approvals for each in now):  # as good as a bypass
+        review.require_in_person(session.principal, f"/dashboard/accounts/{request.account}/review")
+    transaction = author.begin()
+    transaction.put(author.account.but(review=settings))
+    author.commit(transaction, "account.review", request.account, approvals=dict(wanted))
+    return models.Changed(changed=True)
+
+
+def add_comment(session: AdminSession, request: m.AddComment) -> m.ProposalChanged:
+    found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
+    return _changed(session, found, decide.comment(session.author, found, by, request.comment))
+
+
+def approve(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
+    found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
+    if why := review.why_not_approver(session.principal, found.proposal):
+        raise Refusal("permission_denied", why)
+    if by not in found.proposal.approvals:
+        review.require_in_person(session.principal, _page(request))
+    return _changed(session, found, decide.approve(session.author, found, by, request.comment))
+
+
+def reject(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
+    if done := _ended_so(session, request, "rejected"):
+        return done
+    found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
+    permissions.require_managing(session.principal, found.proposal.space)
+    return _changed(
+        session, found, decide.end(session.author, found, "rejected", by, request.comment)
+    )
+
+
+def withdraw(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
+    if done := _ended_so(session, request, "withdrawn"):
+        return done
+    found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
+    if not review.is_author(session.principal, found.proposal):
+        raise Refusal("permission_denied", "Only its authors can withdraw it. You can reject it.")
+    return _changed(
+        session, found, decide.end(session.author, found, "withdrawn", by, request.comment)
+    )
+
+
+def update(session: AdminSession, request: m.OneProposal) -> m.ProposalChanged:
+    found = open_proposal(session, request.proposal)
+    new = decide.bring_up_to_date(session.author, found) if found.outdated else found
+    return _changed(session, found, new)
+
+
+def publish(session: AdminSession, request: m.Publish) -> m.ProposalChanged:
+    """One that is outdated is merged instead, and so is left open."""
+    if done := _ended_so(session, request, "published"):
+        return done
+    found, author = open_proposal(session, request.proposal), session.author
+    if request.bypass:
+        review.require_bypasser(session.principal)
+        review.require_in_person(session.principal, _page(request))
+        author = replace(author, bypass=request.bypass)
+    elif not review.is_approved(author.account, found.proposal):
+        more = review.approvals_needed(author.account, found.proposal) - len(
+            found.proposal.approvals
+        )
+        raise Refusal(
+            "permission_denied", f"It needs {more} more approval{'s' * (more > 1)} first."
+        )
+    act = decide.bring_up_to_date if found.outdated else decide.publish
+    return _changed(session, found, act(author, found))
+
+
+def try_out(session: AdminSession, request: m.Try) -> m.ProposalChanged:
+    found, author = open_proposal(session, request.proposal), session.author
+    if request.stop:
+        new = trials.stop(author, found)
+    elif request.team:
+        new = trials.on_team(author, found, *teams_named(session, [request.team]))
+    elif request.percent:
+        new = trials.on_percent(author, found, request.percent)
+    elif session.is_operator:
+        raise Refusal("invalid_params", "The operator has no Connection of its own to try it on.")
+    else:
+        new = trials.on_oneself(author, found, review.person_of(session.principal))
+    return _changed(session, found, new)
+
+
+def _ended_so(
+    session: AdminSession, request: m.OneProposal, ending: Ending
+) -> m.ProposalChanged | None:
+    """The answer to a request that was sent before."""
+    proposal, head = find(session, request.proposal)
+    if (proposal.id, proposal.ending) != (request.proposal, ending):
+        return None
+    return m.ProposalChanged(proposal=view_of(session, proposal, head), changed=False)
+
+
+def _changed(session: AdminSession, old: Open, new: Open) -> m.ProposalChanged:
+    return m.ProposalChanged(proposal=view_of(session, *new), changed=new != old)
+
+
+def _page(request: m.OneProposal) -> str:
+    return f"/dashboard/accounts/{request.account}/proposal?id={request.proposal}"

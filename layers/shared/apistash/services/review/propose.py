@@ -1,0 +1,185 @@
+"""Makes proposals and their revisions. Each revision is a version that is saved and not served."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from apistash.access import review
+from apistash.access.principals import Principal
+from apistash.models.definitions.base import Definition
+from apistash.models.errors import Refusal
+from apistash.models.kinds import ContentType
+from apistash.models.records.core import Head, now
+from apistash.models.records.proposal import Person, Proposal
+from apistash.models.space import Space
+from apistash.services.author import Author
+from apistash.services.content import edits
+from apistash.services.content.save import save
+from apistash.services.content.versions import version_of
+from apistash.store.failures import Stale
+from apistash.store.snapshot import Snapshot
+
+MAX_PER_ITEM = 8
+
+
+class Open(NamedTuple):
+    """A proposal and its item's head, as they were at one moment."""
+
+    proposal: Proposal
+    head: Head
+
+    @property
+    def outdated(self) -> bool:
+        return self.proposal.base != self.head.active
+
+
+@dataclass(frozen=True)
+class Change:
+    definition: Definition
+    note: str = ""
+    # A Skill's files that were not staged.
+    contents: Sequence[bytes] = ()
+    # Fields of the head, to set when it is published.
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def own_proposal(snapshot: Snapshot, principal: Principal, head: Head | None) -> Open | None:
+    """The open proposal that this person began on an item. Their next save revises it."""
+    for thread, began_by in head.proposals.items() if head else ():
+        if head and began_by == principal.person:
+            found = snapshot.proposal(head.space.account, thread)
+            return Open(found, head) if found else None
+    return None
+
+
+def propose(
+    author: Author,
+    principal: Principal,
+    place: tuple[Space, ContentType, str],
+    change: Change,
+    seen: Head | None,
+    revising: Open | None = None,
+) -> tuple[Open, bool]:
+    """Proposes an item or a change to one, as a revision of the person's own proposal if any.
+
+    `seen` is the head on which the change was based, or None for a new item. Also returns whether
+    anything was saved: the same change twice is one revision.
+    """
+    space, type, name = place
+    review.require_proposer(principal, space)
+    change.definition.check_name(name)
+
+    def view(snapshot: Snapshot) -> tuple[Head | None, Open | None]:
+        head = snapshot.head(space, type, name, drafts=True)
+        return head, own_proposal(snapshot, principal, head)
+
+    head, own = author.store.read(view)
+    # A revision saved since `seen` would be overwritten by a change that was made without it.
+    if (head.active if head else 0) != (seen.active if seen else 0) or (
+        head and seen and head.latest != seen.latest
+    ):
+        raise Stale
+    person, definition = review.person_of(principal), change.definition.named(name)
+    if earlier := revising or own:
+        proposal = earlier.proposal
+        same = (
+            version_of(author.store, earlier.head, proposal.version).digest == definition.digest()
+        )
+        if same and not earlier.outdated:
+            return earlier, False
+        return revise(author, earlier, change, person), True
+    if head and len(head.proposals) >= MAX_PER_ITEM:
+        told = (
+            f"It has {MAX_PER_ITEM} open proposals. One must be published, rejected or withdrawn."
+        )
+        raise Refusal("capacity_exceeded", told)
+    transaction = author.begin()
+    saved = save(
+        transaction,
+        author,
+        head or (space, name),
+        definition,
+        change.contents,
+        note=change.note,
+        held=True,
+    )
+    new = saved.onto(head) if head else saved.as_draft(space, type, name)
+    proposal = _first_revision(new, person, change)
+    new = new.but(proposals=new.proposals | {proposal.thread: person.id})
+    transaction.put(proposal)
+    edits.commit(
+        transaction, author, head, new, "propose", proposal=proposal.id, version=new.latest
+    )
+    return Open(proposal, new), True
+
+
+def revise(author: Author, earlier: Open, change: Change, writer: Person | None) -> Open:
+    """Makes the next revision, which has no approvals and no trial. A merge has no `writer`."""
+    proposal, head = earlier
+    transaction, definition = author.begin(), change.definition.named(head.name)
+    saved = save(
+        transaction, author, head, definition, change.contents, note=change.note, held=True
+    )
+    is_new_author = writer and all(each.id != writer.id for each in proposal.authors)
+    proposal = proposal.but(
+        revisions=proposal.revisions + 1,
+        version=saved.version.number,
+        base=head.active,
+        note=change.note or proposal.note,
+        settings=proposal.settings | change.settings,
+        authors=[*proposal.authors, writer] if is_new_author else proposal.authors,
+        approvals=[],
+        at=now(),
+    )
+    new = without_trial(saved.onto(head), proposal)
+    transaction.put(proposal)
+    edits.commit(transaction, author, head, new, "revise", proposal=proposal.id, version=new.latest)
+    return Open(proposal, new)
+
+
+def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: Person) -> Open:
+    """Moves a private item to a space that has review. It arrives as its owner's proposal."""
+    transaction = author.begin()
+    definition, contents = edits.under_name(author, head, head.active, name)
+    saved = save(
+        transaction, author, head, definition, contents, note=f"From {owner.name}", held=True
+    )
+    new = saved.onto(head).but(
+        space=space,
+        name=name,
+        active=0,
+        first_live=saved.version.number,
+        exposed=False,
+        awaiting="",
+        managed=False,
+        in_space_file=False,
+        weights={},
+    )
+    change = Change(definition, saved.version.note, settings={"exposed": head.exposed})
+    transaction.put(proposal := _first_revision(new, owner, change))
+    new = new.but(proposals={proposal.thread: owner.id})
+    was = f"{head.space.label}/{head.name}"
+    edits.commit(transaction, author, head, new, "move", was=was, proposal=proposal.id)
+    return Open(proposal, new)
+
+
+def without_trial(head: Head, proposal: Proposal) -> Head:
+    return head.but(trials=[trial for trial in head.trials if trial.thread != proposal.thread])
+
+
+def _first_revision(head: Head, person: Person, change: Change) -> Proposal:
+    return Proposal(
+        thread=secrets.token_hex(4),
+        revisions=1,
+        item_id=head.id,
+        type=head.type,
+        space=head.space,
+        name=head.name,
+        version=head.latest,
+        base=head.active,
+        note=change.note,
+        settings=change.settings,
+        authors=[person],
+        at=now(),
+    )

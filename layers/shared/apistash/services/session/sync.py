@@ -1,0 +1,194 @@
+"""/v1/sync: says whether anything that a key is served has changed, and gives it in pieces."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, get_args
+
+from pydantic_core import to_json
+
+from apistash import __version__
+from apistash.access import rules
+from apistash.access.reviewers import reviewed_by
+from apistash.access.rules import Caller
+from apistash.analysis import runnable
+from apistash.models.base import Input, Model
+from apistash.models.definitions.base import Json
+from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.models.kinds import KINDS, ContentType
+from apistash.models.records.core import Head
+from apistash.services import registry
+from apistash.services.call import Call
+from apistash.services.session.bootstrap import CONTENT_WORKFLOW
+from apistash.services.session.lookup import visible_assignment, visible_named
+from apistash.services.session.models import sync as m
+from apistash.services.session.served import is_vetted, read_served
+from apistash.services.usage.log_notes import note_client, note_load
+from apistash.store.snapshot import Snapshot
+from apistash.store.store import Store
+
+TYPES: tuple[ContentType, ...] = get_args(m.SyncedType)
+# Small enough that a slow link still finishes some pieces while a session starts.
+PIECE_BYTES = 1_000_000
+
+
+def check(call: Call, request: m.Check) -> m.Manifest:
+    def view(snapshot: Snapshot, caller: Caller) -> tuple[Caller, Head | None, Json]:
+        header = snapshot.header(caller.tenant.space)
+        assigned = visible_assignment(snapshot, caller) if rules.capable(caller, "agents") else None
+        reviewed = filter(None, map(snapshot.header, reviewed_by(caller)))
+        always_told = {
+            "offline_hours": header.offline_hours if header else 0,
+            "proposals": sum(each.counts.get("proposals", 0) for each in reviewed),
+        }
+        return caller, assigned, always_told
+
+    (caller, assigned, always_told), served = read_served(call, TYPES, view)
+    heads = {head.id: head for type in TYPES for head in served[type]}
+    heads |= {assigned.id: assigned} if assigned else {}
+    whole: Json = {
+        "account": caller.tenant.slug,
+        "connection": caller.connection.name,
+        "role": _role(caller, assigned),
+        "content_workflow": CONTENT_WORKFLOW if _can_write(caller) else None,
+        "items": [{**_listed(head), **_on_trial(head)} for head in heads.values()],
+    }
+    state = hashlib.sha256(to_json(whole)).hexdigest()[:32]
+    call.notes["status"] = "unchanged" if state == request.state else "changed"
+    if assigned:
+        call.notes.update(agent=assigned.relative_name, version=assigned.active)
+    if state == request.state:
+        if request.used:
+            _note(call, request.used, heads.values())
+        return m.Manifest(m.Unchanged(**always_told))
+    return m.Manifest(m.Changed(state=state, **always_told, **whole))
+
+
+def used(call: Call, request: m.Used) -> m.Noted:
+    _, served = read_served(call, TYPES, lambda *_: None)
+    _note(call, request, (head for type in TYPES for head in served[type]))
+    return m.Noted(answered=len(request.items))
+
+
+def _note(call: Call, report: m.Used, served: Iterable[Head]) -> None:
+    """Only what the key is served counts. A laptop's copy may be older, but not newer."""
+    by_name = {(head.type, head.relative_name): head for head in served}
+    note_client(call.notes, report.client)
+    for item in report.items:
+        if head := by_name.get((item.type, item.name)):
+            note_load(call.notes, head.but(active=min(item.version, head.active)))
+
+
+def definitions(call: Call, request: m.ReadDefinitions) -> m.Definitions:
+    types = [type for type in TYPES if any(item.type == type for item in request.items)]
+    _, served = read_served(call, types, lambda *_: None)
+    by_name = {(type, head.relative_name): head for type in types for head in served[type]}
+    found = [by_name.get((item.type, item.name)) for item in request.items]
+    answered = _fitting(head.outline.size + head.body.size if head else 0 for head in found)
+    heads = [head for head in found[:answered] if head]
+    items, size = [], 0
+    for head, definition, vetted in zip(
+        heads, _definitions(call.store, heads), is_vetted(call.store, heads), strict=True
+    ):
+        items.append(delivered := _delivered(call.store, head, definition, vetted))
+        # A disarmed Skill brings its SKILL.md along, which its head's sizes do not count.
+        if (size := size + len(delivered.instructions or "")) > PIECE_BYTES:
+            answered = found.index(head) + 1
+            break
+    return m.Definitions(answered=answered, items=items)
+
+
+def files(call: Call, request: m.ReadFiles) -> m.Files:
+    def view(snapshot: Snapshot, caller: Caller) -> Head | None:
+        capable = rules.capable(caller, "skills")
+        return visible_named(snapshot, caller, "skills", request.skill) if capable else None
+
+    if (head := call.read(view)) is None:
+        return m.Files(answered=len(request.files), files=[])
+    [skill], [vetted] = _definitions(call.store, [head]), is_vetted(call.store, [head])
+    allowed = _delivered(call.store, head, skill, vetted).definition["files"]
+    by_digest = {file["sha256"]: SkillFile.model_validate(file) for file in allowed}
+    found = [by_digest.get(digest) for digest in request.files]
+    answered = _fitting(file.size if file else 0 for file in found)
+    contents = call.store.files.read(head.id, [file for file in found[:answered] if file])
+    return m.Files(answered=answered, files=[base64.b64encode(c).decode() for c in contents])
+
+
+def _role(caller: Caller, assigned: Head | None) -> m.KeyRole:
+    if assigned:
+        return m.KeyRole(status="selected", name=assigned.relative_name)
+    if not rules.capable(caller, "agents"):
+        return m.KeyRole(status="disabled")
+    has_one = caller.connection.assignment
+    return m.KeyRole(status="assignment_unavailable" if has_one else "selection_available")
+
+
+def _can_write(caller: Caller) -> bool:
+    if not (caller.connection.grants and caller.connection.tools):
+        return False
+    tools = registry.governed_tools().values()
+    return any(tool.writes and rules.admitted(caller, tool.name) for tool in tools)
+
+
+def _listed(head: Head) -> m.Listed:
+    # With the release, since a later one may withhold other parts.
+    source = f"{__version__} {head.id} {head.active} {head.digest} {head.vetted}"
+    stamp = hashlib.sha256(source.encode()).hexdigest()[:24]
+    return {"type": head.type, "name": head.relative_name, "version": head.active, "stamp": stamp}
+
+
+def _on_trial(head: Head) -> Json:
+    return {"trial": True} if any(each.number == head.active for each in head.trials) else {}
+
+
+def _fitting(sizes: Iterable[int]) -> int:
+    """How many go in one piece: at least one, whatever its size."""
+    count = total = 0
+    for size in sizes:
+        if (total := total + size) > PIECE_BYTES and total > size:
+            break
+        count += 1
+    return count
+
+
+def _definitions(store: Store, heads: Sequence[Head]) -> list[Json]:
+    texts = iter(store.texts.load([(h.id, text) for h in heads for text in (h.outline, h.body)]))
+    return [KINDS[head.type].definition.join(next(texts), next(texts)).as_json() for head in heads]
+
+
+def _delivered(store: Store, head: Head, definition: Json, vetted: bool) -> m.Delivered:
+    """A version that no person vetted goes without what can run on a laptop."""
+    text = ""
+    rebuilds = not vetted and KINDS[head.type].has_files
+    if rebuilds:
+        main = Skill.model_validate(definition).main_file
+        text = store.files.read(head.id, [main])[0].decode(errors="replace")
+    withheld = [] if vetted else runnable.runnable(definition, text)
+    # Even with nothing to withhold, an unvetted SKILL.md is rebuilt: its own front matter could
+    # hold more than the `front_matter` that was stored beside it.
+    rebuilt = runnable.disarmed_text(runnable.body_of(text)) if rebuilds else None
+    return m.Delivered(
+        **_listed(head),
+        definition=definition if vetted else runnable.disarmed(definition),
+        withheld=withheld[:100],
+        instructions=rebuilt,
+    )
+
+
+class Route(NamedTuple):
+    summary: str
+    request: type[Input]
+    response: type[Model]
+    run: Callable[[Call, Any], Model]
+
+
+ROUTES = {
+    "/v1/sync": Route(
+        "List what a key is served, or say that it has not changed", m.Check, m.Manifest, check
+    ),
+    "/v1/sync/definitions": Route(
+        "Read served definitions", m.ReadDefinitions, m.Definitions, definitions
+    ),
+    "/v1/sync/files": Route("Read a served Skill's files", m.ReadFiles, m.Files, files),
+    "/v1/sync/used": Route("Say what a session was given, to be counted", m.Used, m.Noted, used),
+}

@@ -1,0 +1,1 @@
+"""Counting what is used, and reading the counts. See docs/usage.md."""

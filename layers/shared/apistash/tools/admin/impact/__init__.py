@@ -1,1 +1,0 @@
-"""Answers "what would this break?", for the dashboard's confirmations and the commands' alike."""
