@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 from pydantic_core import PydanticSerializationError, to_json
 
-from apistash import __version__
+from apistash_cli.remote import http
 from apistash_cli.system.failure import Failure
 
 Json = dict[str, Any]
@@ -34,17 +34,16 @@ class Unconfirmed(Failure):
 class Api:
     def __init__(self, url: str, key: str, transport: httpx.BaseTransport | None = None) -> None:
         self.url = url
-        headers = {"authorization": f"Bearer {key}", "user-agent": f"apistash/{__version__}"}
-        # A proxy that the environment names must not be sent a loopback request, or its key.
-        local = httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
+        headers = {"authorization": f"Bearer {key}", "user-agent": http.USER_AGENT}
         self._http = httpx.Client(
             base_url=url,
             headers=headers,
             timeout=35,
             transport=transport,
-            trust_env=not local,
-            # Plain HTTP to this machine needs no authorities, and they are slow to load.
-            verify=_NO_AUTHORITIES if local and url.startswith("http:") else True,
+            trust_env=False,
+            proxy=http.proxy_for(url),
+            # Plain HTTP needs no authorities, and they are slow to load.
+            verify=_NO_AUTHORITIES if url.startswith("http:") else http.tls_context(),
         )
 
     def admin(self, operation: str, /, **request: Any) -> Json:
@@ -101,8 +100,10 @@ class Api:
                 response = self._http.post(
                     path, content=content, headers={"content-type": kind, **(headers or {})}
                 )
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                raise Failure(f"Cannot reach {self.url}. Is the server running?") from None
+            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+                hint = " Is the server running?" if http.is_loopback(self.url) else ""
+                cause = http.cause_of(error, self.url)
+                raise Failure(f"Cannot reach {self.url}: {cause}.{hint}") from None
             except httpx.TransportError as error:
                 raise Unconfirmed(f"{self.url} did not answer ({type(error).__name__}).") from None
             # A 429 is the gateway's throttling, so nothing ran, unless it says how long to wait.

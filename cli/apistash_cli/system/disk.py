@@ -2,8 +2,7 @@
 
 import io
 import os
-import secrets
-import shutil
+import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from apistash_cli.system.failure import Failure
+
+DRAFT_PREFIX = ".apistash-"
 
 
 def read_text(path: Path, most_bytes: int) -> str:
@@ -46,18 +47,23 @@ def read_input(most_bytes: int) -> bytes:
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """Yields a hidden file, which takes the path's place only if the block ends well."""
+def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yields a hidden file, which takes the path's place only if the block ends well.
+
+    Only its owner can read a `private` file. Any other keeps the mode that it had. A file
+    that can be made again need not be `durable`, which means that it survives a loss of power.
+    """
     path = path.resolve()  # so that a link stays a link
-    draft = path.with_name(f".apistash-{secrets.token_hex(8)}")
+    draft = path.with_name(f"{DRAFT_PREFIX}{os.urandom(8).hex()}")
     try:
         draft.touch(mode=0o600 if private else 0o666, exist_ok=False)
         if path.exists() and not private:
-            shutil.copymode(path, draft)
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
         with draft.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):
@@ -68,9 +74,15 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
-    with replacing(path, private=private) as file:
+def write_whole(path: Path, content: bytes, *, private: bool = False, durable: bool = True) -> None:
+    with replacing(path, private=private, durable=durable) as file:
         file.write(content)
+
+
+def write_private(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Writes a file that only its owner can read, and makes its folder if that is missing."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_whole(path, content, private=True, durable=durable)
 
 
 LINK = "a link; name it to follow it"

@@ -1,31 +1,25 @@
 """Sends a form to the token or the revocation endpoint."""
 
 import json
-import urllib.error
-import urllib.request
-from http.client import HTTPException
+from typing import Any
 from urllib.parse import urlencode
 
-from apistash import __version__
-from apistash_cli.laptop.sync.disk import Json
-from apistash_cli.laptop.sync.server import opener_for
+from apistash_cli.remote import http
 from apistash_cli.remote.oauth.saved import CLIENT_ID
 
 SECONDS = 8
 
 
-def post(issuer: str, endpoint: str, **fields: str) -> tuple[int, Json]:
-    """The status and the answer. The status is 0 if there was no answer in JSON."""
+def post(issuer: str, endpoint: str, **fields: str) -> tuple[int, dict[str, Any]]:
+    """The status and the answer. With no answer in JSON, the status is 0.
+
+    If the server was not reached, the answer's `unreachable` says why.
+    """
     body = urlencode({"client_id": CLIENT_ID, **fields}).encode()
-    sent = urllib.request.Request(
-        f"{issuer}/{endpoint}", body, {"user-agent": f"apistash/{__version__}"}
-    )
     try:
-        try:
-            reply = opener_for(issuer).open(sent, timeout=SECONDS)
-        except urllib.error.HTTPError as refusal:
-            reply = refusal
-        with reply:
-            return reply.status, dict(json.loads(reply.read(65_536)))
-    except (OSError, HTTPException, ValueError, TypeError):
+        reply = http.send(f"{issuer}/{endpoint}", body, seconds=SECONDS, most_bytes=65_536)
+        return reply.status, dict(json.loads(reply.body))
+    except http.NoReply as error:
+        return 0, {"unreachable": str(error)}
+    except (ValueError, TypeError):
         return 0, {}

@@ -30,7 +30,10 @@ def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool 
     """Saves a new sign-in, and ends the one that it replaces."""
     issuer, verifier = f"{url}/o/{account}", secrets.token_urlsafe(32)
     # With no token, a server that has sign-in objects to just that.
-    if endpoints.post(issuer, "revoke")[1].get("error") != "invalid_request":
+    _, probed = endpoints.post(issuer, "revoke")
+    if cause := probed.get("unreachable"):
+        raise Failure(f"Cannot reach {url}: {cause}.")
+    if probed.get("error") != "invalid_request":
         raise Failure(f"{issuer} does not answer as apistash's sign-in does. Check the address.")
     with _Listener() as listener:
         start = prepare_grant_uri(
