@@ -145,6 +145,9 @@ Resources:
         Files:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/sync/files"}
+        Download:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/sync/download"}
         Used:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/sync/used"}

@@ -1,10 +1,12 @@
-"""/v1/sync, and the two routes that give what it lists."""
+"""/v1/sync, and the routes that give what it lists."""
 
 import base64
 import hashlib
 
 import pytest
 
+from apistash import __version__
+from tests.support.signing_in import DEV, Browser, Client
 from tests.support.skills import main_file, put_skill
 
 
@@ -127,3 +129,52 @@ def test_a_skill_that_a_model_changed_loses_its_scripts_and_commands(world):
     assert held["withheld"] == ["the file run.sh", "the command !`x`"]
     assert (held["definition"]["files"], "`x`" in held["instructions"]) == ([], False)
     assert files(world, writer, "me/tidy", script)["files"] == []
+
+
+def test_one_download_gives_the_definitions_and_files_of_many_skills(world):
+    for name in ("a", "b"):
+        put_skill(world, name, {"x.txt": name.encode()})
+    put_skill(world, "theirs", {"x.txt": b"hidden"}, space="team:marketing")
+    wanted = [
+        {"type": "skills", "name": name, "sha256": hashlib.sha256(content).hexdigest()}
+        for name, content in (
+            ("a", b"a"),
+            ("marketing/theirs", b"hidden"),
+            ("a", b"b"),
+            ("b", b"b"),
+        )
+    ]
+    wanted.append({"type": "agents", "name": "code-reviewer"})
+    ask(world, "assigned", "/download", items=wanted)
+    with world.wire.recording() as sent:
+        answer = ask(world, "assigned", "/download", items=wanted)
+    assert list(map(base64.b64decode, answer["files"])) == [b"a", b"b"]
+    assert ([item["name"] for item in answer["items"]], answer["answered"]) == (
+        ["code-reviewer"],
+        5,
+    )
+    assert len(sent) <= 3
+
+
+def test_a_caller_is_sent_only_the_types_that_it_lists_and_then_the_servers_version(world):
+    world.put("safe", type="rules", instructions="Be safe.")
+    plain, listed = ask(world, "assigned"), ask(world, "unassigned", types=["rules", "later"])
+    assert {item["type"] for item in plain["items"]} >= {"agents", "rules"}
+    assert {item["type"] for item in listed["items"]} == {"rules"}
+    assert ("about" in plain, listed["about"]["version"]) == (False, __version__)
+
+
+@pytest.mark.thorough
+def test_past_fifty_teams_the_roles_team_is_bound_and_those_left_out_are_named(world):
+    teams = [f"t{number:02}" for number in range(51)]
+    for name in teams:
+        world.admin("teams/put", name=name)
+    world.admin("members/put", user=DEV, teams=teams)
+    world.put("last", "team:t50")
+    login = Client(Browser.invited(world), "apistash").sign_in().tokens["agent_token"]
+    assert ask(world, login, types=["agents"])["about"]["teams_left_out"] == ["t50"]
+    role = {"team": "t50", "agent": {"space": "team:t50", "name": "last"}}
+    world.admin("sign_in/put", sign_in={"assignments": [role]})
+    answer = ask(world, login, types=["agents"])
+    assert answer["role"] == {"status": "selected", "name": "t50/last"}
+    assert answer["about"]["teams_left_out"] == ["t49"]

@@ -55,6 +55,8 @@ def answers(world):
         },
         "sync/files": {"skill": "marketing/a", "files": [sha256(main_file("a")).hexdigest()]},
     }
+    file = {"type": "skills", "name": "marketing/a", "sha256": synced["sync/files"]["files"][0]}
+    synced["sync/download"] = {"items": [*synced["sync/definitions"]["items"], file]}
     return [world.rpc("writer", method, params).content for method, params in asked] + [
         world.post(f"/v1/{path}", "writer", request).content for path, request in synced.items()
     ]

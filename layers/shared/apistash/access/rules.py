@@ -91,10 +91,20 @@ def suspended(member: Member | None) -> bool:
 
 
 def listed_teams(connection: Connection, member: Member | None) -> list[Space]:
-    """The teams that can be bound. Past 50, those that the Connection lists, and then by name."""
+    """The teams that can be bound. Past 50: its role's, those that it lists, and then by name."""
     if not (connection.follow_teams and member):
         return connection.teams
-    return sorted(member.teams, key=lambda team: team not in connection.teams)[:MAX_BOUND_TEAMS]
+    of_role = connection.assignment and connection.assignment.space.id
+    in_turn = sorted(member.teams, key=lambda t: (t.id != of_role, t not in connection.teams))
+    return in_turn[:MAX_BOUND_TEAMS]
+
+
+def teams_left_out(caller: Caller) -> list[Space]:
+    """The teams of its member that a Connection follows and is not bound to, being past 50."""
+    member = next((record for record in caller.proof if isinstance(record, Member)), None)
+    followed = member.teams if member and caller.connection.follow_teams else []
+    bound = {team.id for team in caller.teams}
+    return [team for team in followed if team.id not in bound]
 
 
 def caller_of(

@@ -44,6 +44,8 @@ def standing(snapshot: Snapshot, tenant: Tenant, connection: Connection, *proof:
         member = snapshot.member(tenant.id, named.name) or snapshot.presumed(
             Member(space=named, teams=connection.teams)
         )
+    if connection.client:  # early too, since the team of its role is the first to be bound
+        connection, _ = _signed_in(snapshot, tenant, connection, member or None)
     spaces = (tenant.space, *rules.listed_teams(connection, member or None))
     existing = {space.id for space in spaces if snapshot.header(space)}
     if member:  # a member's record still lists the teams that have been deleted

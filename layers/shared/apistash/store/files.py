@@ -31,14 +31,21 @@ class Files:
         self._dynamo = dynamo
 
     def read(self, item_id: str, wanted: Sequence[Wanted]) -> list[bytes]:
-        contents = [content for content in self.find(item_id, wanted) if content is not None]
+        return self.read_many([(item_id, each) for each in wanted])
+
+    def read_many(self, wanted: Sequence[tuple[str, Wanted]]) -> list[bytes]:
+        """The files of (item ID, file) pairs, in as few requests as their number allows."""
+        contents = [content for content in self._find(wanted) if content is not None]
         if len(contents) < len(wanted):
             raise TextGone
         return contents
 
     def find(self, item_id: str, wanted: Sequence[Wanted]) -> list[bytes | None]:
         """Each file's bytes, or None for one that has been swept."""
-        files = [File(item_id=item_id, sha256=each.sha256, size=each.size) for each in wanted]
+        return self._find([(item_id, each) for each in wanted])
+
+    def _find(self, wanted: Sequence[tuple[str, Wanted]]) -> list[bytes | None]:
+        files = [File(item_id=id, sha256=each.sha256, size=each.size) for id, each in wanted]
         items = self._dynamo.get_many([at for file in files for at in layout.file_chunks(file)])
         contents = [unpacked(layout.file_chunks(file), items) for file in files]
         for file, content in zip(files, contents, strict=True):

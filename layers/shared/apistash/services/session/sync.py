@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, get_args
 
 from pydantic_core import to_json
@@ -20,7 +20,7 @@ from apistash.models.records.core import Head
 from apistash.services import registry
 from apistash.services.call import Call
 from apistash.services.session.bootstrap import CONTENT_WORKFLOW
-from apistash.services.session.lookup import visible_assignment, visible_named
+from apistash.services.session.lookup import visible_assignment
 from apistash.services.session.models import sync as m
 from apistash.services.session.served import is_vetted, read_served
 from apistash.services.usage.log_notes import note_client, note_load
@@ -28,8 +28,11 @@ from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store
 
 TYPES: tuple[ContentType, ...] = get_args(m.SyncedType)
-# Small enough that a slow link still finishes some pieces while a session starts.
+# What a caller that lists no `types` is sent. A later type must not be added here.
+FIRST_TYPES = ("agents", "rules", "skills", "prompts")
 PIECE_BYTES = 1_000_000
+# In base64, this still fits in Lambda's reply.
+LARGE_PIECE_BYTES = 2_500_000
 
 
 def check(call: Call, request: m.Check) -> m.Manifest:
@@ -43,8 +46,13 @@ def check(call: Call, request: m.Check) -> m.Manifest:
         }
         return caller, assigned, always_told
 
-    (caller, assigned, always_told), served = read_served(call, TYPES, view)
-    heads = {head.id: head for type in TYPES for head in served[type]}
+    types = [type for type in TYPES if type in (request.types or FIRST_TYPES)]
+    (caller, assigned, always_told), served = read_served(call, types, view)
+    if request.types:
+        left_out = [team.name for team in rules.teams_left_out(caller)]
+        always_told["about"] = m.About(version=__version__, teams_left_out=left_out)
+    note_client(call.notes, request.client)
+    heads = {head.id: head for type in types for head in served[type]}
     heads |= {assigned.id: assigned} if assigned else {}
     whole: Json = {
         "account": caller.tenant.slug,
@@ -79,39 +87,53 @@ def _note(call: Call, report: m.Used, served: Iterable[Head]) -> None:
             note_load(call.notes, head.but(active=min(item.version, head.active)))
 
 
-def definitions(call: Call, request: m.ReadDefinitions) -> m.Definitions:
+def download(call: Call, request: m.Download, piece_bytes: int = LARGE_PIECE_BYTES) -> m.Downloaded:
+    """Gives the first of the wanted definitions and files, as many as fit in one piece."""
     types = [type for type in TYPES if any(item.type == type for item in request.items)]
     _, served = read_served(call, types, lambda *_: None)
     by_name = {(type, head.relative_name): head for type in types for head in served[type]}
     found = [by_name.get((item.type, item.name)) for item in request.items]
-    answered = _fitting(head.outline.size + head.body.size if head else 0 for head in found)
-    heads = [head for head in found[:answered] if head]
-    items, size = [], 0
-    for head, definition, vetted in zip(
-        heads, _definitions(call.store, heads), is_vetted(call.store, heads), strict=True
-    ):
-        items.append(delivered := _delivered(call.store, head, definition, vetted))
-        # A disarmed Skill brings its SKILL.md along, which its head's sizes do not count.
-        if (size := size + len(delivered.instructions or "")) > PIECE_BYTES:
-            answered = found.index(head) + 1
-            break
-    return m.Definitions(answered=answered, items=items)
+    found = found[: _fitting(_text_sizes(found), piece_bytes)]
+    heads = list({head.id: head for head in found if head}.values())
+    vetted = dict(zip((head.id for head in heads), is_vetted(call.store, heads), strict=True))
+    stored = dict(zip(vetted, _definitions(call.store, heads), strict=True))
+    allowed = {id: _served_files(stored[id], vetted[id]) for id in stored}
+
+    # Each entry's head, and the file that must be read for it: the one asked for, or a SKILL.md.
+    entries: list[tuple[Head | None, SkillFile | None]] = []
+    sizes = []
+    for item, head in zip(request.items, found, strict=False):
+        file = None
+        if head and item.sha256:
+            file = allowed[head.id].get(item.sha256)
+        elif head and not vetted[head.id] and KINDS[head.type].has_files:
+            file = Skill.model_validate(stored[head.id]).main_file
+        entries.append((head, file))
+        text_size = head.outline.size + head.body.size if head and not item.sha256 else 0
+        sizes.append(text_size + (file.size if file else 0))
+    entries = entries[: _fitting(sizes, piece_bytes)]
+
+    contents = iter(call.store.files.read_many([(h.id, file) for h, file in entries if h and file]))
+    items, files = [], []
+    for item, (head, file) in zip(request.items, entries, strict=False):
+        content = next(contents) if file else b""
+        if head and not item.sha256:
+            items.append(_delivered(head, stored[head.id], vetted[head.id], content))
+        elif file:
+            files.append(base64.b64encode(content).decode())
+    return m.Downloaded(answered=len(entries), items=items, files=files)
+
+
+def definitions(call: Call, request: m.ReadDefinitions) -> m.Definitions:
+    wanted = [m.Wanted(type=item.type, name=item.name) for item in request.items]
+    piece = download(call, m.Download(items=wanted), PIECE_BYTES)
+    return m.Definitions(answered=piece.answered, items=piece.items)
 
 
 def files(call: Call, request: m.ReadFiles) -> m.Files:
-    def view(snapshot: Snapshot, caller: Caller) -> Head | None:
-        capable = rules.capable(caller, "skills")
-        return visible_named(snapshot, caller, "skills", request.skill) if capable else None
-
-    if (head := call.read(view)) is None:
-        return m.Files(answered=len(request.files), files=[])
-    [skill], [vetted] = _definitions(call.store, [head]), is_vetted(call.store, [head])
-    allowed = _delivered(call.store, head, skill, vetted).definition["files"]
-    by_digest = {file["sha256"]: SkillFile.model_validate(file) for file in allowed}
-    found = [by_digest.get(digest) for digest in request.files]
-    answered = _fitting(file.size if file else 0 for file in found)
-    contents = call.store.files.read(head.id, [file for file in found[:answered] if file])
-    return m.Files(answered=answered, files=[base64.b64encode(c).decode() for c in contents])
+    wanted = [m.Wanted(type="skills", name=request.skill, sha256=each) for each in request.files]
+    piece = download(call, m.Download(items=wanted), PIECE_BYTES)
+    return m.Files(answered=piece.answered, files=piece.files)
 
 
 def _role(caller: Caller, assigned: Head | None) -> m.KeyRole:
@@ -141,14 +163,29 @@ def _on_trial(head: Head) -> Json:
     return {"trial": True} if any(each.number == head.active for each in head.trials) else {}
 
 
-def _fitting(sizes: Iterable[int]) -> int:
+def _fitting(sizes: Iterable[int], piece_bytes: int) -> int:
     """How many go in one piece: at least one, whatever its size."""
     count = total = 0
     for size in sizes:
-        if (total := total + size) > PIECE_BYTES and total > size:
+        if (total := total + size) > piece_bytes and total > size:
             break
         count += 1
     return count
+
+
+def _text_sizes(heads: Iterable[Head | None]) -> Iterator[int]:
+    """The bytes of definition that each adds to what must be read."""
+    seen = set()
+    for head in heads:
+        yield head.outline.size + head.body.size if head and head.id not in seen else 0
+        seen.add(head and head.id)
+
+
+def _served_files(definition: Json, vetted: bool) -> dict[str, SkillFile]:
+    if "files" not in definition:
+        return {}
+    listed = (definition if vetted else runnable.disarmed(definition))["files"]
+    return {file["sha256"]: SkillFile.model_validate(file) for file in listed}
 
 
 def _definitions(store: Store, heads: Sequence[Head]) -> list[Json]:
@@ -156,13 +193,9 @@ def _definitions(store: Store, heads: Sequence[Head]) -> list[Json]:
     return [KINDS[head.type].definition.join(next(texts), next(texts)).as_json() for head in heads]
 
 
-def _delivered(store: Store, head: Head, definition: Json, vetted: bool) -> m.Delivered:
+def _delivered(head: Head, definition: Json, vetted: bool, main_file: bytes) -> m.Delivered:
     """A version that no person vetted goes without what can run on a laptop."""
-    text = ""
-    rebuilds = not vetted and KINDS[head.type].has_files
-    if rebuilds:
-        main = Skill.model_validate(definition).main_file
-        text = store.files.read(head.id, [main])[0].decode(errors="replace")
+    text, rebuilds = main_file.decode(errors="replace"), not vetted and KINDS[head.type].has_files
     withheld = [] if vetted else runnable.runnable(definition, text)
     # Even with nothing to withhold, an unvetted SKILL.md is rebuilt: its own front matter could
     # hold more than the `front_matter` that was stored beside it.
@@ -190,5 +223,8 @@ ROUTES = {
         "Read served definitions", m.ReadDefinitions, m.Definitions, definitions
     ),
     "/v1/sync/files": Route("Read a served Skill's files", m.ReadFiles, m.Files, files),
+    "/v1/sync/download": Route(
+        "Read many served definitions and Skills' files at once", m.Download, m.Downloaded, download
+    ),
     "/v1/sync/used": Route("Say what a session was given, to be counted", m.Used, m.Noted, used),
 }

@@ -7,7 +7,6 @@ from typing_extensions import TypedDict
 
 from apistash.models.base import Input, Model, Result
 from apistash.models.fields import Sha256, VersionNumber, characters
-from apistash.models.formats import added
 
 SyncedType = Literal["agents", "rules", "skills", "prompts"]
 Name = Annotated[str, characters(200)]
@@ -33,6 +32,12 @@ class Check(Input):
     used: Used | None = Field(
         default=None, description="What a session is given, and so counts, if nothing has changed."
     )
+    types: Annotated[list[Name], Field(max_length=50)] | None = Field(
+        default=None,
+        description="The types that the caller can install. Left out, they are agents, rules, "
+        "skills and prompts. If it is given, the answer has `about`.",
+    )
+    client: Name | None = Field(default=None, description="The coding client that is starting.")
 
 
 class Listed(TypedDict):
@@ -44,10 +49,25 @@ class Listed(TypedDict):
     trial: NotRequired[bool]
 
 
-class Unchanged(Result):
-    status: Literal["unchanged"] = "unchanged"
+class About(Result):
+    version: str = Field(description="The server's release.")
+    teams_left_out: list[str] = Field(
+        description="The member's teams that the key is not bound to, since it takes at most 50."
+    )
+
+
+class _Checked(Result):
     offline_hours: int = Field(description="For how long a copy may be used with no server.")
-    proposals: int = added(0, description="For a reviewer, how many are open in their spaces.")
+    proposals: int = Field(
+        default=0,
+        exclude_if=lambda count: not count,
+        description="For a reviewer, how many are open in their spaces.",
+    )
+    about: About | None = Field(default=None, exclude_if=lambda about: about is None)
+
+
+class Unchanged(_Checked):
+    status: Literal["unchanged"] = "unchanged"
 
 
 class KeyRole(Result):
@@ -55,10 +75,8 @@ class KeyRole(Result):
     name: str = ""
 
 
-class Changed(Result):
+class Changed(_Checked):
     status: Literal["changed"] = "changed"
-    offline_hours: int
-    proposals: int = added(0)
     state: str = Field(description="Stands for all that follows in this answer.")
     account: str
     connection: str
@@ -109,3 +127,17 @@ class ReadFiles(Input):
 class Files(Result):
     answered: int = Field(description="How many of the files asked for this covers.")
     files: list[str] = Field(description="In base64, those of them that the Skill is served with.")
+
+
+class Wanted(Named):
+    sha256: Sha256 | None = Field(
+        default=None, description="To get this file of a Skill, in place of its definition."
+    )
+
+
+class Download(Input):
+    items: Annotated[list[Wanted], Field(min_length=1, max_length=1_000)]
+
+
+class Downloaded(Definitions):
+    files: list[str] = Field(description="In base64, those of the files that the key is served.")
