@@ -116,3 +116,13 @@ def test_a_bad_patch_changes_nothing(world, scim):
     ):
         scim.patch(group, add, bad, status=400)
     assert world.items() == before
+
+
+def test_a_lead_who_is_taken_out_of_a_group_no_longer_maintains_its_team(world, scim):
+    scim.map(Web="web")
+    group = scim.group("Web", ann := scim.user(ANN))
+    world.admin("members/update", user=ANN, maintains=["web"])
+    assert scim.member(ANN)["maintains"] == ["web"]
+    for change in ("remove", "add"):
+        scim.patch(group, op(change, "members", values(ann)))
+    assert (scim.member(ANN)["teams"], scim.member(ANN)["maintains"]) == (["web"], [])

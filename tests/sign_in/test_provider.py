@@ -280,3 +280,12 @@ def test_providers_other_particulars():
     assert vouched(COGNITO, **{"cognito:groups": ["a"]}).groups == {"a"}
     assert vouched(TENANT, _claim_names={"groups": "src1"}).groups is None
     assert vouched(COGNITO, email="\N{KELVIN SIGN}im@acme.example").email == ""
+
+
+@thorough
+def test_a_lead_whom_the_provider_takes_out_of_a_team_no_longer_maintains_it(world, provider):
+    provider.configure(world, groups={"eng": "engineering"})
+    world.admin("members/update", user="dev@example.com", maintains=["engineering", "legal"])
+    for groups in ([], ["eng"]):
+        provider.sign_in(Browser(world), groups=groups)
+    assert world.admin("members/get", user="dev@example.com")["maintains"] == ["legal"]

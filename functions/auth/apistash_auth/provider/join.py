@@ -18,7 +18,7 @@ def admit(site: Site, realm: Realm, vouched: Vouched) -> r.Member:
     space = Space(account=realm.id, id=r.new_id(), kind="user", name=vouched.email)
     member = old or r.Member(space=space)
     teams = _teams(site, realm.settings, member, vouched.groups)
-    new = member.but(identity=vouched.identity, teams=teams)
+    new = member.in_teams(teams).but(identity=vouched.identity)
     if old and new == old:
         return old
     author = Author(site.store, realm.account, "provider", (realm.settings,), person=new.space)

@@ -134,6 +134,11 @@ class Member(Record):
     # The provider deleted its user. The member stays, deactivated, until an admin removes them.
     scim_deleted: bool = added(False, format=2)
 
+    def in_teams(self, teams: list[Space]) -> Self:
+        """The member in exactly these teams. They stop maintaining each team that they leave."""
+        left = set(self.teams) - set(teams)
+        return self.but(teams=teams, maintains=[t for t in self.maintains if t not in left])
+
 
 class Removed(Record):
     """Says that an admin once removed this address, so that signing in does not add it again."""

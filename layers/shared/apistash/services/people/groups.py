@@ -54,7 +54,7 @@ class Grouping:
         ids = sorted(id for id in group_ids if id in self.teams_by_group)
         teams = set(member.teams) - decided | self.teams_given(ids) & decided
         if teams != set(member.teams):
-            member = member.but(teams=sorted(teams, key=lambda team: team.name))
+            member = member.in_teams(sorted(teams, key=lambda team: team.name))
         return member.but(scim_groups=ids)
 
 

@@ -22,8 +22,6 @@ from apistash.store.failures import Stale
 ERASED_BYTES = 200_000
 MAX_ENTRIES = 16
 
-RIGHTS = ("maintains", "admin")
-
 
 def list_teams(session: AdminSession, request: m.ListInAccount) -> m.Teams:
     teams: Iterable[r.Team] = session.store.lists.teams(session.account_id, request.cursor)
@@ -100,45 +98,56 @@ def _member_views(session: AdminSession, members: list[r.Member]) -> list[m.Memb
 
 
 def put_member(session: AdminSession, request: m.PutMember) -> m.Changed:
-    old = session.store.read(lambda snapshot: snapshot.member(session.account_id, request.user))
-    return _put_member(
-        session, request.user, old, request.teams, request.managed, request.given(*RIGHTS)
-    )
+    return _save_member(session, *as_put(session, request))
 
 
 def update_member(session: AdminSession, request: m.UpdateMember) -> m.Changed:
+    return _save_member(session, *as_updated(session, request))
+
+
+def as_put(session: AdminSession, request: m.PutMember) -> tuple[r.Member | None, r.Member]:
+    """The member before and after the request. Nothing is written."""
+    old = session.store.read(lambda snapshot: snapshot.member(session.account_id, request.user))
+    member = old or _new_member(session, request.user)
+    new = member.in_teams(teams_named(session, request.teams))
+    return old, _with_rights(session, new, request).but(managed=member.managed or request.managed)
+
+
+def as_updated(session: AdminSession, request: m.UpdateMember) -> tuple[r.Member | None, r.Member]:
+    """Like `as_put`. Leaving a team ends maintaining it, even if `maintains` still lists it."""
     old = session.store.read(lambda snapshot: snapshot.member(session.account_id, request.user))
     require_same(request.id, old.space.id if old else None, "member", request.user)
     if old is None and request.leave is not None:
         raise no_such("member", request.user)
-    teams = old.teams if old else []
+    member = old or _new_member(session, request.user)
     left = {team.id for team in teams_named(session, request.leave or [])}
-    kept = session.store.lists.existing(teams) - left
-    names = [team.name for team in teams if team.id in kept] + request.join
-    return _put_member(session, request.user, old, names, False, request.given(*RIGHTS))
+    kept = session.store.lists.existing(member.teams) - left
+    names = [team.name for team in member.teams if team.id in kept] + request.join
+    return old, _with_rights(session, member, request).in_teams(teams_named(session, names))
 
 
-def _put_member(
-    session: AdminSession,
-    user: str,
-    old: r.Member | None,
-    teams: list[str],
-    managed: bool,
-    rights: dict[str, Any],
-) -> m.Changed:
+def _new_member(session: AdminSession, user: str) -> r.Member:
     session.require_organization("members")
-    if old is None:
-        require_deliverable(user)
-    space = Space(account=session.account_id, id=r.new_id(), kind="user", name=user)
-    member = old or r.Member(space=space)
-    new = member.but(teams=teams_named(session, teams), managed=member.managed or managed)
-    new = new.but(**rights)
+    require_deliverable(user)
+    return r.Member(space=Space(account=session.account_id, id=r.new_id(), kind="user", name=user))
+
+
+def _with_rights(
+    session: AdminSession, member: r.Member, request: m.PutMember | m.UpdateMember
+) -> r.Member:
+    rights = request.given("maintains", "admin")
     if "maintains" in rights:
-        new = new.but(maintains=teams_named(session, rights["maintains"]))
+        rights["maintains"] = teams_named(session, rights["maintains"])
+    return member.but(**rights)
+
+
+def _save_member(session: AdminSession, old: r.Member | None, new: r.Member) -> m.Changed:
+    before = old or r.Member(space=new.space)
     details: dict[str, Any] = {"teams": [team.name for team in new.teams]}
-    details |= {
-        name: rights[name] for name in rights if getattr(new, name) != getattr(member, name)
-    }
+    if new.maintains != before.maintains:
+        details["maintains"] = [team.name for team in new.maintains]
+    if new.admin != before.admin:
+        details["admin"] = new.admin
     if old:
         details["joined"] = [team.name for team in new.teams if team not in old.teams]
         left = [team for team in old.teams if team not in new.teams]
