@@ -7,6 +7,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apistash.analysis import line_merge
 from apistash_cli.text import line_edits, yaml_tree
 from apistash_cli.text.yaml_edits import edited
 
@@ -46,6 +47,6 @@ lines = st.lists(st.sampled_from(["one", "two", "three", ""]), max_size=8).map("
 
 @given(lines, lines)
 def test_a_change_is_carried_to_the_text_itself_and_merges_with_no_change(old, new):
-    assert line_edits.merged(old, old, new) == line_edits.merged(old, new, new) == new
+    assert line_merge.merged(old, old, new) == line_merge.merged(old, new, new) == new
     if old.strip():
         assert line_edits.carried(old, new, [old]) == [new]

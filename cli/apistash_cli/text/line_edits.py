@@ -1,48 +1,9 @@
 """Makes the changes between two texts in a third, line by line."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from apistash.analysis.line_diff import Differ
-
-
-class Hunk(NamedTuple):
-    """Replaces the old lines from `start` up to `end`."""
-
-    start: int
-    end: int
-    lines: tuple[str, ...]
-
-
-def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
-    start = 0
-    for run in Differ().runs(old, new):
-        if not run.same:
-            yield Hunk(start, start + len(run.old), tuple(run.new))
-        start += len(run.old)
-
-
-def merged(base: str, ours: str, theirs: str) -> str | None:
-    """Both sides' changes to `base`. None if they changed a line differently."""
-    lines = base.split("\n")
-    mine, other = (list(hunks(lines, side.split("\n"))) for side in (ours, theirs))
-    both = sorted([*mine, *(h for h in other if not any(_holds(m, h, lines) for m in mine))])
-    if any(b.start < a.end or b.start == a.start for a, b in pairwise(both)):
-        return None
-    for hunk in reversed(both):
-        lines[hunk.start : hunk.end] = hunk.lines
-    return "\n".join(lines)
-
-
-def _holds(outer: Hunk, inner: Hunk, lines: Sequence[str]) -> bool:
-    """Whether one change makes another, perhaps with more beside it, as after an earlier merge."""
-    if outer == inner or not outer.start <= inner.start <= inner.end <= outer.end:
-        return outer == inner
-    added, brought = "\n".join(inner.lines), "\n".join(outer.lines)
-    removed = set(filter(None, lines[inner.start : inner.end])) - set(inner.lines)
-    is_added = bool(added.strip()) and f"\n{added}\n" in f"\n{brought}\n"
-    return is_added and removed.isdisjoint(outer.lines)
+from apistash.analysis.line_merge import Hunk, hunks
 
 
 def carried(old: str, new: str, documents: Sequence[str]) -> list[str]:

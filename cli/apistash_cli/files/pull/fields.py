@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from apistash.analysis.merge import KEYED_BY
 from apistash.models.definitions.agent import Component
 from apistash.models.definitions.base import Definition, Json
 from apistash.models.definitions.prompt import PromptArgument
-from apistash.models.merge import KEYED_BY
 
 
 def changed(old: Json, new: Json) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill
 from apistash.models.errors import Refusal
@@ -12,7 +13,7 @@ from apistash_cli.files.pull.drafts import Drafts
 from apistash_cli.files.pull.skills import pull_skill
 from apistash_cli.files.pull.sources import Entry, Tracked
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.workspace.drift import Drift, combined
+from apistash_cli.files.workspace.drift import Drift
 from apistash_cli.remote.api import Api, Json, Refused
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_edits, yaml_tree
@@ -75,7 +76,7 @@ class Puller:
             return any(path not in before for path in self.drafts.changed())
         if source and not (source.native or (tracked.entry and "components" in tracked.entry.own)):
             theirs = documents.as_a_file_reads(theirs, ours, base)
-        both = combined(base, ours, theirs, theirs_win=self.overwrite)
+        both = merge(base, ours, theirs, decide=lambda _: "theirs" if self.overwrite else None)
         _require_none([" ".join(clash.place) for clash in both.clashes])
         pulled.wanted = type(tracked.definition).parse(both.value)
         if pulled.wanted.digest() == tracked.definition.digest():

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from apistash.analysis import line_merge
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.services.content.models.diff import text_in
 from apistash_cli.files.pull.drafts import Content, Drafts
@@ -9,7 +10,6 @@ from apistash_cli.files.read.source import Source
 from apistash_cli.remote import skill_files
 from apistash_cli.remote.api import Api, Json
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import line_edits
 
 # A version's number, and its definition.
 Stored = tuple[int, Json]
@@ -70,5 +70,5 @@ def _merged(base: bytes | None, ours: Content | None, theirs: Content | None) ->
     was, mine, other = map(text_in, (base, ours.data, theirs.data))
     if was is None or mine is None or other is None:
         return None
-    text = line_edits.merged(was, mine, other)
+    text = line_merge.merged(was, mine, other)
     return None if text is None else Content(text.encode(), ours.executable or theirs.executable)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from pydantic_core import from_json, to_json
 
+from apistash.analysis.merge import KEYED_BY, Clash, Decision, merge
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
-from apistash.models.merge import KEYED_BY, Clash, Side, merge
 from apistash.services.content.models.diff import as_text
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.forms import Form
@@ -40,7 +40,7 @@ class Clashing(Refusal):
 
 def merged(form: Form, base: Json, ours: Json, theirs: Json, sets: Collection[str] = ()) -> Json:
     """`base` is what the form was opened on, and `theirs` is what is stored now."""
-    answers: dict[str, Side] = {
+    answers: dict[str, Decision] = {
         name: "theirs" if side == "theirs" else "ours" for name, side in form.starting("keep.")
     }
     result = merge(base, ours, theirs, sets=sets, decide=lambda clash: answers.get(_field(clash)))

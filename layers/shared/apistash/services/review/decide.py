@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from apistash.analysis.merge import Merged, merge
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash.models.merge import Merged, merge
 from apistash.models.records.core import Head, Trash, now
 from apistash.models.records.proposal import Comment, Ending, Person, Proposal
 from apistash.services.author import Author

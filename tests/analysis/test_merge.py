@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apistash.models.merge import merge
+from apistash.analysis.merge import merge
 
 TEXT = st.sampled_from("xy")
 COMPONENT = st.fixed_dictionaries(
@@ -77,3 +77,32 @@ def test_content_keeps_its_encoding_and_sets_merge_by_member():
     merged = merge(base, ours, theirs, sets=["teams"])
     assert merged.value == ours | {"teams": ["b", "c", "d"]}
     assert [clash.place for clash in merged.clashes] == [("content",)]
+
+
+def test_a_text_merges_by_line_and_a_decision_concerns_only_the_lines_that_clash():
+    base, ours, theirs = ({"text": "\n".join(each)} for each in ("abcde", "AbMde", "abTdE"))
+
+    def decided(decision):
+        return merge(base, ours, theirs, decide=lambda _: decision).value["text"][::2]
+
+    assert [decided(each) for each in ("ours", "theirs", "only ours")] == [
+        "AbMdE",
+        "AbTdE",
+        "AbMde",
+    ]
+    assert [clash.place for clash in merge(base, ours, theirs).clashes] == [("text",)]
+    clean = merge(base, ours, {"text": "\n".join("abcdE")})
+    assert (clean.value["text"][::2], clean.clashes) == ("AbMdE", [])
+
+
+@given(st.lists(st.sampled_from(["kept", "ours", "theirs", "both"]), min_size=1, max_size=12))
+def test_no_changed_line_is_lost_without_a_clash(changes):
+    def side(name):
+        lines = (f"{n} {name if by in (name, 'both') else ''}" for n, by in enumerate(changes))
+        return {"text": "\n".join(lines)}
+
+    merged = merge(side(""), side("ours"), side("theirs"))
+    assert bool(merged.clashes) == ("both" in changes)
+    if not merged.clashes:
+        wanted = [f"{n} {by.removeprefix('kept')}" for n, by in enumerate(changes)]
+        assert merged.value["text"].split("\n") == wanted

@@ -1,21 +1,24 @@
 """Combines two people's changes to one definition, or to one set of settings.
 
 Each field takes the value of whoever changed it. Components and other named entries are merged one
-by one, and field by field within each. Where both changed one thing differently, they clash.
+by one, and field by field within each. A text that both changed is merged by line. Where both
+changed one thing differently, they clash.
 """
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from apistash.analysis.line_diff import Differ
+from apistash.analysis.line_merge import resolutions
 from apistash.models.definitions.base import Json
 
-Side = Literal["ours", "theirs"]
+# How to settle a clash. "ours" and "theirs" decide the lines of a text that clash, and its other
+# lines keep both sides' changes. "only ours" takes our value exactly.
+Decision = Literal["ours", "theirs", "only ours"]
 
 # The lists whose entries have a name, and the field that holds it.
 KEYED_BY: Mapping[str, str] = {"components": "key", "arguments": "name", "files": "path"}
-# Fields that make sense only together, and so are merged as one.
-TOGETHER = (("content", "encoding"), ("sha256", "size"))
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Clash:
     place: tuple[str, ...]
     ours: Any
     theirs: Any
+    # The value if that side wins. It differs from the side's own only for a text.
+    if_ours: Any
+    if_theirs: Any
+
+
+# It is also asked about a text that both changed and whose lines do not clash. None leaves it open.
+Decide = Callable[[Clash], Decision | None]
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,8 @@ class Merged:
 
     value: Json
     clashes: list[Clash]
+    # The bytes of the files that the merge itself made.
+    contents: list[bytes] = field(default_factory=list)
 
 
 def merge(
@@ -44,34 +56,36 @@ def merge(
     theirs: Json,
     *,
     sets: Collection[str] = (),
-    decide: Callable[[Clash], Side | None] = lambda _: None,
+    decide: Decide = lambda _: None,
 ) -> Merged:
     """Both sides started from `base`. `sets` names the lists in which order means nothing."""
-    merger = _Merger(sets, decide)
+    merger = Merger(decide, sets)
     return Merged(merger.fields((), base, ours, theirs), merger.clashes)
 
 
 @dataclass
-class _Merger:
-    sets: Collection[str]
-    decide: Callable[[Clash], Side | None]
+class Merger:
+    """The steps of one merge, which collect its clashes and share one limit of work."""
+
+    decide: Decide
+    sets: Collection[str] = ()
     clashes: list[Clash] = field(default_factory=list)
+    differ: Differ = field(default_factory=Differ)
 
     def fields(self, place: tuple[str, ...], base: Json, ours: Json, theirs: Json) -> Json:
         merged: Json = {}
         sides = base, ours, theirs
         names = [*(ours | theirs | base)]
-        for group in TOGETHER:
-            if set(group) <= set(names):
-                parts = [{name: side[name] for name in group if name in side} for side in sides]
-                merged |= self.whole((*place, group[0]), *parts)
+        if any(side.get("encoding") == "base64" for side in sides):  # bytes have no lines to merge
+            parts = [{n: side[n] for n in ("content", "encoding") if n in side} for side in sides]
+            merged |= self.value((*place, "content"), *parts)
         for name in [name for name in names if name not in merged]:
             values: list[Any] = [side.get(name) for side in sides]
             if name in KEYED_BY and not place:
                 merged[name] = self.entries(name, *(value or [] for value in values))
             elif name in self.sets:
                 merged[name] = _members(*(value or [] for value in values))
-            elif (value := self.whole((*place, name), *values)) is not None or (
+            elif (value := self.value((*place, name), *values)) is not None or (
                 name in ours and name in theirs
             ):
                 merged[name] = value
@@ -82,21 +96,26 @@ class _Merger:
         merged = {}
         for key in ours | theirs:
             entries: list[Any] = [side.get(key) for side in sides]
-            combine = self.whole if None in entries else self.fields
+            combine = self.value if None in entries else self.fields
             merged[key] = combine((name, key), *entries)
         orders = [[k for k in side if k in base and k in ours and k in theirs] for side in sides]
-        ours_leads = [*ours] != [*base] and self.whole((name,), *orders) == orders[1]
+        ours_leads = [*ours] != [*base] and self.value((name,), *orders) == orders[1]
         order = _interleaved([*ours], [*theirs]) if ours_leads else _interleaved([*theirs], [*ours])
         return [merged[key] for key in order if merged[key] is not None]
 
-    def whole(self, place: tuple[str, ...], base: Any, ours: Any, theirs: Any) -> Any:
+    def value(self, place: tuple[str, ...], base: Any, ours: Any, theirs: Any) -> Any:
+        """Merges a text by line, and takes anything else whole."""
         if ours == base:
             return theirs
         if theirs in (base, ours):
             return ours
-        if (side := self.decide(clash := Clash(place, ours, theirs))) is None:
+        if_ours, if_theirs = ours, theirs
+        if all(isinstance(side, str) for side in (base, ours, theirs)):
+            if_ours, if_theirs = resolutions(base, ours, theirs, self.differ)
+        decision = self.decide(clash := Clash(place, ours, theirs, if_ours, if_theirs))
+        if decision is None and if_ours != if_theirs:
             self.clashes.append(clash)
-        return theirs if side == "theirs" else ours
+        return {"ours": if_ours, "theirs": if_theirs, "only ours": ours}[decision or "ours"]
 
 
 def _members(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
