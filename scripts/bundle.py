@@ -16,9 +16,11 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 from typing import Any
 
-# A native module's file name holds its platform, so one bundle can serve both. That leaves the
-# choice to a stack parameter, which `sam build` knows nothing of.
-PLATFORMS = ("aarch64-manylinux_2_34", "x86_64-manylinux_2_34")
+# One bundle serves both processors. That leaves the choice to a stack parameter, which
+# `sam build` knows nothing of.
+MACHINES = ("aarch64", "x86_64")
+# Python looks for a native module under this name first, and so finds its own processor's.
+NATIVE_SUFFIX = ".cpython-313-{machine}-linux-gnu.so"
 AWS_SERVICES = ("dynamodb", "lambda", "ssm")
 UNUSED = (
     ".lock",
@@ -49,12 +51,26 @@ def install(group: str, target: Path) -> None:
     # A function's own copy of one of the layer's libraries would hide the layer's.
     layers = [] if group == "layer" else re.findall(rb"(?m)^([\w.-]+)==", locked_for("layer"))
     locked = locked_for(group, *(f"--no-emit-package={name.decode()}" for name in layers))
-    for platform in PLATFORMS:
+    for machine in MACHINES:
+        platform = f"{machine}-manylinux_2_34"
         with tempfile.TemporaryDirectory() as folder:
             where = ("--target", folder, "--python", sys.executable, "--python-platform", platform)
             wheels = ("--only-binary", ":all:", "--no-deps")
             uv("pip", "install", *where, *wheels, "-r", "-", given=locked)
-            shutil.copytree(folder, target, dirs_exist_ok=True)
+            merge(Path(folder), target, machine)
+
+
+def merge(installed: Path, target: Path, machine: str) -> None:
+    """Adds one processor's files to the bundle. Fails if one would replace a different file."""
+    for path in filter(Path.is_file, installed.rglob("*")):
+        name = path.relative_to(installed).as_posix()
+        if name.endswith(".abi3.so"):  # the stable ABI has one name for every processor
+            name = name.removesuffix(".abi3.so") + NATIVE_SUFFIX.format(machine=machine)
+        there = target / name
+        if there.exists() and ".dist-info/" not in name and there.read_bytes() != path.read_bytes():
+            sys.exit(f"{name} differs between the processors' wheels, so one could not start.")
+        there.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, there)
 
 
 def locked_for(group: str, *options: str) -> bytes:
