@@ -10,6 +10,8 @@ from hypothesis import settings
 from tests.support.command import Cli
 from tests.support.world import World
 
+pytest_plugins = ["tests.support.loopback_plugin"]
+
 gc.set_threshold(50_000)  # moto and botocore leave a large heap, which each collection walks
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

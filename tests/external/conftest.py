@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.loopback import package_index
 from tests.support.ministack import Deployment, ministack
 from tests.support.sam import sam
 from tests.support.world import examples
@@ -19,7 +20,8 @@ def pytest_collection_modifyitems(items):
 def build(tmp_path_factory):
     """The folder that `sam build` wrote."""
     folder = tmp_path_factory.mktemp("build")
-    sam("build", "--parallel", "--build-dir", folder)
+    with package_index():
+        sam("build", "--parallel", "--build-dir", folder)
     return folder
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.command import serving
 from tests.support.laptop import Laptop
+from tests.support.loopback import package_index
 from tests.support.sam import ROOT
 from tests.support.stand_in import text_of
 
@@ -31,7 +32,8 @@ def fetched(source, folder):
 def test_from_serve_to_a_session_with_its_role(tmp_path, source):
     tools = {"UV_TOOL_DIR": tmp_path / "tools", "UV_TOOL_BIN_DIR": tmp_path / "bin"}
     install = ("uv", "tool", "install", "--python", sys.executable)
-    run(*install, fetched(source, tmp_path / "source"), env=os.environ | tools, cwd=tmp_path)
+    with package_index():
+        run(*install, fetched(source, tmp_path / "source"), env=os.environ | tools, cwd=tmp_path)
     laptop, project = Laptop(tmp_path / "home"), tmp_path / "project"
     laptop.environment["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{laptop.environment['PATH']}"
     laptop.git("init", project)

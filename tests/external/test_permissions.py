@@ -5,6 +5,8 @@ import re
 import subprocess
 from fnmatch import fnmatchcase
 
+import pytest
+
 from apistash_cli.local import template
 
 TRANSLATE = """
@@ -20,6 +22,7 @@ print(json.dumps(transform(stack, {}, None)))
 """
 
 
+@pytest.mark.installs
 def test_the_gateway_may_invoke_each_routes_function():
     translator = ("--no-project", "--with", "aws-sam-translator==1.115.0")
     translated = subprocess.check_output(

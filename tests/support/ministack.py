@@ -15,14 +15,18 @@ from apistash_cli.local import template
 from apistash_cli.remote.api import Api
 from tests.support.command import APISTASH
 from tests.support.doors import Doors
-from tests.support.sam import sam
+from tests.support.sam import installed, sam
 
 STACK = "apistash"
 # Its functions run on its own Python, which must be the one that the layer was built for.
-MINISTACK = [
-    *("uv", "tool", "run", "--quiet", "--python", "3.13"),
-    *("--with", "aws-sam-translator==1.115.0", "ministack==1.5.33"),
-]
+MINISTACK = (
+    "--python",
+    "3.13",
+    "--with",
+    "aws-sam-translator==1.115.0",
+    "--from",
+    "ministack==1.5.33",
+)
 
 
 @contextmanager
@@ -41,7 +45,11 @@ def ministack(folder):
     }
     with (folder / "ministack.log").open("w") as log:
         process = subprocess.Popen(
-            MINISTACK, env=os.environ | settings, stdout=log, stderr=log, start_new_session=True
+            [installed("ministack", *MINISTACK)],
+            env=os.environ | settings,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
         )
     try:
         while not _listening(port):
@@ -89,6 +97,10 @@ class Deployment(Doors):
     def client(self, service):
         return boto3.client(service, endpoint_url=self.endpoint)
 
+    def configuration(self, function):
+        name = self.resources[function]
+        return self.client("lambda").get_function(FunctionName=name)["Configuration"]
+
     def api(self, key=None):
         return Api(self.url, self.key(key))
 
@@ -125,13 +137,10 @@ class Deployment(Doors):
         """ministack makes no routes from SAM's events, and serves at the root only by a domain."""
         gateway, api = self.client("apigatewayv2"), self.resources["Api"]
         for route in template.routes():
-            function = self.client("lambda").get_function(
-                FunctionName=self.resources[route.function]
-            )
             integration = gateway.create_integration(
                 ApiId=api,
                 IntegrationType="AWS_PROXY",
-                IntegrationUri=function["Configuration"]["FunctionArn"],
+                IntegrationUri=self.configuration(route.function)["FunctionArn"],
                 PayloadFormatVersion="2.0",
             )
             target = f"integrations/{integration['IntegrationId']}"
