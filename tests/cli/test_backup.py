@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from apistash_cli.local.folder import Folder
+from tests.support.answers import changes
 from tests.support.world import World
 
 # Written once, and never again: every later release must open them.
@@ -18,21 +19,13 @@ FORMAT_1 = STORED / "backup.jsonl"
 def assert_holds_format_1(world):
     """A later release may add to an answer, and may change its guidance."""
     stored = json.loads((STORED / "answers.json").read_text())
-    assert within(stored, everything(world, []))
+    assert list(changes(stored, everything(world, []))) == []
     assert world.bootstrap("aps_format_1")["agent"]["name"] == "engineering/code-reviewer"
     assert world.catalog("aps_format_1") == [
         "code-reviewer",
         "engineering/a",
         "engineering/code-reviewer",
     ]
-
-
-def within(old, new):
-    if isinstance(old, dict):
-        return all(within(value, new[name]) for name, value in old.items())
-    if isinstance(old, list):
-        return len(old) == len(new) and all(map(within, old, new))
-    return old == new
 
 
 def everything(world, keys):

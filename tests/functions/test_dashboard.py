@@ -180,7 +180,7 @@ def test_the_other_forms_do_what_they_say(world, logs):
         ("outbound", "allow", {"host": "a.example"}),
         ("outbound", "set", {"name": "a", "host": "a.example", "secret": "never-seen"}),
         ("outbound", "delete", {"name": "a"}),
-        ("plan", "save", world.admin("accounts/get")["plan"] | {"agents": 9}),
+        ("plan", "save", world.admin("accounts/get")["limits"] | {"agents": 9}),
         ("new?type=tools", "save", {"name": "a", "method": "GET", "url": "https://a.example/"}),
         ("new?type=prompts", "save", {"name": "a", "template": "t"}),
         (f"item?{REVIEWER}", "rename", {"new_name": "critic"}),

@@ -69,7 +69,7 @@ def test_a_connection_and_a_plan_keep_what_somebody_else_changed(world):
     operator.send(plan, agents="99")
     now = world.admin("connections/get", name="administrator")
     assert (now["admin"], now["teams"]) == (False, ["engineering", "legal"])
-    assert world.admin("accounts/get")["plan"].items() >= {"teams": 7, "agents": 99}.items()
+    assert world.admin("accounts/get")["limits"].items() >= {"teams": 7, "agents": 99}.items()
     assert "Keep theirs 7 Keep mine 8" in words(operator.send(plan, teams="8"))
 
 

@@ -81,7 +81,7 @@ def test_a_restore_brings_back_the_token_users_and_groups(world, scim, cli, rela
 
 @thorough
 def test_nothing_is_read_or_written_until_a_restore_finishes(world, scim, empty):
-    entries = world.admin("backup/read", account=None, section="accounts", format=2)["items"]
+    entries = world.admin("backup/read", account=None, section="accounts", format=3)["items"]
     restoring = {"backup_id": "0" * 64, "format": 2}
     empty.admin("restore/begin", account=None, **restoring)
     mine = [each for each in entries if each["record"]["tenant"]["slug"] == "example"]

@@ -20,7 +20,7 @@ AUTHORING = {
 
 
 def signed_in(world):
-    return sorted(c["client"] for c in world.admin("connections/list")["items"] if "client" in c)
+    return sorted(c["client"] for c in world.admin("connections/list")["items"] if c["client"])
 
 
 def test_a_warm_call_is_one_read_that_does_not_grow_with_the_settings(world, client):

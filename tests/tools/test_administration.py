@@ -158,7 +158,7 @@ def test_every_capacity_is_enforced(world, what, add):
     world.admin("accounts/put", plan={what: used})
     with refused("capacity_exceeded"):
         add(world)
-    world.admin("accounts/put", plan={})
+    world.admin("accounts/put", plan={what: used + 1000})
     add(world)
     assert world.admin("accounts/get")["usage"][what] > used
 

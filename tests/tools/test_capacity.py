@@ -3,12 +3,6 @@
 from apistash.models.keys import hash_key
 from tests.support.world import refused
 
-RELEASED_PLAN = "agents prompts resources tools teams members connections catalog_bytes".split()
-
-
-def formats(world):
-    return {item["format"]["N"] for _, item in world.items()}
-
 
 def test_a_private_space_cannot_use_up_the_catalog(world):
     writer = world.author("own")
@@ -41,19 +35,13 @@ def test_every_version_counts_until_its_item_is_deleted(world):
     assert world.admin("accounts/get")["usage"]["stored_bytes"] == before
 
 
-def test_a_later_limit_is_kept_apart_from_the_plan_and_needs_a_later_format(world):
-    assert formats(world) == {"1"}
-    world.admin("accounts/put", plan={"stored_bytes": 5_000_000})
+def test_a_limit_that_a_plan_leaves_out_stays_as_it_is(world):
+    before = world.admin("accounts/get")["limits"]
+    world.admin("accounts/put", plan={"stored_bytes": 5_000_000, "teams": 9})
     assert not world.admin("accounts/put", plan={})["changed"]
     world.admin("accounts/put", plan={"agents": 50})
-    account = world.admin("accounts/get")
-    assert list(account["plan"]) == RELEASED_PLAN
-    assert (account["limits"]["stored_bytes"], account["limits"]["agents"]) == (5_000_000, 50)
-    assert formats(world) == {"1", "2"}
-    with refused("later_format"):
-        world.admin("backup/read", account=None, section="accounts")
-    world.admin("accounts/put", plan={"stored_bytes": 20_000_000_000})
-    assert formats(world) == {"1"}
+    changed = {"stored_bytes": 5_000_000, "teams": 9, "agents": 50}
+    assert world.admin("accounts/get")["limits"] == before | changed
 
 
 def test_a_connections_key_cannot_become_the_operators(world):

@@ -37,7 +37,7 @@ def test_other_writes_and_backups_are_refused_until_it_is_finished(world, entrie
     attempts = [
         lambda: target.put("new"),
         lambda: target.admin("accounts/put", account="other"),
-        lambda: target.admin("backup/read", account=None, section="accounts"),
+        lambda: target.admin("backup/read", account=None, section="accounts", format=3),
         lambda: target.tool("writer", "create_agent", name="me/new", identity="x"),
     ]
     world.author("own")
@@ -46,6 +46,7 @@ def test_other_writes_and_backups_are_refused_until_it_is_finished(world, entrie
         for entry in world.admin(
             "backup/read",
             account=None,
+            format=3,
             section="connections",
             account_id=entries[0]["record"]["tenant"]["id"],
         )["items"]

@@ -236,7 +236,7 @@ def test_there_is_no_way_round(team):
     put = {"definition": {"identity": "x"}, "managed": True} | ITEM
     assert team.admin("content/put", "ann", **put)["proposal"]
     assert told(team, "other") == OLD
-    assert "proposal" not in team.admin("content/put", **put)
+    assert team.admin("content/put", **put)["proposal"] is None
     assert team.audit()[0]["details"]["bypassed_review"] == "apply"
 
 

@@ -206,14 +206,15 @@ def test_a_models_own_rule_is_served_at_once_but_is_not_vetted(world):
     ] == ["a"]
 
 
-def test_a_field_that_an_older_client_leaves_out_keeps_its_value(world):
+def test_a_prompts_front_matter_is_replaced_like_any_field_and_is_no_part_of_it_when_empty(world):
     def front_matter():
         return world.admin("content/get", type="prompts", name="a")["definition"].get(
             "front_matter"
         )
 
     world.put("a", type="prompts", template="One.", front_matter={"model": "small"})
-    world.put("a", type="prompts", template="Two.")
+    world.put("a", type="prompts", template="Two.", front_matter={"model": "small"})
     assert front_matter() == {"model": "small"}
-    world.put("a", type="prompts", template="Two.", front_matter={})
+    world.put("a", type="prompts", template="Two.")
     assert front_matter() is None
+    assert not world.put("a", type="prompts", template="Two.", front_matter={})["changed"]

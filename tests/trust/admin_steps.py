@@ -331,9 +331,8 @@ class AdminSteps(History):
         account = self.account(dice)
         usage = account.usage
         plan = {what: max(0, usage[what] + dice.randint(-1, 1)) for what in some(dice, usage, 0.25)}
-        plan |= {type: 100 for type in REVIEWED if type not in plan and dice.random() < 0.7}
-        # Left out, a limit of the first release goes back to its default, and a later one stays.
-        after = {what: most for what, most in account.plan.items() if what in REVIEWED} | plan
+        plan |= {what: 100 for what in usage if what not in plan and dice.random() < 0.85}
+        after = account.plan | plan
         if after != account.plan and self.admin(
             dice, account, "accounts/put", None, "operator", plan=plan
         ):

@@ -73,7 +73,7 @@ RIGHTS = {
     **_each("admin", "sign_in/set_secret", "invalid_params", value="a dummy value"),
     **_each("operator", "accounts/delete"),
     **_each("operator", "operator/rotate", account=None, key_hash=HASH),
-    **_each("operator", "backup/read", account=None, section="accounts"),
+    **_each("operator", "backup/read", account=None, section="accounts", format=3),
     **_each(
         "operator", "backup/versions", account=None, wanted=[{"item_id": "0" * 24, "number": 1}]
     ),

@@ -13,14 +13,13 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from apistash.models import formats
+from apistash.models.formats import FORMAT
 from apistash.models.kinds import KINDS
-from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.remote.api import Api, Json
 from apistash_cli.system.disk import replacing
 from apistash_cli.system.failure import Failure
 
 MAGIC = "apistash-backup"
-FORMAT = formats.LATEST
 TRIES = 3
 STEP_BYTES = 1_000_000
 STEP_ENTRIES = 200
@@ -33,22 +32,11 @@ class _Moved(Exception):
 
 
 def write_backup(api: Api, path: Path, tick: Tick) -> Counter[str]:
-    """Writes the lowest format that holds the data, so that as many releases as can restore it."""
-    for format in range(1, FORMAT):
-        try:
-            return _write(api, path, tick, format)
-        except Refused as refused:
-            if refused.code != "later_format":
-                raise
-    return _write(api, path, tick, FORMAT)
-
-
-def _write(api: Api, path: Path, tick: Tick, format: int) -> Counter[str]:
     for _ in range(TRIES):
         with suppress(_Moved), replacing(path, private=True) as file:
             counts, checksum = Counter[str](), hashlib.sha256()
-            header: Json = {"format": MAGIC, "version": format, "made_at": datetime.now(UTC)}
-            for entry in chain([header], _entries(api, format)):
+            header: Json = {"format": MAGIC, "version": FORMAT, "made_at": datetime.now(UTC)}
+            for entry in chain([header], _entries(api)):
                 checksum.update(line := to_json(entry))
                 file.write(line + b"\n")
                 counts[entry.get("kind", "")] += 1
@@ -61,11 +49,9 @@ def _write(api: Api, path: Path, tick: Tick, format: int) -> Counter[str]:
     )
 
 
-def _entries(api: Api, format: int) -> Iterator[Json]:
+def _entries(api: Api) -> Iterator[Json]:
     """Each thing comes after what it needs, and keys after all that they open."""
-    # A server of the first release knows no `format`.
-    known = format if format > 1 else None
-    read = partial(api.pages, "backup/read", format=known)
+    read = partial(api.pages, "backup/read", format=FORMAT)
     yield from read(section="audit")
     for account in read(section="accounts"):
         id = account["record"]["tenant"]["id"]
@@ -84,12 +70,12 @@ def _entries(api: Api, format: int) -> Iterator[Json]:
         }
         if len(names) < len(items):
             raise _Moved
-        yield from _with_versions(api, items, known)
+        yield from _with_versions(api, items)
         yield from section(section="connections")
         yield from section(section="audit")
 
 
-def _with_versions(api: Api, items: list[Json], format: int | None) -> Iterator[Json]:
+def _with_versions(api: Api, items: list[Json]) -> Iterator[Json]:
     wanted = [(item, n) for item in items for n in range(1, item["record"]["latest"] + 1)]
     done = 0
     held: list[Json | None] = []
@@ -97,7 +83,7 @@ def _with_versions(api: Api, items: list[Json], format: int | None) -> Iterator[
         asked = [
             {"item_id": item["record"]["id"], "number": n} for item, n in wanted[done : done + 100]
         ]
-        for version in api.admin("backup/versions", wanted=asked, format=format)["items"]:
+        for version in api.admin("backup/versions", wanted=asked)["items"]:
             item, number = wanted[done]
             done += 1
             held.append(version)
@@ -137,9 +123,8 @@ def check_backup(path: Path) -> tuple[str, int]:
 
 
 def restore_backup(api: Api, path: Path, backup_id: str, tick: Tick) -> Counter[str]:
-    # A server of the first release refuses the field, where it would drop what it does not know.
     format = json.loads(next(_lines(path)))["version"]
-    api.admin("restore/begin", backup_id=backup_id, format=format if format > 1 else None)
+    api.admin("restore/begin", backup_id=backup_id, format=format)
     counts = Counter[str]()
     for account, entries in _steps(path):
         counts.update(entry["kind"] for entry in entries)

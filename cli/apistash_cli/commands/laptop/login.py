@@ -147,12 +147,12 @@ def rotate_operator_key(yes: YesOption = False, as_json: JsonOption = False) -> 
 def _who(identity: Json) -> str:
     if identity["role"] == "operator":
         return "the operator"
-    led = f", who maintains {', '.join(identity['maintains'])}" if "maintains" in identity else ""
-    if identity.get("login") or "user" in identity:
+    led = f", who maintains {', '.join(identity['maintains'])}" if identity["maintains"] else ""
+    if identity.get("login") or identity["user"]:
         rank = "an admin" if identity["role"] == "admin" else "a member"
         key = "" if identity.get("login") else f", with the key of '{identity['connection']}'"
         user = identity.get("user", identity["connection"])
         return f"{user}, {rank} of {identity['account']}{led}{key}"
     kind = "admin Connection" if identity["role"] == "admin" else "Connection"
-    plans = f", which plans for {', '.join(identity['plans'])}" if "plans" in identity else ""
+    plans = f", which plans for {', '.join(identity['plans'])}" if identity["plans"] else ""
     return f"the {kind} '{identity['connection']}' of {identity['account']}{plans}"

@@ -89,7 +89,7 @@ def plan(
     """Change an account's capacity (operator only). What is not named stays."""
     account = open_account(slug)
     found = account.admin("accounts/get")
-    changed = found["plan"]
+    changed = {}
     for each in capacities:
         what, _, most = each.partition("=")
         if not most.isdecimal():

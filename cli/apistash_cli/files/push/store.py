@@ -65,7 +65,7 @@ def _store(at: Account, file: Placed, note: str, dry_run: bool, saving: Saving) 
     sent = skill_files.stage(at.api, skill, source.blobs) if source.blobs else 0
     request = skill | {
         "type": source.type,
-        "definition": source.definition.as_request(),
+        "definition": source.definition.as_json(),
         "expected_version": old["version"] if old else 0,
         "exposed": None if old else source.exposed,
         "source": None if source.native else file.origin,

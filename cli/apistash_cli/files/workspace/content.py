@@ -44,7 +44,7 @@ class ContentChange:
         return self.pointed.source.blobs if self.pointed else {}
 
     def request(self) -> Json:
-        request = self.where | {"definition": self.definition.as_request(), "note": "apply"}
+        request = self.where | {"definition": self.definition.as_json(), "note": "apply"}
         if self.pointed and not self.pointed.source.native:
             # So that to push the same file later makes a version, and no second item.
             request["source"] = origin_of(self.pointed.source.path)

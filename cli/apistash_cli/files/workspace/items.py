@@ -52,7 +52,7 @@ class Items:
             change = replace(change, differences=texts_of(self.api, each))
         if proposes and each.old and each.stored and not self.outcome.owns(each.old):
             # At once, or the other file could prune the item while its proposal waits.
-            request = each.where | self._marks() | {"definition": each.stored.as_request()}
+            request = each.where | self._marks() | {"definition": each.stored.as_json()}
             request["expected_version"] = each.old["version"]
             yield Change("adopt", change.kind, change.name, "content/put", request)
         if proposes and (id := self._proposal_of(each)):
@@ -74,7 +74,7 @@ class Items:
         stored = each.stored.as_json()
         if drift.is_in(each.definition.as_json(), stored):
             return []
-        if each.blobs and each.pointed and drift.definition and "plans" not in self.now.caller:
+        if each.blobs and each.pointed and drift.definition and not self.now.caller["plans"]:
             # A Skill's definition has only its files' digests, so their lines are compared here.
             sides = (drift.base, drift.definition), (each.old["version"], stored)
             return [] if has_all(self.api, each.where, each.pointed.source, sides) else drift.edits
@@ -91,7 +91,7 @@ class Items:
     def _open(self) -> dict[tuple[str, ...], list[str]]:
         """The IDs of the proposals that could be published as they are, by item."""
         file, found = self.outcome.workspace, dict[tuple[str, ...], list[str]]()
-        if "plans" not in self.now.caller:
+        if not self.now.caller["plans"]:
             for each in self.api.pages("proposals/list", account=file.account, space=file.space):
                 if not each["outdated"]:
                     found.setdefault(_key(each), []).append(each["id"])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from apistash.models.formats import added_fields
 from apistash.models.specs import ConnectionSpec, MemberSpec
 from apistash_cli.files.workspace import sign_in
 from apistash_cli.files.workspace.change import Change, put
@@ -29,7 +28,6 @@ def _member(spec: MemberSpec, outcome: Outcome, now: State) -> Iterator[Change]:
     request, fields = spec.model_dump(), []
     if old:
         old = old | {name: live(old.get(name, [])) for name in ("teams", "maintains")}
-        request |= _cleared(spec, old)
         fields = [name for name in request if request[name] != old.get(name)]
     request["account"] = outcome.workspace.account
     yield from put("member", spec.user, "members/put", request, old, fields)
@@ -65,21 +63,9 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
     if old is None:
         yield from put("connection", name, "connections/create", request | account, None, [])
         return
-    request |= _cleared(spec, old)
     unordered = ("teams", "capabilities", "plans")
-    wanted = request | {each: sorted(request[each]) for each in unordered if each in request}
-    fields = [each for each in wanted if wanted[each] != old.get(each, _usual(spec, each))]
+    wanted = request | {each: sorted(request[each]) for each in unordered}
+    fields = [each for each in wanted if wanted[each] != old[each]]
     if old["assignment_deleted"] and "assignment" not in fields:
         fields.append("assignment")
     yield from put("connection", name, "connections/update", request | account, old, fields)
-
-
-def _cleared(spec: MemberSpec | ConnectionSpec, old: Json) -> Json:
-    """The later settings that are set on the server. It keeps one that a request leaves out."""
-    later = added_fields(type(spec))
-    is_set = (name for name in later if old.get(name, _usual(spec, name)) != _usual(spec, name))
-    return {name: getattr(spec, name) for name in is_set}
-
-
-def _usual(spec: MemberSpec | ConnectionSpec, name: str) -> object:
-    return type(spec).model_fields[name].default

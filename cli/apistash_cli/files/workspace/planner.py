@@ -49,7 +49,7 @@ def plan(
     changes.sort(key=lambda c: (c.kind, c.name) in own and c.action != "create")
     of_files = ((at, told) for at, pointed in file.pointed.items() for told in pointed.warnings())
     warnings = [file.told(each) for each in (*of_files, *checks.warnings())]
-    return Plan(changes, warnings, items.waiting, items.records, "plans" in now.caller)
+    return Plan(changes, warnings, items.waiting, items.records, bool(now.caller["plans"]))
 
 
 class _Planner:
@@ -78,7 +78,7 @@ class _Planner:
 
     def _account(self) -> Iterator[Change]:
         file, old = self._file, self._now.account
-        wanted: Json = {"plan": file.plan.model_dump()} if file.plan else {}
+        wanted: Json = {"plan": file.plan.model_dump(exclude_unset=True)} if file.plan else {}
         if file.offline_hours is not None:
             wanted["offline_hours"] = file.offline_hours
         request = {"account": file.account, "scope": file.scope}

@@ -34,7 +34,7 @@ def read_content(api: Api, file: Workspace) -> State:
 def read_space(api: Api, file: Workspace) -> State:
     """What a space's file is compared with. A plan-only key is told of the content alone."""
     now = read_content(api, file)
-    if "plans" not in now.caller:
+    if not now.caller["plans"]:
         now.account = api.admin("accounts/get", account=file.account)
         now.review = review_of(api, file.account)
     return now

@@ -22,8 +22,6 @@ class Kind:
     capability: Capability
     # Its definition, as MODULE.CLASS under definitions/.
     model: str
-    # The first stored format that has it.
-    format: int = 1
     # Named by a path, which takes no prefix for its space.
     by_path: bool = False
     # It can be a task's role: it is in the catalog, and can be assigned.
@@ -41,6 +39,8 @@ class Kind:
     unreviewed_change: Literal["is served", "hides it", "waits"] = "is served"
     # Only an admin renames or deletes an unexposed one.
     keeps_hidden_name: bool = True
+    # Its management tools are listed only for a key that is granted the type, or is served some.
+    tools_need_use: bool = False
 
     @property
     def word(self) -> str:
@@ -63,7 +63,7 @@ KINDS: dict[ContentType, Kind] = {
             "Rule",
             "agents",
             "rule.Rule",
-            format=2,
+            tools_need_use=True,
             starts_exposed="own space",
             unreviewed_change="waits",
         ),
@@ -72,7 +72,7 @@ KINDS: dict[ContentType, Kind] = {
             "Skill",
             "agents",
             "skill.Skill",
-            format=2,
+            tools_need_use=True,
             has_files=True,
             starts_exposed="own space",
             unreviewed_change="waits",

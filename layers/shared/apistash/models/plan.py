@@ -6,21 +6,10 @@ from typing import Annotated
 from pydantic import Field
 
 from apistash.models.base import Input
-from apistash.models.formats import added
 from apistash.models.kinds import KINDS
 
 Capacity = Annotated[int, Field(ge=0, le=1_000_000_000)]
 
-# The limits that the first release lacks, with their defaults. Its command compares `plan` whole,
-# so these are stored and shown apart from it.
-MORE_LIMITS = {
-    "rules": 2_000,
-    "skills": 1_000,
-    "stored_bytes": 20_000_000_000,
-    "always_on_bytes": 500_000,
-    "rule_list_bytes": 500_000,
-    "proposals": 500,
-}
 # These limit each space, and not the account: a caller is sent only its own spaces' Rules.
 PER_SPACE = ("always_on_bytes", "rule_list_bytes", "proposals")
 
@@ -33,7 +22,7 @@ _LABELS: dict[str, str] = {type: f"{kind.noun}s" for type, kind in KINDS.items()
 
 
 class Plan(Input):
-    """A limit in `MORE_LIMITS` that is left out keeps its value. Any other gets its default."""
+    """A limit that is left out stays as it is. A new account gets its default."""
 
     agents: Capacity = 2_000
     prompts: Capacity = 2_000
@@ -43,16 +32,19 @@ class Plan(Input):
     members: Capacity = 10_000
     connections: Capacity = 20_000
     catalog_bytes: Capacity = 2_000_000
-    rules: Capacity | None = added(None)
-    skills: Capacity | None = added(None)
-    always_on_bytes: Capacity | None = added(None)
-    rule_list_bytes: Capacity | None = added(None)
-    proposals: Capacity | None = added(None)
-    stored_bytes: Annotated[int, Field(ge=0, le=10**15)] | None = added(None)
+    rules: Capacity = 2_000
+    skills: Capacity = 1_000
+    stored_bytes: Annotated[int, Field(ge=0, le=10**15)] = 20_000_000_000
+    always_on_bytes: Capacity = 500_000
+    rule_list_bytes: Capacity = 500_000
+    proposals: Capacity = 500
 
     def over(self, limits: Mapping[str, int]) -> dict[str, int]:
         """Every limit of an account that had `limits` and is given this plan."""
-        return MORE_LIMITS | dict(limits) | self.model_dump()
+        return DEFAULT_LIMITS | dict(limits) | self.model_dump(exclude_unset=True)
+
+
+DEFAULT_LIMITS: dict[str, int] = {what: each.default for what, each in Plan.model_fields.items()}
 
 
 def label_of(what: str) -> str:

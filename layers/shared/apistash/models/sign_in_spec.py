@@ -16,7 +16,6 @@ from apistash.models.fields import (
     distinct_by,
     entries,
 )
-from apistash.models.formats import added
 from apistash.models.records.sign_in import BROWSER, COMMAND, USUAL_CAPABILITIES
 from apistash.models.redirects import Redirect, is_loopback
 from apistash.models.specs import AssignmentSpec, CallsPerMinute, Capabilities, Grants, Policy
@@ -50,7 +49,7 @@ class SignInConnection(Input):
     capabilities: Capabilities = list(USUAL_CAPABILITIES)
     tools: Policy = []
     grants: Grants = []
-    calls_per_minute: CallsPerMinute | None = added(None, description="By default, 6,000.")
+    calls_per_minute: CallsPerMinute | None = Field(default=None, description="By default, 6,000.")
 
 
 class RoleSpec(Input):

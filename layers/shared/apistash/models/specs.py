@@ -17,7 +17,6 @@ from apistash.models.fields import (
     TeamName,
     entries,
 )
-from apistash.models.formats import added
 from apistash.models.kinds import CAPABILITIES, KINDS, Capability, ContentType
 from apistash.models.records.core import Action
 
@@ -52,10 +51,10 @@ Grants = Annotated[list[GrantSpec], entries(1000)]
 class MemberSpec(Input):
     user: Email
     teams: MemberTeams = []
-    maintains: MemberTeams = added(
-        [], description="Of their teams, those whose content they manage."
+    maintains: MemberTeams = Field(
+        default=[], description="Of their teams, those whose content they manage."
     )
-    admin: bool = added(False, description="Whether they administer the account.")
+    admin: bool = Field(default=False, description="Whether they administer the account.")
 
 
 PlannedSpaces = Annotated[
@@ -82,15 +81,19 @@ class ConnectionSpec(Input):
     assignment: AssignmentSpec | None = None
     expires: Moment | None = None
     admin: bool = False
-    follow_teams: bool = added(False, description="Bind it to whichever teams its member is in.")
-    member_rights: bool = added(
-        False, description="Let it do what its member may in the dashboard."
+    follow_teams: bool = Field(
+        default=False, description="Bind it to whichever teams its member is in."
     )
-    calls_per_minute: CallsPerMinute | None = added(
-        None, description="Past this, its calls are refused for a minute. Null for no limit."
+    member_rights: bool = Field(
+        default=False, description="Let it do what its member may in the dashboard."
     )
-    plans: PlannedSpaces = added(
-        [], description="Let it run `apply --dry-run` for these spaces, and do nothing else."
+    calls_per_minute: CallsPerMinute | None = Field(
+        default=None,
+        description="Past this, its calls are refused for a minute. Null for no limit.",
+    )
+    plans: PlannedSpaces = Field(
+        default=[],
+        description="Let it run `apply --dry-run` for these spaces, and do nothing else.",
     )
 
     @model_validator(mode="before")

@@ -49,7 +49,12 @@ def is_indexed(head: Head) -> bool:
 
 def trials_of(head: Head) -> str:
     """Text that changes when its trials do, or who is served them. Empty if it has none."""
-    return to_json([head.exposed, head.trials]).decode() if head.trials else ""
+    # Named one by one, so that a new field of a trial changes no stored sum.
+    trials = [
+        (t.thread, t.number, t.vetted, list(t.people), [team.id for team in t.teams], t.percent)
+        for t in head.trials
+    ]
+    return to_json([head.exposed, trials]).decode() if trials else ""
 
 
 def served_share(head: Head | None) -> dict[str, int]:

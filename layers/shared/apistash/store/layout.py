@@ -2,14 +2,12 @@
 
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from apistash.models import formats
+from apistash.models.formats import FORMAT
 from apistash.models.kinds import ContentType
 from apistash.models.records import core as r
 from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.store.failures import StoreFailure
-
-FORMAT = formats.LATEST
 
 Table = Literal["access", "content", "versions", "audit"]
 AnyTable = Table | Literal["usage"]
@@ -191,7 +189,7 @@ def encode(record: r.Record) -> Item:
     """A record's attributes, under a new revision. Counters are not among them."""
     record = record.but(revision=r.new_id())
     item = {
-        "format": {"N": str(record.format())},
+        "format": {"N": str(FORMAT)},
         "revision": {"S": record.revision},
         "data": {"S": record.model_dump_json()},
     }

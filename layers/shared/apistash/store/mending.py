@@ -12,7 +12,7 @@ from apistash.store.indexes import served_share, sum_counters
 from apistash.store.store import Store
 
 # The first release keeps none of these.
-_COUNTED = ("stored_bytes", *(type for type, kind in KINDS.items() if kind.format > 1))
+_COUNTED = ("stored_bytes", *KINDS)
 _SUMS = tuple(half for type in KINDS for half in sum_counters(type))
 
 

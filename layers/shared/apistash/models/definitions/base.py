@@ -6,7 +6,6 @@ from pydantic_core import to_json
 
 from apistash.models.base import Input
 from apistash.models.fields import Description, Name
-from apistash.models.formats import added_fields
 from apistash.models.records.core import TextRef
 
 Json = dict[str, Any]
@@ -16,6 +15,9 @@ class Definition(Input):
     """One version's content.
 
     The outline is what a list or `bootstrap` needs. The body is read only on demand.
+
+    A new field must be left out of the JSON while it has its default (`exclude_if`, or None).
+    Otherwise every stored digest would change, and an unchanged file would make a new version.
     """
 
     body_fields: ClassVar[frozenset[str]] = frozenset()
@@ -42,17 +44,6 @@ class Definition(Input):
 
     def as_json(self) -> Json:
         return self.model_dump(mode="json", exclude_none=True)
-
-    def as_request(self) -> Json:
-        """Like `as_json`, but with every `added` field, since one that is left out is kept."""
-        defaults = {
-            name: type(self).model_fields[name].default for name in added_fields(type(self))
-        }
-        return defaults | self.as_json()
-
-    def left_out(self) -> list[str]:
-        """The `added` fields that its sender did not give, perhaps for not knowing them."""
-        return [name for name in added_fields(type(self)) if name not in self.model_fields_set]
 
     def weights(self) -> dict[str, int]:
         """What it takes of its space's own limits while it is active."""

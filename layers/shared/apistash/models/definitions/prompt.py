@@ -10,7 +10,6 @@ from apistash.models.base import Input
 from apistash.models.definitions.base import Definition
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import FrontMatter, Matching, Text, characters, distinct_by, entries
-from apistash.models.formats import added
 
 ARGUMENT = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}"
 MAX_RENDERED_CHARACTERS = 4_000_000
@@ -30,8 +29,10 @@ class Prompt(Definition):
 
     template: Text = Field(description="{{name}} stands for a declared argument.")
     arguments: PromptArguments = []
-    front_matter: FrontMatter = added(
-        {}, format=2, description="A command file's other settings. Kept for export and sync."
+    front_matter: FrontMatter = Field(
+        default={},
+        exclude_if=lambda settings: not settings,  # an empty one is no part of the digest
+        description="A command file's other settings. Kept for export and sync.",
     )
 
     def render(self, given: Mapping[str, Any]) -> str:

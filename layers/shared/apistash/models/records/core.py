@@ -1,17 +1,16 @@
-"""What is stored. A new field is declared with `added`. None is removed or changes its meaning."""
+"""What is stored. A new field needs a default, which is what older records are read with."""
 
 import hashlib
 import secrets
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 from pydantic_core import to_json
 
 from apistash.models.base import Model
-from apistash.models.formats import added, format_of
 from apistash.models.kinds import KINDS, Capability, ContentType
-from apistash.models.plan import MORE_LIMITS
+from apistash.models.plan import DEFAULT_LIMITS
 from apistash.models.space import Space
 
 Scope = Literal["organization", "personal"]
@@ -37,10 +36,6 @@ class Record(Model):
     """`revision` is that of the stored item this was read from, and empty for a new record."""
 
     revision: str = ""
-
-    def format(self) -> int:
-        """The lowest format that holds this record. A release of a lower one refuses to read it."""
-        return format_of(self)
 
     def discard_at(self) -> datetime | None:
         """When DynamoDB may remove it unasked. That can be days late: expiry is checked in code."""
@@ -72,38 +67,39 @@ class Review(Model):
 
 class Account(Counted):
     tenant: Tenant
-    plan: dict[str, int]
+    # Its plan: how much it may hold.
+    limits: dict[str, int]
     # The allow-list: all that its Custom Tools may call.
     hosts: list[str] = []
-    # Those of MORE_LIMITS that differ from their defaults.
-    more_limits: dict[str, int] = added({}, format=2)
     # How long a laptop may use its last synced copy while the server cannot be reached.
-    offline_hours: int = added(OFFLINE_HOURS, format=2)
+    offline_hours: int = OFFLINE_HOURS
     # The ID of its sign-in settings, if it has any.
-    sign_in: str = added("", format=2)
+    sign_in: str = ""
     # The hash of its SCIM token, if it has one, and when a token was last made or ended.
-    scim_hash: str = added("", format=2)
-    scim_at: datetime | None = added(None, format=2)
+    scim_hash: str = ""
+    scim_at: datetime | None = None
 
     # The spaces in which every change needs approving.
-    review: list[Review] = added([], format=2)
+    review: list[Review] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_every_limit(cls, stored: Any) -> Any:
+        """Gives a limit that is not stored its default. Formats 1 and 2 store them in two parts."""
+        if not isinstance(stored, dict):
+            return stored
+        limits = dict(DEFAULT_LIMITS)
+        for part in ("plan", "more_limits", "limits"):
+            limits.update(stored.get(part, {}))
+        return stored | {"limits": limits}
 
     def approvals_in(self, space: Space) -> int:
         """0 if the space has no review."""
         return next((each.approvals for each in self.review if each.space.id == space.id), 0)
 
-    @property
-    def limits(self) -> dict[str, int]:
-        return self.plan | MORE_LIMITS | self.more_limits
-
     def first_header(self) -> "Header":
         space = self.tenant.space
         return Header(space=space, offline_hours=self.offline_hours, sign_in=self.sign_in)
-
-    def with_limits(self, limits: dict[str, int]) -> Self:
-        plan = {what: most for what, most in limits.items() if what not in MORE_LIMITS}
-        more = {what: limits[what] for what, usual in MORE_LIMITS.items() if limits[what] != usual}
-        return self.but(plan=plan, more_limits=more)
 
 
 class Team(Record):
@@ -114,25 +110,25 @@ class Team(Record):
 class Member(Record):
     space: Space
     # The provider's issuer and subject, to which the first sign-in there binds the member.
-    identity: str = added("", format=2)
+    identity: str = ""
     # The provider itself made or adopted this member, by SCIM, and so vouches for the address.
-    provisioned: bool = added(False)
+    provisioned: bool = False
     teams: list[Space] = []
     managed: bool = False
     # Rights, which only a Connection with `member_rights` has. A team counts while they are in it.
-    maintains: list[Space] = added([], format=2)
-    admin: bool = added(False, format=2)
+    maintains: list[Space] = []
+    admin: bool = False
     # Each ends all their access, and is undone only by whoever set it: an admin, or the provider.
-    suspended: bool = added(False, format=2)
-    deactivated: bool = added(False, format=2)
+    suspended: bool = False
+    deactivated: bool = False
     # The provider's user as SCIM last sent it, in JSON.
-    scim_user: str = added("", format=2)
+    scim_user: str = ""
     # That user's name and address there, in lower case. They can change, and the member's cannot.
-    scim_names: list[str] = added([], format=2)
+    scim_names: list[str] = []
     # The IDs of the provider's groups that they are in.
-    scim_groups: list[str] = added([], format=2)
+    scim_groups: list[str] = []
     # The provider deleted its user. The member stays, deactivated, until an admin removes them.
-    scim_deleted: bool = added(False, format=2)
+    scim_deleted: bool = False
 
     def in_teams(self, teams: list[Space]) -> Self:
         """The member in exactly these teams. They stop maintaining each team that they leave."""
@@ -178,18 +174,14 @@ class Connection(Record):
     managed: bool = False
     created_at: datetime
     # For a sign-in, its client's name. It then has tokens, and follows the `sign_in` settings.
-    client: str = added("", format=2)
+    client: str = ""
     # It is bound to all its member's teams, whichever those are at the time.
-    follow_teams: bool = added(False, format=2)
-    member_rights: bool = added(False, format=2)
+    follow_teams: bool = False
+    member_rights: bool = False
     # If there are any, all that it can do is compare these spaces with a workspace file.
-    plans: list[Space] = added([], format=2)
-    key_made_at: datetime | None = added(None)
-    calls_per_minute: int | None = added(None)
-
-    def format(self) -> int:
-        granted = (KINDS[type].format for grant in self.grants for type in grant.types)
-        return max((super().format(), *granted))
+    plans: list[Space] = []
+    key_made_at: datetime | None = None
+    calls_per_minute: int | None = None
 
 
 class Key(Record):
@@ -199,7 +191,7 @@ class Key(Record):
     connection_name: str
     expires: datetime | None = None
     # Set if this is a sign-in's token and not a key.
-    use: TokenUse = added("", format=2)
+    use: TokenUse = ""
 
     def discard_at(self) -> datetime | None:
         return self.expires if self.use else None
@@ -224,8 +216,8 @@ class Header(Counted):
 
     space: Space
     # In an account's own space, copies of its settings: readers never read the account's record.
-    offline_hours: int = added(OFFLINE_HOURS)
-    sign_in: str = added("")
+    offline_hours: int = OFFLINE_HOURS
+    sign_in: str = ""
 
 
 class TextRef(Model):
@@ -247,12 +239,10 @@ class Content(Record):
     description: str
     outline: TextRef
     body: TextRef
-    # The format that the definition in those texts needs.
-    content_format: int = added(1)
     # What it takes of its space's own limits while it is active.
-    weights: dict[str, int] = added({}, format=2)
+    weights: dict[str, int] = {}
     # A person saved or approved it, so what it can run on a laptop may be synced.
-    vetted: bool = added(False)
+    vetted: bool = False
 
     def content(self) -> dict[str, Any]:
         """These fields, to copy to another record."""
@@ -262,9 +252,6 @@ class Content(Record):
     def digest(self) -> str:
         return self.outline.digest + self.body.digest
 
-    def format(self) -> int:
-        return max(super().format(), self.content_format)
-
 
 class Version(Content):
     item_id: str
@@ -273,11 +260,11 @@ class Version(Content):
     at: datetime
     note: str = ""
     # The version that was active when it was saved. 0 if there was none, or it is not known.
-    based_on: int = added(0)
+    based_on: int = 0
     # It needs a person's approval, and has never been served but in a trial.
-    held: bool = added(False, format=2)
+    held: bool = False
     # The person who saved it, whichever key they used. See `Principal.person`.
-    by: str = added("")
+    by: str = ""
 
 
 class File(Record):
@@ -286,9 +273,6 @@ class File(Record):
     item_id: str
     sha256: str
     size: int
-
-    def format(self) -> int:
-        return 2
 
 
 class Upload(Record):
@@ -305,9 +289,6 @@ class Upload(Record):
     at: datetime
     # The person who last staged a file. See `Principal.person`.
     by: str = ""
-
-    def format(self) -> int:
-        return 2
 
 
 class Trial(Content):
@@ -334,31 +315,28 @@ class Head(Content):
     updated_at: datetime
     managed: bool = False
     # In place of `managed`: its space's own workspace file lists it, and not the account's.
-    in_space_file: bool = added(False)
+    in_space_file: bool = False
     # The digest of the definition that a workspace file last gave it.
-    applied: str = added("")
+    applied: str = ""
     source: str = ""
     # Whose save through a management tool left it unexposed. Empty once an admin has decided.
     awaiting: str = ""
     # The bytes that all its versions take. 0 if they were never counted: the sweep fills that in.
-    stored: int = added(0)
+    stored: int = 0
     # The number of a version that waits for approval while the active one is served, or 0.
-    waiting: int = added(0, format=2)
+    waiting: int = 0
     # It is unexposed, but not by an admin's decision, so whoever manages its space may expose it.
-    open_to_expose: bool = added(False)
+    open_to_expose: bool = False
     # Its open proposals' threads, each with the person who began it.
-    proposals: dict[str, str] = added({}, format=2)
-    trials: list[Trial] = added([], format=2)
+    proposals: dict[str, str] = {}
+    trials: list[Trial] = []
     # Versions below this were live only in a space that it has since left.
-    first_live: int = added(0, format=2)
+    first_live: int = 0
 
     @property
     def is_draft(self) -> bool:
         """It is only proposed, and has no active version. Few reads ask for drafts."""
         return self.active == 0
-
-    def format(self) -> int:
-        return max(super().format(), KINDS[self.type].format)
 
     @property
     def relative_name(self) -> str:
@@ -388,9 +366,6 @@ class Pointer(Record):
     space: Space
     name: str
 
-    def format(self) -> int:
-        return KINDS[self.type].format
-
 
 class Secret(Record):
     """Says that a secret is set, and for which host. Its value is in the vault, under `id`."""
@@ -410,7 +385,7 @@ class Trash(Record):
     kind: Literal["item", "space", "account", "secret"]
     space: Space | None = None
     # For a secret's value that is being set: it is trash only if that has not finished by then.
-    not_before: datetime | None = added(None)
+    not_before: datetime | None = None
 
 
 class AuditEntry(Record):
@@ -421,13 +396,13 @@ class AuditEntry(Record):
     action: str
     target: str
     details: dict[str, JsonValue] = {}
-    # The IDs of the target and, for an item, of its space. The first release has neither.
-    subject: str = added("")
-    space_id: str = added("")
+    # The IDs of the target and, for an item, of its space. Format 1 has neither.
+    subject: str = ""
+    space_id: str = ""
     # The member whose Connection the actor is.
-    person: Space | None = added(None)
+    person: Space | None = None
     # The IDs of the items that were deleted with the target, by TYPE/NAME.
-    erased: dict[str, str] = added({})
+    erased: dict[str, str] = {}
 
 
 class Restore(Record):
@@ -436,7 +411,7 @@ class Restore(Record):
     backup_id: str
     written: int = 0
     # The last item whose versions were written. It may have no head yet to find them by.
-    open_item: str = added("")
+    open_item: str = ""
 
 
 class Pass(Record):

@@ -52,6 +52,3 @@ class Proposal(Record):
     def id(self) -> str:
         """Names this revision, so an approval by ID is of exactly these bytes."""
         return f"{self.thread}-{self.revisions}"
-
-    def format(self) -> int:
-        return 2

@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Literal, Self
 
 from apistash.models.base import Model
-from apistash.models.formats import added
 from apistash.models.kinds import Capability
 from apistash.models.records.core import Assignment, Grant, Member, Record
 from apistash.models.space import Space
@@ -19,9 +18,6 @@ USUAL_CAPABILITIES: tuple[Capability, ...] = ("agents", "prompts", "resources")
 
 class SignInRecord(Record):
     account: str
-
-    def format(self) -> int:
-        return 2
 
 
 class Role(Model):
@@ -50,7 +46,7 @@ class Settings(SignInRecord):
     capabilities: list[Capability] = list(USUAL_CAPABILITIES)
     tools: list[str] = []
     grants: list[Grant] = []
-    calls_per_minute: int | None = added(None)
+    calls_per_minute: int | None = None
     roles: list[Role] = []
     clients: list[RegisteredClient] = []
 

@@ -5,7 +5,6 @@ from typing import Any, Literal
 from pydantic import Field
 
 from apistash.models.base import Model
-from apistash.models.formats import added
 from apistash.services.admin.models import InAccount
 
 Harm = Literal[
@@ -31,7 +30,9 @@ class Consequence(Model):
     message: str
     names: list[str] = Field(default=[], description="What it concerns; at most 200.")
     more: int = Field(default=0, description="How many more names there are.")
-    undoable: bool = added(False, description="Nothing is lost, and one command reverses it.")
+    undoable: bool = Field(
+        default=False, description="Nothing is lost, and one command reverses it."
+    )
 
 
 class Impact(Model):

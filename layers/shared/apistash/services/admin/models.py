@@ -18,7 +18,6 @@ from apistash.models.fields import (
     TeamName,
     size_of,
 )
-from apistash.models.formats import added
 from apistash.models.kinds import ContentType
 from apistash.models.plan import Plan
 from apistash.models.records.core import OFFLINE_HOURS, Scope
@@ -84,10 +83,10 @@ class Identity(Model):
     role: Literal["operator", "admin", "member", "connection"]
     account: str | None = None
     connection: str | None = None
-    user: str | None = added(None, description="Its member, if it has their rights.")
-    maintains: list[str] = added([], description="The teams whose content it manages.")
-    plans: list[str] = added([], description="For a plan-only Connection, its spaces.")
-    login: str = added("", description="For a sign-in: browser, command or agent.")
+    user: str | None = Field(default=None, description="Its member, if it has their rights.")
+    maintains: list[str] = Field(default=[], description="The teams whose content it manages.")
+    plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
+    login: str = Field(default="", description="For a sign-in: browser, command or agent.")
 
 
 class RotateOperatorKey(Input):
@@ -109,8 +108,7 @@ class AccountView(Model):
     id: str = ""
     revision: str = ""
     scope: Scope
-    plan: dict[str, int]
-    limits: dict[str, int] = Field(default={}, description="The plan, and the limits added since.")
+    limits: dict[str, int] = Field(description="Its plan: how much it may hold.")
     usage: dict[str, int]
     hosts: list[str] = Field(description="All that its Custom Tools may call.")
     offline_hours: int = OFFLINE_HOURS
@@ -143,7 +141,7 @@ class Teams(Paged):
 
 
 class PutMember(Adopting, MemberSpec, InAccount):
-    pass
+    """Left out, `maintains` and `admin` stay as they are."""
 
 
 class ListMembers(ListInAccount):
@@ -244,8 +242,8 @@ class ConnectionView(Model):
     follow_teams: bool = False
     member_rights: bool = False
     calls_per_minute: int | None = Field(default=None, description="Its own limit, if it has one.")
-    plans: list[str] = added([], description="For a plan-only Connection, its spaces.")
-    client: str = added("", description="For a sign-in, the name of its client.")
+    plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
+    client: str = Field(default="", description="For a sign-in, the name of its client.")
     key_made_at: datetime | None = Field(default=None, description="Null if it was not recorded.")
     old_key_ends: datetime | None = Field(default=None, description="Null unless one still works.")
 

@@ -1,10 +1,11 @@
 """Reads a deployment out in pages. A restore derives the counters, digests and pointers."""
 
 import base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from apistash.models.errors import Refusal
+from apistash.models.formats import FORMAT
 from apistash.models.records import core as r
 from apistash.services.admin.session import DEPLOYMENT_LOG, PAGE_BYTES, AdminSession
 from apistash.services.backup import models as m
@@ -14,6 +15,7 @@ from apistash.store.snapshot import Snapshot
 
 
 def read_section(session: AdminSession, request: m.ReadSection) -> m.Entries:
+    _require_current(request)
     lists, after = session.store.lists, request.cursor
     account = request.account_id or DEPLOYMENT_LOG
     items: list[m.Entry]
@@ -45,7 +47,6 @@ def read_section(session: AdminSession, request: m.ReadSection) -> m.Entries:
         case "audit":
             entries, more = session.page(lists.audit(account, after), request)
             items = [m.LogEntry(record=record) for record in entries]
-    _require_known(items, request)
     return m.Entries(items=items, next_cursor=more)
 
 
@@ -68,9 +69,7 @@ def read_versions(session: AdminSession, request: m.ReadVersions) -> m.Versions:
             return None
         return m.VersionEntry.of(version, outline, body)
 
-    items = [entry(version) if version else None for version in versions]
-    _require_known(filter(None, items), request)
-    return m.Versions(items=items)
+    return m.Versions(items=[entry(version) if version else None for version in versions])
 
 
 def read_files(session: AdminSession, request: m.ReadFiles) -> m.Files:
@@ -93,13 +92,13 @@ def read_files(session: AdminSession, request: m.ReadFiles) -> m.Files:
     )
 
 
-def _require_known(entries: Iterable[m.Entry], request: m.Backing) -> None:
-    """Refuses entries of a format that the reader does not know, as it would leave data out."""
-    if any(entry.record.format() > request.format for entry in entries):
+def _require_current(request: m.ReadSection) -> None:
+    """Refuses a reader of another format, which would leave data out or label it wrongly."""
+    if request.format != FORMAT:
         raise Refusal(
             "later_format",
-            "This server holds data that this release of the command cannot back up whole. "
-            "Upgrade apistash, and run it again.",
+            f"This server's backups are of format {FORMAT}, and format {request.format} was asked "
+            "for. Use the apistash command of the server's release.",
         )
 
 

@@ -13,7 +13,6 @@ from pydantic_core import to_json
 from apistash.models.base import Input, Model
 from apistash.models.errors import bad_field
 from apistash.models.fields import KeyHash, Matching, Sha256, Slug, VersionNumber, entries
-from apistash.models.formats import added
 from apistash.models.records import core as r
 from apistash.models.records.proposal import Proposal
 from apistash.models.records.sign_in import Groups, Settings
@@ -28,8 +27,8 @@ Id = Annotated[str, Matching("[0-9a-f]{24}", "an ID")]
 class AccountEntry(Model):
     kind: Literal["account"] = "account"
     record: r.Account
-    sign_in: Settings | None = added(None)
-    groups: Groups | None = added(None)
+    sign_in: Settings | None = None
+    groups: Groups | None = None
 
 
 class TeamEntry(Model):
@@ -87,7 +86,7 @@ class FileEntry(Model):
 class ItemEntry(Model):
     kind: Literal["item"] = "item"
     record: r.Head
-    proposals: list[Proposal] = added([])
+    proposals: list[Proposal] = []
 
 
 class ConnectionEntry(Model):
@@ -115,9 +114,7 @@ Entry = Annotated[
 
 
 class Backing(Input):
-    format: int = Field(
-        default=1, ge=1, description="The backup file's. Data of a later one is refused."
-    )
+    format: int = Field(default=1, ge=1, description="That of the backup file.")
 
 
 class ReadSection(Backing, Paging):
@@ -134,7 +131,7 @@ class WantedVersion(Input):
     number: VersionNumber
 
 
-class ReadVersions(Backing):
+class ReadVersions(Input):
     wanted: Annotated[list[WantedVersion], entries(100)]
 
 
@@ -144,7 +141,7 @@ class Versions(Model):
     )
 
 
-class ReadFiles(Backing):
+class ReadFiles(Input):
     item_id: Id
     wanted: Annotated[list[Sha256], entries(100)]
 

@@ -4,8 +4,8 @@ import time
 
 from pydantic_core import to_json
 
-from apistash.models import formats
 from apistash.models.errors import Refusal
+from apistash.models.formats import FORMAT
 from apistash.models.records import core as r
 from apistash.models.records.sign_in import Alias, Subject
 from apistash.services.admin import models
@@ -21,7 +21,7 @@ LOG_ENTRIES_PER_WRITE = 40
 
 
 def begin_restore(session: AdminSession, request: m.Restoring) -> models.Changed:
-    if request.format > formats.LATEST:
+    if request.format > FORMAT:
         raise Refusal("later_format", "A later release made this backup. Upgrade the server first.")
     store = session.store
     marker = store.read(lambda snapshot: snapshot.restore())

@@ -92,9 +92,6 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
         if request.expected_version == 0:
             edits.require_free(old)
         edits.require_version(old, request.expected_version or old.active)
-        if left_out := definition.left_out():
-            stored = definition_of(session.store, old)
-            definition = definition.but(**{name: getattr(stored, name) for name in left_out})
     digest = definition.named(old.name if old else request.name).digest()
     settings = request.given("source") | _as_listed(request, digest)
     of_its_file = dict(settings)

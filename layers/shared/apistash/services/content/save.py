@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from apistash.models.definitions.base import Definition
-from apistash.models.formats import format_of
 from apistash.models.kinds import ContentType
 from apistash.models.records.core import VERSION_BYTES, Head, TextRef, Version, new_id, now
 from apistash.models.space import Space
@@ -69,7 +68,6 @@ def save(
         description=definition.description,
         outline=outline,
         body=body,
-        content_format=format_of(definition),
         weights=definition.weights(),
         author=author.actor,
         by=author.principal.person if author.principal else "",

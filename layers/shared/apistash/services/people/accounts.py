@@ -57,7 +57,7 @@ def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
     changes = {what: most for what, most in limits.items() if account.limits[what] != most}
     if changes:
         session.require_operator("change a plan")
-    new = account.with_limits(limits).but(**request.given("offline_hours"))
+    new = account.but(limits=limits, **request.given("offline_hours"))
     if new == account:
         return m.Changed(changed=False)
     transaction = session.author.begin()
@@ -74,8 +74,8 @@ def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
 
 def _create_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
     tenant = r.Tenant(id=r.new_id(), slug=request.account, scope=request.scope or "organization")
-    account = r.Account(tenant=tenant, plan={}, **request.given("offline_hours"))
-    account = account.with_limits((request.plan or Plan()).over({}))
+    limits = (request.plan or Plan()).over({})
+    account = r.Account(tenant=tenant, limits=limits, **request.given("offline_hours"))
     transaction = session.store.transaction()
     transaction.check(*session.proof, r.Restore(backup_id=""))  # no restore has begun meanwhile
     transaction.put(account, account.first_header())
@@ -145,7 +145,6 @@ def _view(account: r.Account) -> m.AccountView:
         id=account.tenant.id,
         revision=revision_of(account),
         scope=account.tenant.scope,
-        plan=account.plan,
         hosts=account.hosts,
         limits=account.limits,
         usage={

@@ -5,7 +5,6 @@ from typing import Any
 
 from apistash.access import permissions, rules
 from apistash.models.errors import Refusal, bad_field
-from apistash.models.formats import added_fields
 from apistash.models.records import core as r
 from apistash.models.specs import (
     NOT_FOR_A_PLANNER,
@@ -56,9 +55,7 @@ def update_connection(session: AdminSession, request: m.UpdateConnection) -> m.C
     transaction = session.author.begin()
     transaction.put(old.but(**changes))
     changed = {"user" if name == "member" else name for name in changes}
-    details = {name: changes[name] for name in added_fields(ConnectionSpec) if name in changes}
-    details |= {"plans": request.plans} if "plans" in changes else {}
-    details |= request.model_dump(mode="json", include=changed)
+    details = request.model_dump(mode="json", include=changed)
     session.author.commit(transaction, "connection.update", request.name, old, **details)
     return m.Changed(changed=True)
 

@@ -112,7 +112,9 @@ def _as_written(settings: Settings, agent_names: dict[str, str]) -> dict[str, An
         **settings.model_dump(include={"domains", "scopes", "clients"}),
         "groups": {group: settings.teams[at].name for group, at in settings.groups.items()},
         "connection": {
-            **settings.model_dump(include={"capabilities", "tools", "calls_per_minute"}),
+            **settings.model_dump(
+                include={"capabilities", "tools", "calls_per_minute"}, exclude_none=True
+            ),
             "grants": [grant.model_dump(exclude={"team_id"}) for grant in settings.grants],
         },
         "assignments": list(map(role, settings.roles)),

@@ -118,7 +118,7 @@ def is_vetted(store: Store, heads: Sequence[Head]) -> list[bool]:
     The first release did not record this. Of its versions, only the operator's surely came through
     no management tool.
     """
-    unsure = [(h.id, h.active) for h in heads if not h.vetted and KINDS[h.type].format == 1]
+    unsure = [(h.id, h.active) for h in heads if not h.vetted and not KINDS[h.type].tools_need_use]
     versions = store.lists.versions_numbered(unsure).values()
     vetted = {each.item_id for each in versions if each.author == Operator.actor}
     return [head.vetted or head.id in vetted for head in heads]

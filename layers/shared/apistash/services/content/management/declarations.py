@@ -152,7 +152,7 @@ def _tools_for(kind: Managed) -> list[Tool]:
     ]
     return (
         [_only_if_of_use(tool, kind.content) for tool in tools]
-        if KINDS[kind.content].format > 1
+        if KINDS[kind.content].tools_need_use
         else tools
     )
 

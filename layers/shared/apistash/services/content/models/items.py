@@ -19,7 +19,6 @@ from apistash.models.fields import (
     characters,
     entries,
 )
-from apistash.models.formats import added
 from apistash.models.kinds import ContentType
 from apistash.services.admin.models import (
     Adopting,
@@ -170,8 +169,10 @@ class ItemView(Model):
     digest: str = Field(description="Equal for equal definitions.")
     updated_at: datetime
     managed: bool
-    in_space_file: bool = added(False, description="Its space's own workspace file lists it.")
-    applied: str = added("", description="The digest that a workspace file last gave it.")
+    in_space_file: bool = Field(
+        default=False, description="Its space's own workspace file lists it."
+    )
+    applied: str = Field(default="", description="The digest that a workspace file last gave it.")
     source: str
     awaiting: str = Field(description="Whose unexposed save no admin has decided on, if anyone's.")
     mcp_name: str | None = Field(default=None, description="A Custom Tool's name over MCP.")
@@ -179,7 +180,7 @@ class ItemView(Model):
         default=False, description="A person saved or approved the active version."
     )
     waiting: int = Field(default=0, description="The version that waits for approval, or 0.")
-    open_to_expose: bool = added(False, description="It is hidden, and not by an admin.")
+    open_to_expose: bool = Field(default=False, description="It is hidden, and not by an admin.")
 
 
 class Items(Paged):
@@ -205,7 +206,9 @@ class Joined(Model):
 class ItemWritten(Model):
     item: ItemView
     changed: bool
-    proposal: str | None = added(None, description="If so, nothing that is served has changed.")
+    proposal: str | None = Field(
+        default=None, description="If so, nothing that is served has changed."
+    )
 
 
 class Assignees(Model):
@@ -262,7 +265,9 @@ class Explain(InAccount):
 
 
 class Verdict(Model):
-    trial: int = added(0, description="The proposed version that it is served in a trial, if any.")
+    trial: int = Field(
+        default=0, description="The proposed version that it is served in a trial, if any."
+    )
     space: str
     name: str
     visible_as: str | None = Field(description="The caller-relative name, if it is visible.")
