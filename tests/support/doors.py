@@ -32,6 +32,7 @@ STATUS = {
     "not_empty": 409,
     "restore_unfinished": 409,
     "later_format": 409,
+    "command_too_old": 409,
     "limit_exceeded": 413,
     "rate_limited": 429,
     "internal_error": 500,

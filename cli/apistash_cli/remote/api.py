@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 from pydantic_core import PydanticSerializationError, to_json
 
+from apistash import __version__, releases
 from apistash_cli.remote import http
 from apistash_cli.system.failure import Failure
 
@@ -69,7 +70,7 @@ class Api:
             raise Refused(
                 error["code"], f"{self.url} refused the key: it is wrong, revoked or expired."
             )
-        raise Refused(error["code"], error["message"], error)
+        raise Refused(error["code"], error["message"] + _upgrade_hint(response, error), error)
 
     def pages(self, operation: str, /, **request: Any) -> Iterator[Json]:
         """Every item of a list."""
@@ -130,3 +131,12 @@ class Api:
             if response.is_server_error
             else Failure(f"{said} Is it an apistash server?")
         )
+
+
+def _upgrade_hint(response: httpx.Response, error: Json) -> str:
+    """An older server refuses an operation or a field that it does not know yet."""
+    unknown = error["code"] in ("method_not_found", "invalid_params")
+    version = response.headers.get(releases.VERSION_HEADER, "0")
+    if unknown and "/v1/admin/" in response.url.path and releases.is_older(version, __version__):
+        return f" The server is older than this command ({__version__}), and may need an upgrade."
+    return ""

@@ -20,6 +20,7 @@ Code = Literal[
     "upstream_error",
     "restore_unfinished",
     "later_format",
+    "command_too_old",
     "rate_limited",
     "needs_browser",
 ]

@@ -16,6 +16,7 @@ HTTP_STATUS: dict[Code, int] = {
     "capacity_exceeded": 409,
     "not_empty": 409,
     "later_format": 409,
+    "command_too_old": 409,
     "restore_unfinished": 409,
     "limit_exceeded": 413,
     "rate_limited": 429,

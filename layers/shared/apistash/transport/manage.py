@@ -1,14 +1,20 @@
 """The routes of the `manage` function: management tools, the admin API and its description."""
 
+from dataclasses import replace
+
+from apistash import __version__, releases
 from apistash.models.base import Model
+from apistash.models.errors import Refusal
 from apistash.services.admin.dispatch import perform
+from apistash.services.admin.operation import Operation
 from apistash.services.admin.table import OPERATIONS
 from apistash.services.admin.upkeep import tidy
 from apistash.transport import rest
-from apistash.transport.gateway import Event, Response
+from apistash.transport.gateway import Event, Request, Response
 from apistash.transport.openapi import document
 from apistash.transport.runtime import Exchange, Runtime
 from apistash.transport.telemetry import Notes
+from apistash.transport.web import origin_of
 
 SCHEDULED_SWEEP_SECONDS = 18
 
@@ -22,11 +28,23 @@ def manage_door(exchange: Exchange) -> Response:
     name = path.removeprefix("/v1/admin/")
 
     def run(body: object, notes: Notes) -> Model:
-        if name in OPERATIONS:
+        if operation := OPERATIONS.get(name):
             notes.update(tool="admin", operation=name)
+            _require_recent_command(exchange.request, operation)
         return perform(exchange.runtime.store, exchange.request.credential, name, body, notes)
 
-    return rest.answer(exchange, run)
+    response = rest.answer(exchange, run)
+    return replace(response, headers=response.headers | {releases.VERSION_HEADER: __version__})
+
+
+def _require_recent_command(request: Request, operation: Operation) -> None:
+    version = releases.command_version(request.headers.get("user-agent", ""))
+    if version and releases.is_older(version, operation.oldest_command):
+        raise Refusal(
+            "command_too_old",
+            f"This needs version {operation.oldest_command} of the apistash command, or a later "
+            f"one. To update it, run: curl -fsSL {origin_of(request)}/install.sh | sh",
+        )
 
 
 def scheduled_sweep(runtime: Runtime, context: object) -> Event:

@@ -8,7 +8,6 @@ from apistash.models.errors import Refusal, restore_unfinished
 from apistash.models.keys import Credential
 from apistash.services.admin.mask import without_ids
 from apistash.services.admin.models import Deleted
-from apistash.services.admin.operation import BROADEST
 from apistash.services.admin.session import AdminSession, session_in, without_deleted_teams
 from apistash.services.admin.table import OPERATIONS
 from apistash.services.identity import principal_of
@@ -37,7 +36,7 @@ def perform(
 
     def view(snapshot: Snapshot) -> tuple[AdminSession, bool]:
         session = session_in(snapshot, store, credential, getattr(request, "account", None))
-        session = replace(session, permission=operation.permission or BROADEST[operation.needs])
+        session = replace(session, permission=operation.permission)
         return session, not operation.during_restore and snapshot.restore() is not None
 
     def authorized() -> AdminSession:
@@ -66,10 +65,3 @@ def perform(
         return without_ids(response) if session.member else response
 
     return until_settled(attempt)
-
-
-def administer(
-    store: Store, key_hash: str, name: str, body: object, notes: dict[str, object] | None = None
-) -> Model:
-    """`perform`, for a key's hash."""
-    return perform(store, Credential(key_hash), name, body, notes)

@@ -12,29 +12,26 @@ from apistash.services.admin.session import AdminSession
 
 Run = Callable[[AdminSession, Any], Model]
 
-BROADEST: dict[Needs, Permission] = {
-    "any key": "identify",
-    "member": "read account",
-    "admin": "change account",
-    "operator": "operate",
-}
-
 
 @dataclass(frozen=True)
 class Operation:
     name: str
     run: Run
+    permission: Permission
     summary: str
-    writes: bool = False
-    needs: Needs = "admin"
-    # Left out, it is the broadest one that `needs` has.
-    permission: Permission | None = None
+    writes: bool
     # Whether it runs while a restore is unfinished.
-    during_restore: bool = True
+    during_restore: bool
+    # An earlier version of the command would misread its answer, and is told to update.
+    oldest_command: str = "0"
 
     def authorize(self, principal: Principal) -> None:
         to = self.summary[0].lower() + self.summary[1:]
-        permissions.require(principal, self.permission or BROADEST[self.needs], to)
+        permissions.require(principal, self.permission, to)
+
+    @property
+    def needs(self) -> Needs:
+        return permissions.needs(self.permission)
 
     @property
     def request(self) -> type[Input]:
@@ -45,10 +42,3 @@ class Operation:
     def response(self) -> type[Model]:
         model: type[Model] = get_type_hints(self.run)["return"]
         return model
-
-
-def declare(
-    name: str, run: Run, permission: Permission, summary: str, *, writes: bool, during_restore: bool
-) -> Operation:
-    needs = permissions.needs(permission)
-    return Operation(name, run, summary, writes, needs, permission, during_restore)

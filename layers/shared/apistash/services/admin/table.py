@@ -4,7 +4,7 @@ from functools import partial
 
 from apistash.services.admin import audit
 from apistash.services.admin.impact import assess
-from apistash.services.admin.operation import declare
+from apistash.services.admin.operation import Operation
 from apistash.services.backup import dump, restore
 from apistash.services.content import drift, items, joins, outbound, skill_files
 from apistash.services.people import (
@@ -23,8 +23,9 @@ from apistash.services.usage.items import get_usage, list_usage
 from apistash.services.usage.keys import last_uses
 from apistash.services.usage.overview import overview
 
-_read = partial(declare, writes=False, during_restore=True)
-_write = partial(declare, writes=True, during_restore=False)
+_read = partial(Operation, writes=False, during_restore=True)
+_write = partial(Operation, writes=True, during_restore=False)
+_back_up = partial(_read, during_restore=False, oldest_command="0.3.0")
 
 OPERATIONS = {
     operation.name: operation
@@ -229,12 +230,8 @@ OPERATIONS = {
             "Store files for a Skill's next version",
         ),
         _read("skills/read", skill_files.read_files, "read content", "Read a Skill's files"),
-        _read(
-            "backup/files",
-            dump.read_files,
-            "operate",
-            "Read the files of a Skill's versions",
-            during_restore=False,
+        _back_up(
+            "backup/files", dump.read_files, "operate", "Read the files of a Skill's versions"
         ),
         _write(
             "hosts/update",
@@ -299,20 +296,8 @@ OPERATIONS = {
             "Replace the operator key",
             during_restore=True,
         ),
-        _read(
-            "backup/read",
-            dump.read_section,
-            "operate",
-            "Read a page of records",
-            during_restore=False,
-        ),
-        _read(
-            "backup/versions",
-            dump.read_versions,
-            "operate",
-            "Read versions and their texts",
-            during_restore=False,
-        ),
+        _back_up("backup/read", dump.read_section, "operate", "Read a page of records"),
+        _back_up("backup/versions", dump.read_versions, "operate", "Read versions and their texts"),
         _write(
             "restore/begin",
             restore.begin_restore,
