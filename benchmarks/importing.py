@@ -83,7 +83,8 @@ def measure(folder: Path) -> list[Path]:
     roles = []
     with empty_server() as api:
         for options in ((), ("--split",)):
-            imported, lost, results = run("import", folder, *options)["imported"], 0, {}
+            pushed, lost, results = run("push", folder, *options)["imported"], 0, {}
+            imported = [each for each in pushed if each["type"] in ("agents", "prompts")]
             for entry in imported:
                 path, (text, result) = Path(entry["path"]), read_back(api, entry)
                 body = front_matter.read(path.read_text("utf-8-sig"))[1]
@@ -118,7 +119,7 @@ def seconds_for(count: int, files: list[Path]) -> float:
             body = front_matter.read(file.read_text("utf-8-sig"))[1]
             Path(folder, f"agent-{n}.md").write_text(body, "utf-8")
         started = time.perf_counter()
-        run("import", folder)
+        run("push", folder)
         return time.perf_counter() - started
 
 

@@ -69,11 +69,10 @@ def test_offline_hours_and_later_limits_are_set_and_stay_when_left_out(world, ap
     assert (account["limits"]["rules"], account["offline_hours"]) == (7, 8)
 
 
-@pytest.mark.parametrize("command", ["push", "import"])
-def test_a_file_that_was_applied_makes_a_version_of_that_agent(cli, apply, tmp_path, command):
+def test_a_file_that_was_applied_makes_a_version_of_that_agent(cli, apply, tmp_path):
     write(tmp_path, {"a.md": AGENT})
     apply('agents: [{file: a.md, space: "team:legal"}]')
-    [entry] = cli(command, write(tmp_path, {"a.md": "New."}) / "a.md", "--json").json["imported"]
+    [entry] = cli("push", write(tmp_path, {"a.md": "New."}) / "a.md", "--json").json["imported"]
     assert (entry["space"], entry["name"], entry["version"]) == ("team:legal", "a", 2)
 
 

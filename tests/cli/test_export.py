@@ -29,8 +29,7 @@ def test_the_native_form_of_every_type_changes_nothing_here_and_rebuilds_all(wor
     cli("push", write(tmp_path / "in", skill("pdf")), "--space", "team:legal")
     cli("export", tmp_path / "out")
     before, items = world.items(), digests(cli)
-    for command in ("push", "import"):
-        cli(command, tmp_path / "out")
+    cli("push", tmp_path / "out")
     assert world.items() == before
     for type, space, name, *_ in items:
         world.admin("content/delete", type=type, space=space, name=name)

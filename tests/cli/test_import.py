@@ -1,4 +1,4 @@
-"""`apistash import` and `export`."""
+"""`apistash push` and `export`."""
 
 import json
 import shutil
@@ -28,7 +28,7 @@ def one(world, cli, tmp_path):
 
     def one(text, *options, name="a.md"):
         (tmp_path / name).write_text(text)
-        [entry] = cli("import", tmp_path / name, "--json", *options).json["imported"]
+        [entry] = cli("push", tmp_path / name, "--json", *options).json["imported"]
         return world.admin("content/get", type=entry["type"], name=entry["name"])["definition"]
 
     return one
@@ -54,7 +54,17 @@ def spaced(text):
 
 @pytest.mark.parametrize("options", [(), ("--split",)])
 def test_the_samples_give_their_expected_results(world, cli, folder, options):
-    report = cli("import", folder, "--json", *options, code=1).json
+    report = cli("push", folder, "--json", "--dry-run", *options, code=1).json
+    # The expected results are those of Agents, which a workspace file can make of any of them.
+    entries = {"account": "example", "agents": [], "prompts": []}
+    for each in report["imported"]:
+        entry = {"file": each["path"], "name": each["name"]}
+        if each["type"] == "prompts":
+            entries["prompts"].append(entry)
+        else:
+            entries["agents"].append(entry | {"split": bool(options)})
+    (file := folder / "w.json").write_text(json.dumps(entries))
+    cli("apply", file)
     by_path = {
         outcome: {Path(each["path"]).relative_to(folder).as_posix(): each for each in report[field]}
         for outcome, field in (("import", "imported"), ("skip", "skipped"), ("error", "failed"))
@@ -62,6 +72,8 @@ def test_the_samples_give_their_expected_results(world, cli, folder, options):
     imported = by_path["import"]
     assert len({entry["name"] for entry in imported.values()}) == len(imported) == 14
     for path, expected in EXPECTED.items():
+        if expected["outcome"] == "skip" and path.startswith("skills/"):
+            continue  # it is a file of the Skill
         if expected["outcome"] in ("skip", "error"):
             assert by_path[expected["outcome"]][path]["reason"]
             continue
@@ -79,26 +91,29 @@ def test_the_samples_give_their_expected_results(world, cli, folder, options):
             assert any(conditions) == bool(globs or expected["format"] == "skill"), path
 
 
-def test_a_skills_link_gives_its_reference_a_condition(world, cli):
-    cli("import", SAMPLES / "skills" / "tide-tables" / "SKILL.md")
+def test_a_skills_link_gives_its_reference_a_condition(world, cli, tmp_path):
+    entry = f"{{file: '{SAMPLES}/skills/tide-tables/SKILL.md'}}"
+    (file := tmp_path / "w.yaml").write_text(f"account: example\nagents: [{entry}]")
+    cli("apply", file)
     moon, units = world.bootstrap("assigned", "tide-tables")["agent"]["available_context"]
     assert "Moon" in moon["load_when"]
     assert "If depths come in feet or fathoms" in units["load_when"]
 
 
 def test_importing_again_makes_a_version_only_of_what_changed(world, cli, folder, tmp_path):
-    first = cli("import", folder, "--json", code=1).json["imported"]
+    first = cli("push", folder, "--json", code=1).json["imported"]
     copy = shutil.copytree(folder, tmp_path / "windows")
-    for file in (each for each in copy.rglob("*") if each.suffix in (".md", ".mdc", ".toml")):
+    texts = (each for each in copy.rglob("*") if each.suffix in (".md", ".mdc", ".toml"))
+    for file in (each for each in texts if "tide-tables" not in each.parts):  # a Skill is its bytes
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     before = world.items()
-    again = cli("import", copy, "--json", code=1).json["imported"]
+    again = cli("push", copy, "--json", code=1).json["imported"]
     assert [each["name"] for each in again] == [each["name"] for each in first]
     assert world.items() == before
     cli("agents", "rename", "garden-planner", "gardener")
     with (folder / "plugins/garden/agents/planner.md").open("a") as file:
         file.write("Water at dusk.\n")
-    last = cli("import", folder, "--json", code=1).json["imported"]
+    last = cli("push", folder, "--json", code=1).json["imported"]
     assert [(each["name"], each["version"]) for each in last if each["version"] > 1] == [
         ("gardener", 2)
     ]
@@ -107,10 +122,9 @@ def test_importing_again_makes_a_version_only_of_what_changed(world, cli, folder
 def test_a_taken_name_is_never_overwritten_unless_asked(world, cli, tmp_path):
     (file := tmp_path / "code-reviewer.md").write_text("You are another reviewer.")
     assert (
-        cli("import", file, "--overwrite", "--dry-run", "--json").json["imported"][0]["version"]
-        == 2
+        cli("push", file, "--overwrite", "--dry-run", "--json").json["imported"][0]["version"] == 2
     )
-    ran = cli("import", file, "--json")
+    ran = cli("push", file, "--json")
     assert ran.json["imported"][0]["name"].startswith("code-reviewer-")
     assert "is taken" in ran.err
     assert world.bootstrap("pipeline", "code-reviewer")["agent"]["version"] == 1
@@ -193,7 +207,7 @@ def test_hundreds_of_sections_are_joined_and_none_is_lost(one):
 def test_a_bad_file_is_named_while_the_rest_import(cli, tmp_path, content, reason):
     (tmp_path / "bad.md").write_bytes(content)
     (tmp_path / "good.md").write_text("You help.")
-    report = cli("import", tmp_path, tmp_path / "missing", "--json", code=1).json
+    report = cli("push", tmp_path, tmp_path / "missing", "--json", code=1).json
     assert [each["name"] for each in report["imported"]] == ["good"]
     assert reason in report["failed"][1]["reason"]
     assert [Path(each["path"]).name for each in report["failed"]] == ["missing", "bad.md"]
@@ -242,7 +256,7 @@ def test_split_defers_examples_templates_and_reference_and_no_rule(one, section,
 def test_a_dry_run_shows_each_choice_and_its_estimates_and_writes_nothing(world, cli, tmp_path):
     parts = f"### Indexes\n\n{NOUNS}\n\n### Backups\n\nNever skip one."
     (file := tmp_path / "a.md").write_text(f"You help.\n\n## Knowledge\n\n{parts}")
-    before, shown = world.items(), cli("import", file, "--split", "--dry-run").out
+    before, shown = world.items(), cli("push", file, "--split", "--dry-run").out
     for words in ("on demand  indexes", "The task involves: Indexes.", "holds a rule", "estimated"):
         assert words in shown
     assert world.items() == before
@@ -252,14 +266,14 @@ def test_a_dry_run_shows_each_choice_and_its_estimates_and_writes_nothing(world,
 def test_native_export_then_import_changes_nothing_here_and_rebuilds_all_elsewhere(
     world, cli, folder, tmp_path
 ):
-    cli("import", folder, code=1)
+    cli("push", folder, code=1)
     cli("export", tmp_path / "out")
     before, items = world.items(), cli("agents", "list", "--json").json
-    cli("import", tmp_path / "out")
+    cli("push", tmp_path / "out")
     assert world.items() == before
     for item in items:
         world.admin("content/delete", type="agents", space=item["space"], name=item["name"])
-    cli("import", tmp_path / "out")
+    cli("push", tmp_path / "out")
     again = cli("agents", "list", "--json").json
     facts = ("space", "name", "digest", "exposed")
     assert [[i[f] for f in facts] for i in again] == [[i[f] for f in facts] for i in items]
@@ -301,7 +315,7 @@ def test_the_native_form_holds_any_text_exactly(identity, description, instructi
     assert native.read(Path("a.md"), text).definition.digest() == agent.digest()
 
 
-@pytest.mark.parametrize("format", ["claude-code", "copilot", "codex", "skill"])
+@pytest.mark.parametrize("format", ["claude-code", "copilot", "codex"])
 def test_other_tools_forms_keep_every_instruction_condition_and_setting(
     world, cli, tmp_path, format
 ):
@@ -309,7 +323,7 @@ def test_other_tools_forms_keep_every_instruction_condition_and_setting(
     source = world.admin("content/get", **item)["definition"]
     world.admin("content/put", definition=source | {"front_matter": {"model": "small"}}, **item)
     cli("export", tmp_path, "--format", format, "--space", "team:engineering")
-    [entry] = cli("import", tmp_path, "--space", "team:legal", "--json").json["imported"]
+    [entry] = cli("push", tmp_path, "--space", "team:legal", "--json").json["imported"]
     back = world.admin("content/get", **item | {"space": "team:legal"})["definition"]
     assert (entry["name"], back["front_matter"]) == ("code-reviewer", {"model": "small"})
     for component in source["components"]:
@@ -318,17 +332,17 @@ def test_other_tools_forms_keep_every_instruction_condition_and_setting(
 
 
 def test_a_skill_goes_back_to_its_own_paths_and_a_teams_file_to_its_team(cli, tmp_path):
-    cli("import", SAMPLES / "skills" / "tide-tables" / "SKILL.md", "--space", "team:legal")
+    cli("push", SAMPLES / "skills" / "tide-tables" / "SKILL.md", "--space", "team:legal")
     cli("export", tmp_path, "--format", "skill", "--space", "team:legal")
     found = sorted(path.name for path in tmp_path.glob("team/legal/tide-tables/references/*"))
     assert found == ["moon.md", "units.md"]
-    assert cli("import", tmp_path, "--json").json["imported"][0]["space"] == "team:legal"
+    assert cli("push", tmp_path, "--json").json["imported"][0]["space"] == "team:legal"
 
 
 def test_undoing_a_split_is_warned_of(cli, tmp_path):
     (file := tmp_path / "a.md").write_text(f"You help.\n\n## Examples\n\n{NOUNS}")
-    cli("import", file, "--split")
-    assert "--split" in cli("import", file).err
+    cli("push", file, "--split")
+    assert "--split" in cli("push", file).err
 
 
 def test_a_workspace_file_can_point_at_agent_files(world, cli, tmp_path):

@@ -124,23 +124,20 @@ def test_a_skill_of_16_mib_goes_round(cli, tmp_path):
     assert tree(tmp_path / "out") == tree(tmp_path / "in")
 
 
-@pytest.mark.parametrize("command", ["push", "import"])
-def test_a_file_anywhere_below_a_teams_folder_goes_to_that_team(cli, tmp_path, command):
+def test_a_file_anywhere_below_a_teams_folder_goes_to_that_team(cli, tmp_path):
     paths = ["legal/agents/a.md", "legal/.claude/commands/x/y/b.md", "nobody/agents/c.md"]
     write(tmp_path / "team", dict.fromkeys(paths, "Do it."))
-    ran = cli(command, tmp_path, "--json")
+    ran = cli("push", tmp_path, "--json")
     spaces = {"a": ("team:legal",), "x-y-b": ("team:legal",), "c": ("organization",)}
     assert stored(ran, "space") == spaces
     assert "there is no team:nobody" in ran.err
 
 
-def test_import_makes_agents_and_points_to_push_which_names_the_agent_to_delete(cli, tmp_path):
-    write(tmp_path, skill("pdf") | {"style.mdc": "Use tabs."})
-    ran = cli("import", tmp_path, "--json")
-    assert stored(ran, "type") == {"pdf": ("agents",), "style": ("agents",)}
-    assert "`apistash push` would store these as 1 Skill and 1 Rule" in ran.err
+def test_a_rule_that_was_stored_as_an_agent_is_pushed_with_the_way_to_delete_that(cli, tmp_path):
+    entry = "account: example\nagents: [{file: style.mdc}]"
+    cli("apply", write(tmp_path, {"style.mdc": "Use tabs.", "w.yaml": entry}) / "w.yaml")
     ran = cli("push", tmp_path, "--json")
-    assert stored(ran, "type") == {"pdf": ("skills",), "style": ("rules",)}
+    assert stored(ran, "type") == {"style": ("rules",)}
     assert "apistash agents delete organization/style" in ran.err
 
 

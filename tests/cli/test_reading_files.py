@@ -1,4 +1,4 @@
-"""A file's meaning never changes silently, whether `push` or `import` reads it."""
+"""A file's meaning never changes silently, whether it is read as what it is or as an Agent."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pytest
 from apistash_cli.files.read.find import find
 from tests.support.files import skill, write
 
-both = pytest.mark.parametrize("as_agents", [False, True], ids=["push", "import"])
+both = pytest.mark.parametrize("as_agents", [False, True], ids=["as it is", "as an Agent"])
 
 
 @pytest.fixture

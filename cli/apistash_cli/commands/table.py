@@ -38,7 +38,6 @@ PANELS: dict[str, dict[str, Entry]] = {
         "apply": Entry("content.apply:apply", "Make an account match a workspace file."),
         "lint": Entry("content.lint:lint", "Find vague conditions, secrets and heavy roles."),
         "export": Entry("content.export:export", "Write the active version of each item as files."),
-        "import": Entry("content.push:import_", "Like push, but rules and skills become Agents."),
     },
     "Content": {
         "agents": Entry(_TYPE, "Roles: versions, names and exposure."),

@@ -49,7 +49,7 @@ def lint(
 ) -> None:
     """Find vague conditions, hidden characters, secrets, and roles too heavy to start with."""
     workspaces = [path for path in paths or () if path.suffix.lower() in (".yaml", ".yml", ".json")]
-    files = find([path for path in paths or () if path not in workspaces], as_agents=False)
+    files = find([path for path in paths or () if path not in workspaces])
     found = list(_of_files(files) if paths else _of_account(open_account(account)))
     found += (each for path in workspaces for each in _of_workspace(path, space))
     errors = len(files.failed) + sum(finding.severity == "error" for _, finding in found)

@@ -1,7 +1,7 @@
-"""`apistash push` and `apistash import`, which differ only in what a rule or a skill becomes."""
+"""`apistash push`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -50,43 +50,13 @@ def push(
     bypass: BypassOption = None,
 ) -> None:
     """Store the agents, rules, skills and commands of Claude Code, Copilot, Cursor and Codex."""
-    saving = Saving(propose, bypass)
-    _run("push", open_account(account), paths, space, split, overwrite, dry_run, as_json, saving)
-
-
-def import_(
-    paths: Paths,
-    space: SpaceOption = None,
-    split: Split = False,
-    overwrite: Overwrite = False,
-    dry_run: DryRunOption = False,
-    account: AccountOption = None,
-    as_json: JsonOption = False,
-    propose: ProposeOption = False,
-    bypass: BypassOption = None,
-) -> None:
-    """Like push, but rules and skills become Agents."""
-    saving = Saving(propose, bypass)
-    _run("import", open_account(account), paths, space, split, overwrite, dry_run, as_json, saving)
-
-
-def _run(
-    command: Literal["push", "import"],
-    at: Account,
-    paths: list[Path],
-    space: str | None,
-    split: bool,
-    overwrite: bool,
-    dry_run: bool,
-    as_json: bool,
-    saving: Saving,
-) -> None:
+    saving, at = Saving(propose, bypass), open_account(account)
     if space:
         at.admin("content/list", type="agents", space=space, limit=1)  # refuses an unknown one
-    found, done = find(paths, split=split, as_agents=command == "import"), list[Stored]()
+    found, done = find(paths, split=split), list[Stored]()
     files = matched(at, found, space, overwrite)
     try:
-        store_all(at, files, found, done, command, dry_run, saving)
+        store_all(at, files, found, done, "push", dry_run, saving)
     except Refused as refused:
         if refused.code == "permission_denied" and (yours := _own_spaces(at)):
             raise Failure(f"{refused} You can pass --space with {' or '.join(yours)}.") from None

@@ -24,9 +24,10 @@ from apistash_cli.commands.options import (
     SpaceOption,
     open_account,
 )
+from apistash_cli.files.walk import LINK, walk
 from apistash_cli.remote.api import Json, Refused
 from apistash_cli.system import output
-from apistash_cli.system.disk import LINK, cause_of, files_under, read_bytes, text_of
+from apistash_cli.system.disk import cause_of, read_bytes, text_of
 from apistash_cli.system.failure import Failure
 
 
@@ -46,10 +47,10 @@ def upload(
     stored = {item["name"]: item for item in at.pages("content/list", **where)}
     root = path if path.is_dir() else path.parent
     uploaded, failed = [], []
-    files, links = files_under(path, lambda name: name[0] == ".")
-    for link in links:
-        output.warn(f"{link} is left out, as {LINK}.")
-    for file in output.progress(files, "Uploading"):
+    walked = walk(path, lambda name: name[0] == ".")
+    for each, reason in (dict.fromkeys(walked.links, LINK) | walked.left_out).items():
+        output.warn(f"{each} is left out: {reason}.")
+    for file in output.progress(walked.files, "Uploading"):
         # macOS spells accents in file names otherwise than everybody types them.
         relative = unicodedata.normalize("NFC", file.relative_to(root).as_posix())
         name = f"{prefix.strip('/')}/{relative}".removeprefix("/")

@@ -84,12 +84,12 @@ def _tracked(file: WorkspaceFile, change: ContentChange, item: Json) -> Tracked:
 
 
 def _of_pushed(path: Path, space: str | None, account: str | None, split: bool) -> Tracking:
-    at, found = open_account(account), find([path], split=split, as_agents=False)
+    at, found = open_account(account), find([path], split=split)
     if found.failed and not found.sources:
         raise Failure(f"{found.failed[0]['path']}: {found.failed[0]['reason']}")
     items = []
     for file in output.progress(matched(at, found, space, overwrite=False), "Comparing"):
-        if file.old and not file.is_stale:
+        if file.old:
             where = {"account": at.slug} | {key: file.old[key] for key in ("type", "space", "name")}
             items.append(Tracked(where, file.old, file.source.definition, file.source, None))
     warnings = [f"{each['path']}: {each['reason']}" for each in found.failed]

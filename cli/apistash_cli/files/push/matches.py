@@ -1,7 +1,6 @@
 """Matches the files that were read with what the account holds."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import islice
 
 from apistash.models.kinds import KINDS
@@ -21,7 +20,6 @@ _VERSIONS_COMPARED = 20
 def matched(at: Account, found: Found, space: str | None, overwrite: bool) -> list[Placed]:
     """Gives each file its space, its name, and the item that it is a version of, if any."""
     types = {"agents"} | {each.type for each in found.sources}
-    types |= {each.pushed_as for each in found.sources if each.pushed_as}
     stored: dict[tuple[str, str], list[Json]] = defaultdict(list)
     by_origin: dict[str, list[Json]] = defaultdict(list)
     by_tail: dict[str, list[Json]] = defaultdict(list)
@@ -33,14 +31,12 @@ def matched(at: Account, found: Found, space: str | None, overwrite: bool) -> li
     spaces = Spaces(at, at.admin("accounts/get")["scope"])
     files, groups = list[Placed](), defaultdict(list)
     for source in found.sources:
-        origin = origin_of(source.path)
-        moved = (item for item in by_tail[tail_of(origin)] if source.is_read_as(item["digest"]))
+        origin, digest = origin_of(source.path), source.definition.digest()
+        moved = (item for item in by_tail[tail_of(origin)] if item["digest"] == digest)
         earlier = by_origin[origin] or list(moved)
-        source = _as_stored_before(source, earlier)
         file = Placed(source, (space or spaces.of(source, earlier)).lower(), origin)
-        if not _is_exported_skill(file, stored, found):
-            files.append(file)
-            groups[source.type, file.space].append(file)
+        files.append(file)
+        groups[source.type, file.space].append(file)
     for where, group in groups.items():
         if KINDS[group[0].source.type].has_files:
             _place_skills(group, stored[where], found, overwrite)
@@ -52,35 +48,6 @@ def matched(at: Account, found: Found, space: str | None, overwrite: bool) -> li
         if not (space or file.old or file.source.space) and file.space == spaces.root:
             spaces.warn_of_unknown(file.source)
     return [file for file in files if file.name]
-
-
-def _as_stored_before(source: Source, items: list[Json]) -> Source:
-    """The first release took some commands for Agents, and `import` keeps those as they are."""
-    types = {item["type"] for item in items}
-    if (
-        types
-        and source.type not in types
-        and (earlier := source.earlier())
-        and earlier.type in types
-    ):
-        return replace(earlier, pushed_as=source.type)
-    return source
-
-
-def _is_exported_skill(
-    file: Placed, stored: dict[tuple[str, str], list[Json]], found: Found
-) -> bool:
-    """To import what `export` wrote must not add an Agent for each Skill."""
-    if file.source.pushed_as != "skills":
-        return False
-    agent, skill = (
-        next((item for item in stored[type, file.space] if item["name"] == file.source.name), None)
-        for type in ("agents", "skills")
-    )
-    if agent or not skill or skill["source"] == file.origin:
-        return False
-    found.skip(file.source.path, "a Skill has this name; `apistash push` makes versions of it")
-    return True
 
 
 def _place_skills(files: list[Placed], stored: list[Json], found: Found, overwrite: bool) -> None:
@@ -117,7 +84,7 @@ def _claim_applied(
         digests = (
             at.admin("content/get", version=v["version"], **where)["digest"] for v in versions
         )
-        if any(map(file.source.is_read_as, digests)):
+        if file.source.definition.digest() in digests:
             item["source"] = file.origin
 
 

@@ -1,4 +1,4 @@
-"""What `push` and `import` print."""
+"""What `push` prints."""
 
 from collections import Counter
 
@@ -6,7 +6,6 @@ from apistash.analysis.tokens import agent_tokens, estimate_tokens
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.rule import Rule
 from apistash.models.definitions.skill import Skill
-from apistash.models.kinds import KINDS
 from apistash_cli.files.push.store import Stored
 from apistash_cli.files.read.find import Found
 from apistash_cli.files.read.identify import Placed
@@ -52,21 +51,9 @@ def warn(files: list[Placed], found: Found) -> None:
                 f"{file.source.path}: the name '{file.source.name}' is taken, so this is "
                 f"'{file.name}'. If both are one thing, delete the copy and pass --overwrite."
             )
-    if stale := [file.name for file in files if file.is_stale]:
-        output.warn(
-            f"These files have not changed, but are now read more exactly: {', '.join(stale)}. "
-            "To store that as a new version, pass --overwrite."
-        )
     agents = (file.source.definition for file in files)
     if any({"tools", "model"} & a.front_matter.keys() for a in agents if isinstance(a, Agent)):
         output.note("Settings such as tools and model are kept for export and sync, not for MCP.")
-    if others := Counter(file.source.pushed_as for file in files if file.source.pushed_as):
-        counts = " and ".join(output.count(n, KINDS[type].noun) for type, n in others.items())
-        output.note(
-            f"`import` makes Agents, which apply only as a task's one role. "
-            f"`apistash push` would store these as {counts}.",
-            "yellow",
-        )
     for each in found.failed:
         output.note(f"failed: {each['path']}: {each['reason']}", "red")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from apistash_cli.files.read.location import Location, is_clutter, is_skill
 from apistash_cli.files.read.reader import Skipped, read
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
+from apistash_cli.files.walk import LINK, walk
 from apistash_cli.system import output
-from apistash_cli.system.disk import LINK, files_under
 from apistash_cli.system.failure import Failure
 
 
@@ -25,7 +25,7 @@ class Found:
         self.failed.append({"path": str(path), "reason": reason_for(error, path)})
 
 
-def find(paths: Sequence[Path], *, split: bool = False, as_agents: bool = True) -> Found:
+def find(paths: Sequence[Path], *, split: bool = False, as_agents: bool = False) -> Found:
     """Reads the files, and those in the folders. `as_agents` makes Agents of rules and skills."""
     found = Found()
     files = _each_once(paths, found, as_agents)
@@ -58,17 +58,19 @@ def _each_once(paths: Sequence[Path], found: Found, as_agents: bool) -> dict[Pat
     files: dict[Path, Location] = {}
     for path in paths:
         try:
-            inside, links = files_under(path, is_clutter)
-        except OSError as error:
+            walked = walk(path, is_clutter)
+        except UNREADABLE as error:
             found.fail(path, error)
             continue
-        for link in links:
+        for each, reason in walked.left_out.items():
+            found.skip(each, reason)
+        for link in walked.links:
             if is_skill(link) and not as_agents:
                 # It is read so that its skill is refused whole, and not taken for loose files.
                 files[link.parent.resolve() / link.name] = Location(link, path, named=False)
             else:
                 found.skip(link, LINK)
-        for file in inside:
+        for file in walked.files:
             if path.is_dir():
                 files.setdefault(file.resolve(), Location(file, path, named=False))
             else:

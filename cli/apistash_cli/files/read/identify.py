@@ -18,14 +18,12 @@ class Placed:
     origin: str
     name: str = ""
     old: Json | None = None
-    # Its item holds the first release's reading of the same text, and is left as it is.
-    is_stale: bool = False
 
     @property
     def change(self) -> str:
         if self.old is None:
             return "new"
-        same = self.is_stale or self.old["digest"] == self.source.definition.digest()
+        same = self.old["digest"] == self.source.definition.digest()
         return "unchanged" if same else "updated"
 
     @property
@@ -71,14 +69,11 @@ def place(files: list[Placed], stored: Iterable[Json], *, overwrite: bool) -> No
         lambda file: [file.source.name] if file.source.native else [],
         same_file,
         lambda file: same_content(file.source),
-        lambda file: same_content(file.source.earlier()) if free else [],
         lambda file: [file.source.name] if overwrite else [],
     ):
         for file in files:
             if not file.name and (name := next((n for n in candidates(file) if n in free), None)):
                 file.name, file.old = name, free.pop(name)
-                if file.change == "updated" and not overwrite:
-                    file.is_stale = file.source.is_read_as(file.old["digest"])
     for file in sorted(files, key=lambda file: not file.source.native):
         if not file.name:
             other = unused(f"{file.source.name[:120]}-{short_hash(tail_of(file.origin))}", taken)

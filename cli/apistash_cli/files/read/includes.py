@@ -3,12 +3,15 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from apistash.models.fields import MAX_TEXT_BYTES
 from apistash_cli.files.read.source import UNREADABLE, reason_for
+from apistash_cli.files.walk import why_left_out
 from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.git import ignored_in
 from apistash_cli.text import front_matter
 from apistash_cli.text.sections import code_lines, trimmed
 
@@ -79,6 +82,10 @@ class _Importer:
             raise Failure("its @ imports are over the limit of 384 KiB in all")
         return trimmed(self.expanded(text, target, depth + 1))
 
+    @cached_property
+    def _ignored(self) -> set[Path]:
+        return ignored_in(self.project)
+
     def _checked(self, target: Path | None, depth: int) -> Path:
         if target is None:
             raise Failure("there is no such file in the project")
@@ -86,6 +93,8 @@ class _Importer:
             raise Failure("it is outside the project")
         if target.suffix.lower() not in _DOCUMENTS:
             raise Failure("it is no document")
+        if reason := why_left_out(target, self.project, self._ignored):
+            raise Failure(reason)
         if depth >= MAX_DEPTH:
             raise Failure(f"imports are followed only {MAX_DEPTH} deep")
         return target

@@ -16,7 +16,8 @@ from apistash.models.errors import Refusal
 from apistash_cli.files.read.location import is_clutter
 from apistash_cli.files.read.names import name_for
 from apistash_cli.files.read.source import Source
-from apistash_cli.system.disk import files_under, read_bytes, text_of
+from apistash_cli.files.walk import walk
+from apistash_cli.system.disk import read_bytes, text_of
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import front_matter
 
@@ -30,7 +31,8 @@ def skill_from(file: Path) -> Source:
             left_out.add(name)
         return name in left_out
 
-    paths, links = files_under(folder, is_left_out)
+    walked = walk(folder, is_left_out)
+    paths, links = walked.files, walked.links
     if links:
         raise Failure(f"{_inside(links[0], folder)} is a link; put the file itself in the skill")
     _check_sizes(paths, folder)
@@ -54,6 +56,8 @@ def skill_from(file: Path) -> Source:
         warnings.append("its front matter is not strict YAML, so some clients will misread it")
     if worth_naming := sorted(name for name in left_out if name in ("node_modules", ".venv")):
         warnings.append(f"{' and '.join(worth_naming)} is left out")
+    if ignored := [_inside(path, folder) for path in walked.ignored]:
+        warnings.append(f"what git ignores is left out: {', '.join(ignored)}")
     if any(path.name == ".env" for path in paths):
         warnings.append("it holds a .env file, which everybody who sees the Skill can read")
     return Source(file, name, Skill.parse(skill), warnings=warnings, blobs=blobs)

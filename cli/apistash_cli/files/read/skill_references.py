@@ -7,7 +7,8 @@ from apistash.models.definitions.agent import MAX_AGENT_BYTES, MAX_COMPONENTS
 from apistash.models.fields import MAX_TEXT_BYTES
 from apistash_cli.files.read.location import is_clutter, is_skill
 from apistash_cli.files.read.source import MAX_FILE_BYTES, UNREADABLE, reason_for
-from apistash_cli.system.disk import files_under, read_text
+from apistash_cli.files.walk import walk
+from apistash_cli.system.disk import read_text
 from apistash_cli.text.sections import Section, plain, title_of, trimmed
 
 _TEXT = ".md .markdown .mdx .txt .rst .adoc .json .yaml .yml .toml .xml .csv .template"
@@ -21,7 +22,7 @@ _POINTING = r"(?i)\b(see|read|refer|to|the|in|at|for|more|details?|full|file|and
 
 def companions(file: Path) -> list[Path]:
     """The files beside a SKILL.md and below it, but for those of a skill inside it."""
-    files, _ = files_under(file.parent, is_clutter)
+    files = walk(file.parent, is_clutter).files
     nested = {each.parent for each in files if is_skill(each)} - {file.parent}
     return [each for each in files if each.name != file.name and nested.isdisjoint(each.parents)]
 

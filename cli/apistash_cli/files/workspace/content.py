@@ -73,11 +73,8 @@ def _compare(api: Api, change: ContentChange, old: Json) -> None:
     if old["digest"] != change.definition.digest():
         found = api.admin("content/get", **change.where)["definition"]
         stored = type(change.definition).parse(found)
-        if change.pointed and change.pointed.had_digest(old["digest"]):
-            change.definition = stored  # its file has not changed
-        else:
-            change.stored = stored
-            _name_fields(change, stored, change.definition)
+        change.stored = stored
+        _name_fields(change, stored, change.definition)
     if change.spec.exposed not in (None, old["exposed"]):
         change.fields.append("exposed")
 

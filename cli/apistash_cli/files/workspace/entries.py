@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from apistash.models.definitions.base import Json
-from apistash.models.errors import Place, Refusal
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.errors import Place
+from apistash.models.kinds import ContentType
 from apistash_cli.files.read.find import read_agent
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
+from apistash_cli.files.walk import OURS, is_ours
 from apistash_cli.files.workspace.pointers import Reach
 from apistash_cli.system.failure import Failure
 
@@ -35,17 +36,6 @@ class Pointed:
     source: Source
     own: Json
     is_glob: bool = False
-
-    def had_digest(self, digest: str) -> bool:
-        """Whether the first release, which read some files less exactly, made this of the entry."""
-        if (earlier := self.source.earlier()) is None or earlier.type != self.source.type:
-            return False
-        model = KINDS[earlier.type].definition
-        own = {name: value for name, value in self.own.items() if name in model.model_fields}
-        try:
-            return model.parse(earlier.definition.as_json() | own).digest() == digest
-        except Refusal:
-            return False
 
     def warnings(self) -> Iterator[str]:
         yield from self.source.warnings
@@ -159,6 +149,8 @@ def _normal(path: Path) -> str:
 
 
 def _read(type: ContentType, path: Path, root: Path, split: bool) -> Source:
+    if is_ours(path):
+        raise Failure(OURS)
     if type == "agents":
         return read_agent(path, root, split=split)
     if type == "skills" and not (path := path / "SKILL.md").is_file():

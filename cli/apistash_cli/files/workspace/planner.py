@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from apistash_cli.commands.content.save_options import Saving
+from apistash_cli.files.walk import OURS
 from apistash_cli.files.workspace import people, sign_in
 from apistash_cli.files.workspace.change import Action, Change
 from apistash_cli.files.workspace.checks import Checks
@@ -49,6 +50,8 @@ def plan(
     changes.sort(key=lambda c: (c.kind, c.name) in own and c.action != "create")
     of_files = ((at, told) for at, pointed in file.pointed.items() for told in pointed.warnings())
     warnings = [file.told(each) for each in (*of_files, *checks.warnings())]
+    left_out = file.entries.reach.left_out.items()
+    warnings += (f"{path} is left out: {why}" for path, why in left_out if why != OURS)
     return Plan(changes, warnings, items.waiting, items.records, bool(now.caller["plans"]))
 
 

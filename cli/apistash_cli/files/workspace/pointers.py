@@ -2,12 +2,14 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from pathlib import Path, PurePath
 
 from apistash_cli.files.read.location import Location, is_clutter
+from apistash_cli.files.walk import why_left_out
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.git import ignored_in
 
 MAX_MATCHES = 20_000
 
@@ -24,6 +26,8 @@ class Reach:
 
     folder: Path
     boundary: Path | None = None
+    # What its globs matched and may not read, each with the reason.
+    left_out: dict[Path, str] = field(default_factory=dict)
 
     @classmethod
     def confined(cls, file: Path) -> "Reach":
@@ -60,8 +64,14 @@ class Reach:
         found = (path for path in start.glob("/".join(rest)) if _is_content(path, start))
         if len(files := sorted(set(islice(found, MAX_MATCHES + 1)))) > MAX_MATCHES:
             raise Failure(f"matches over the limit of {MAX_MATCHES:,} files")
-        if not files:  # with --prune, a mistyped glob would delete all that it once matched
-            raise Failure("matches no folder with a SKILL.md" if skills else "matches no file")
+        ignored = ignored_in(start) if files else set()
+        reasons = {each: why_left_out(each, start, ignored) for each in files}
+        self.left_out.update({each: reason for each, reason in reasons.items() if reason})
+        if not (files := [each for each in files if not reasons[each]]):
+            # With --prune, a mistyped glob would delete all that it once matched.
+            what = "folder with a SKILL.md" if skills else "file"
+            but = " but those that git ignores or that apistash wrote" if reasons else ""
+            raise Failure(f"matches no {what}{but}")
         return _outermost([each.parent for each in files]) if skills else files
 
 
