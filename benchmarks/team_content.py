@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from apistash_cli.text import front_matter
+from apistash_cli.files.read import front_matter
 
 T = TypeVar("T")
 

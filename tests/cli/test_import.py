@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from apistash.models.definitions.agent import Agent
 from apistash_cli.files.read import native
-from apistash_cli.files.read.names import name_for
+from apistash_cli.text.names import name_for
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())

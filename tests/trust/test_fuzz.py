@@ -14,11 +14,11 @@ from apistash.access.rules import split_name
 from apistash.analysis import lint
 from apistash.models.errors import Refusal
 from apistash.models.fields import NAME
-from apistash_cli.files.read import native
+from apistash_cli.files.read import front_matter, native
 from apistash_cli.files.read.agents import agent_from
-from apistash_cli.files.read.names import key_for, name_for
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import front_matter, jsonc, yaml_tree
+from apistash_cli.text import jsonc, yaml_tree
+from apistash_cli.text.names import key_for, name_for
 from tests.support.world import META, MODERN, World
 
 resource = pytest.importorskip("resource")

@@ -10,6 +10,7 @@ PACKAGES = {
     "gemini": "gemini",
     "copilot": "copilot",
     "cursor": "cursor",
+    "opencode": "opencode",
 }
 
 

@@ -1,26 +1,20 @@
-"""Front matter, as YAML where it is YAML, and else key by key, as the tools that load it do."""
+"""Finds and writes a Markdown file's front matter, with no YAML library, which the hook lacks."""
 
+import json
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic_core import to_json
-
-from apistash.models.definitions.base import Json
-from apistash.models.fields import MAX_FRONT_MATTER_BYTES
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import yaml_tree
-from apistash_cli.text.yaml_tree import BadYaml, TooLarge
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 _FIRST_LINE = re.compile(r"^[^\S\n]*+([^\s#].*)", re.MULTILINE)
-_KEY = re.compile(r"([A-Za-z_][\w-]{0,63}):(?=\s|$)")
-# A description's examples hold lines that look like keys.
-_DIALOGUE = {"user", "assistant", "context", "example", "examples", "commentary", "note"}
-# Twice what may be kept, as comments and indentation are not.
-MAX_CHARACTERS = 2 * MAX_FRONT_MATTER_BYTES
-_TOO_LARGE = "the front matter is over the limit of 64 KiB"
-_TEXT_KEYS = ("name", "description")
+_AS_SAVED = re.compile(r"(?ms)(\ufeff?\s*---[ \t]*\r?\n)(.*?)^---[ \t]*\r?$")
+# YAML refuses these raw, and some clients end the front matter at any three dashes.
+_ESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|-(?=--)")
+_PLAIN = re.compile(r"[^\W\d_][\w ,.'()/;?!+=-]*(?<! )")
+_NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 
 def block_of(text: str) -> tuple[str, str]:
@@ -42,80 +36,67 @@ def block_of(text: str) -> tuple[str, str]:
     )
 
 
-def read(text: str) -> tuple[Json, str]:
-    """The fields, of which `name` and `description` are text or absent, and the body."""
-    block, body = block_of(text)
-    if len(block) > MAX_CHARACTERS:
-        raise Failure(_TOO_LARGE)
-    fields = _as_yaml(block)
-    if not _is_sound(fields):
-        fields = _key_by_key(block)
-        if not fields:
-            return {}, text if block else body
-    return {k: v for k, v in fields.items() if v is not None or k not in _TEXT_KEYS}, body
+def is_yes(value: object) -> bool:
+    """Whether a switch is on, in any way that YAML has had of saying so."""
+    return str(value).strip().lower() in ("true", "yes", "y", "on", "1")
 
 
-def is_yaml(text: str) -> bool:
-    """Whether the file's front matter is YAML, and so need not be read key by key."""
-    return _is_sound(_as_yaml(block_of(text)[0]))
+def markdown(fields: Mapping[str, Any], body: str) -> str:
+    """A whole file. With no fields it has no front matter, unless its text could pass for some."""
+    body = body.strip("\n")
+    if not fields and not body.lstrip().startswith("---"):
+        return f"{body}\n"
+    return f"---\n{as_yaml(fields)}---\n\n{body}\n"
 
 
-def as_typed(text: str, key: str, fields: Json) -> str:
-    """A field that is meant as text, even where YAML takes it for a list, as in `[file] [line]`."""
-    if isinstance(value := fields.get(key), str | None):
-        return value or ""
-    typed = "\n".join(by_key(block_of(text)[0]).get(key, ()))[len(key) + 1 :]
-    return " ".join(typed.split())
+def as_yaml(fields: Mapping[str, Any]) -> str:
+    return "".join(f"{line}\n" for line in _lines(fields))
 
 
-def _as_yaml(text: str) -> Any:
-    try:
-        return yaml_tree.parse(text, 50_000, MAX_CHARACTERS).data
-    except TooLarge:
-        raise Failure(f"{_TOO_LARGE}, with its aliases written out") from None
-    except BadYaml:
-        return None
+def typed(text: str, key: str) -> str:
+    """One field's value as it stands in a file that may have a BOM and CRLF, or else ""."""
+    block = _AS_SAVED.match(text)
+    found = block and _field(key).search(block[2])
+    return found[2].strip() if found else ""
 
 
-def _key_by_key(block: str) -> Json:
-    fields, size = {}, 0
-    for key, lines in by_key(block).items():
-        fields[key] = _value(key, lines)
-        if (size := size + len(to_json(fields[key]))) > 4 * MAX_CHARACTERS:
-            raise Failure(f"{_TOO_LARGE}, with its aliases written out")
-    return fields
+def with_field(text: str, key: str, value: Any) -> str:
+    """Sets one field of such a file, and keeps every other byte."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    line = as_yaml({key: value}).replace("\n", newline)
+    if (found := _AS_SAVED.match(text)) is None:
+        return f"---{newline}{line}---{newline}" + text.removeprefix("\ufeff")
+    block, count = _field(key).subn(lambda _: line, found[2])
+    return found[1] + (block if count else line + block) + text[found.end(2) :]
 
 
-def _is_sound(fields: object) -> bool:
-    return (
-        isinstance(fields, dict)
-        and not {"user", "assistant"} <= fields.keys()
-        and all(isinstance(fields.get(key), str | None) for key in _TEXT_KEYS)
-    )
+def _field(key: str) -> re.Pattern[str]:
+    """A key's line, and the indented lines that continue it."""
+    return re.compile(rf"""(?m)^(["']?){re.escape(key)}\1[ \t]*:(.*\n(?:(?:\r?\n)*[ \t].*\n)*)""")
 
 
-def by_key(block: str) -> dict[str, list[str]]:
-    chunks: dict[str, list[str]] = {}
-    current, in_example = "", False
-    for line in block.split("\n"):
-        key = match[1] if (match := _KEY.match(line)) else None
-        if key and current == "description":
-            prose = in_example or key[0].isupper() or key in _DIALOGUE or key in chunks
-            key = None if prose else key
-        if key:
-            chunks[current := key] = [line]
-        elif current:
-            chunks[current].append(line)
-        if tags := re.findall("</?example>", line):
-            in_example = tags[-1] == "<example>"
-    return chunks
+def _lines(value: Mapping[str, Any] | list[Any]) -> Iterator[str]:
+    if isinstance(value, list):
+        for each in value:
+            first, *rest = _lines(each) if _is_nested(each) else [_scalar(each)]
+            yield f"- {first}"
+            yield from (f"  {line}" for line in rest)
+        return
+    for key, each in value.items():
+        if _is_nested(each):
+            yield f"{_scalar(key)}:"
+            yield from (f"  {line}" for line in _lines(each))
+        else:
+            yield f"{_scalar(key)}: {_scalar(each)}"
 
 
-def _value(key: str, lines: list[str]) -> Any:
-    fields = _as_yaml("\n".join(lines))
-    if _is_sound(fields) and fields.keys() == {key}:
-        return fields[key]
-    text = "\n".join(lines)[len(key) + 1 :].strip()
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        return text[1:-1]
-    return re.sub(r"^[|>][+-]?\s*\n\s*", "", text)
+def _is_nested(value: object) -> bool:
+    return isinstance(value, dict | list) and bool(value)
+
+
+def _scalar(value: object) -> str:
+    """Plain where YAML cannot take it for anything else. Otherwise as JSON, which YAML reads."""
+    is_plain = isinstance(value, str) and _PLAIN.fullmatch(value) and "---" not in value
+    if is_plain and str(value).lower() not in _NOT_TEXT:
+        return str(value)
+    return _ESCAPED.sub(lambda c: f"\\u{ord(c[0]):04x}", json.dumps(value, ensure_ascii=False))

@@ -10,8 +10,7 @@ from apistash.models.definitions.prompt import Prompt
 from apistash.models.definitions.rule import Rule
 from apistash_cli.files.export import agents
 from apistash_cli.files.export.settings import known_to
-from apistash_cli.files.read import native
-from apistash_cli.text import front_matter
+from apistash_cli.files.read import front_matter, native
 
 # The last lines that `push` gives a command, to carry its arguments over MCP.
 _CARRIERS = re.compile(

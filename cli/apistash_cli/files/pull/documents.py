@@ -12,10 +12,10 @@ from apistash.models.kinds import KINDS
 from apistash_cli.files.pull.drafts import Drafts
 from apistash_cli.files.pull.fields import changed, with_changes
 from apistash_cli.files.pull.front_matter import with_fields
-from apistash_cli.files.read import native
+from apistash_cli.files.read import front_matter, native, scope
 from apistash_cli.files.read.skill_references import companions
 from apistash_cli.files.read.source import UNREADABLE, Source
-from apistash_cli.text import front_matter, globs, line_edits
+from apistash_cli.text import line_edits
 from apistash_cli.text.sections import cut, trimmed
 
 _CODEX_BODY = "developer_instructions"
@@ -106,7 +106,7 @@ def _rule_fields(source: Source, fields: Json, old: Json, new: Json) -> tuple[Js
     if not names & {"load_when", "globs"}:
         return fields, {}
     usual = "globs" if is_cursor else "applyTo" if is_copilot else "paths"
-    key = next((each for each in globs.KEYS if each in fields), usual)
+    key = next((each for each in scope.KEYS if each in fields), usual)
     always = not (new["globs"] or new.get("load_when"))
     if "alwaysApply" in fields or (always and (is_cursor or is_copilot)):
         fields["alwaysApply"] = always

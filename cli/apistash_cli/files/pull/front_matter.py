@@ -4,12 +4,14 @@ import re
 
 from apistash.models.definitions.base import Json
 from apistash_cli.files.pull.fields import changed
-from apistash_cli.text import front_matter, yaml_edits
+from apistash_cli.files.read import front_matter
+from apistash_cli.text import yaml_edits
+from apistash_cli.text.front_matter import block_of
 
 
 def with_fields(text: str, new: Json, as_typed: Json) -> str:
     """The file's text with `new` for its fields. `as_typed` gives the exact text for some."""
-    (old, body), (block, _) = front_matter.read(text), front_matter.block_of(text)
+    (old, body), (block, _) = front_matter.read(text), block_of(text)
     if old == new:
         return text
     if not old:

@@ -7,10 +7,11 @@ from pathlib import Path
 from apistash.models.definitions.agent import MAX_AGENT_BYTES, MAX_COMPONENTS, Agent
 from apistash.models.definitions.base import Json
 from apistash_cli.files.read import split as splitting
-from apistash_cli.files.read.names import key_for, name_for
+from apistash_cli.files.read.scope import globs_of
 from apistash_cli.files.read.source import Source
 from apistash_cli.system.failure import Failure
-from apistash_cli.text.globs import EVERY_FILE, globs_of, in_words
+from apistash_cli.text.globs import EVERY_FILE, in_words
+from apistash_cli.text.names import key_for, name_for
 from apistash_cli.text.sections import Section, at_most, cut, prose_of
 
 KEYS_PER_CALL = 20
@@ -47,7 +48,8 @@ def agent_from(
                 "",
                 [replace(lead, title="Overview" if sections else written[:200]), *sections],
             )
-        why = {"load_when": in_words(globs), "reason": "its file's own globs"}
+        condition = f"The task reads or changes a file that matches {in_words(globs)}"
+        why = {"load_when": condition, "reason": "its file's own globs"}
         sections = [replace(each, **why) for each in at_most(sections, KEYS_PER_CALL)]  # type: ignore[arg-type]
     sections = at_most(sections, max(MAX_COMPONENTS - len(references), 1))
 
@@ -56,10 +58,8 @@ def agent_from(
         for each in (*sections, *references):
             key = key_for(each.title, reasons)
             reasons[key] = each.reason
-            condition = {"load_when": each.load_when} if each.load_when else {}
-            components.append(
-                {"key": key, "name": each.title, "instructions": each.text} | condition
-            )
+            when = {"load_when": each.load_when} if each.load_when else {}
+            components.append({"key": key, "name": each.title, "instructions": each.text} | when)
         whole = {"description": description, "identity": identity or description}
         return Agent.parse(whole | {"components": components, "front_matter": kept}), reasons
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from apistash_cli.files.read import front_matter
 from apistash_cli.files.read.agents import agent_from
 from apistash_cli.files.read.source import MAX_FILE_BYTES, Source
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import front_matter
 
 # Strings and comments. tomllib is slow on the rest, and quadratic in a dotted key's parts.
 _TOML_TEXT = re.compile(

@@ -10,15 +10,14 @@ from pathlib import Path
 from apistash.models.definitions.agent import MAX_AGENT_BYTES, MAX_COMPONENTS
 from apistash.models.definitions.base import Json
 from apistash.models.definitions.prompt import Prompt
-from apistash_cli.files.read import skill_references
+from apistash_cli.files.read import front_matter, skill_references
 from apistash_cli.files.read.agents import agent_from
 from apistash_cli.files.read.location import Location, is_skill
-from apistash_cli.files.read.names import name_for
 from apistash_cli.files.read.prompts import input_markers, with_arguments
 from apistash_cli.files.read.source import MAX_FILE_BYTES, UNREADABLE, Source
 from apistash_cli.system.disk import read_text
-from apistash_cli.text import front_matter
 from apistash_cli.text.globs import EVERY_FILE
+from apistash_cli.text.names import name_for
 
 
 def reading(file: Path, split: bool) -> Source | None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from apistash_cli.files.read.location import repository_of
-from apistash_cli.files.read.names import short_hash, unused
 from apistash_cli.files.read.source import Source
 from apistash_cli.remote.api import Json
+from apistash_cli.text.names import short_hash, unused
 
 
 @dataclass

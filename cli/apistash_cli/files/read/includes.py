@@ -12,7 +12,7 @@ from apistash_cli.files.walk import why_left_out
 from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.git import ignored_in
-from apistash_cli.text import front_matter
+from apistash_cli.text.front_matter import block_of
 from apistash_cli.text.sections import code_lines, trimmed
 
 MAX_DEPTH = 5  # as in Claude Code
@@ -71,7 +71,7 @@ class _Importer:
             return None  # a decorator, a package or a person
         try:
             target = self._checked(target, depth)
-            text = front_matter.block_of(read_text(target, MAX_TEXT_BYTES))[1]
+            text = block_of(read_text(target, MAX_TEXT_BYTES))[1]
         except UNREADABLE as error:
             why = reason_for(error, target or file)
             self.warnings.append(f"@{path} stays as typed, without that file's text: {why}")

@@ -7,10 +7,12 @@ import yaml
 
 from apistash.models.definitions.agent import MAX_COMPONENTS, Agent, Component
 from apistash.models.definitions.base import Definition, Json
+from apistash_cli.files.read import front_matter
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.workspace.model import AgentSpec, Placed, PromptSpec, RuleSpec
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import front_matter, yaml_tree
+from apistash_cli.text import yaml_tree
+from apistash_cli.text.front_matter import block_of
 from apistash_cli.text.sections import trimmed
 
 MARK, FORMAT = "apistash", 1
@@ -28,11 +30,11 @@ _LOOKALIKE = rf"(?m)^(?=\\*{_FENCE}[ \t]*$)"
 
 
 def is_native(text: str) -> bool:
-    return bool(re.search(rf"(?m)^{MARK}: *\d", front_matter.block_of(text)[0]))
+    return bool(re.search(rf"(?m)^{MARK}: *\d", block_of(text)[0]))
 
 
 def read(path: Path, text: str) -> Source:
-    block, body = front_matter.block_of(text)
+    block, body = block_of(text)
     fields = {"name": path.stem} | _mapping(block, text.count("\n", 0, text.index(block)))
     if fields.pop(MARK, None) != FORMAT:
         raise Failure(f"this release reads only '{MARK}: {FORMAT}'. Upgrade to read the file.")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from apistash.models.definitions.base import Json
 from apistash.models.definitions.prompt import ARGUMENT, Prompt
-from apistash_cli.files.read.names import name_for
 from apistash_cli.files.read.source import Source
 from apistash_cli.system.failure import Failure
+from apistash_cli.text.names import name_for
 from apistash_cli.text.sections import trimmed
 
 # By an argument's name: what stands before its value in the template, and its description.

@@ -5,7 +5,14 @@ from functools import cache, partial
 
 from apistash.models.definitions.base import Json
 from apistash.models.kinds import ContentType
-from apistash_cli.files.read import codex, first_release, native, skill_references
+from apistash_cli.files.read import (
+    codex,
+    first_release,
+    front_matter,
+    native,
+    scope,
+    skill_references,
+)
 from apistash_cli.files.read.agents import agent_from
 from apistash_cli.files.read.includes import with_imports
 from apistash_cli.files.read.location import Location, is_skill
@@ -15,7 +22,6 @@ from apistash_cli.files.read.skill_folders import skill_from
 from apistash_cli.files.read.source import MAX_FILE_BYTES, Source
 from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import front_matter, globs
 
 
 class Skipped(Failure):
@@ -74,7 +80,7 @@ def _from_markdown(at: Location, text: str, split: bool, as_agents: bool) -> Sou
         return agent_from(file, at.stem, fields, body, split)
     if as_agents:
         source = _rule_as_agent(at, fields, body, split)
-        source.warnings.extend(filter(None, [globs.why_unread(text, fields)]))
+        source.warnings.extend(filter(None, [scope.why_unread(text, fields)]))
         return source
     if at.is_folder_instructions and not at.named:
         raise Skipped("holds one project's instructions; name it to store it")
@@ -82,7 +88,7 @@ def _from_markdown(at: Location, text: str, split: bool, as_agents: bool) -> Sou
 
 
 def _rule(at: Location, text: str, fields: Json, body: str) -> Source:
-    if cause := globs.why_unread(text, fields):
+    if cause := scope.why_unread(text, fields):
         raise Failure(cause)
     return rule_from(at, fields, body)
 
@@ -101,4 +107,4 @@ def _rule_as_agent(at: Location, fields: Json, body: str, split: bool) -> Source
 
 
 def _has_globs(agent: Source) -> bool:
-    return not agent.definition.as_json()["front_matter"].keys().isdisjoint(globs.KEYS)
+    return not agent.definition.as_json()["front_matter"].keys().isdisjoint(scope.KEYS)

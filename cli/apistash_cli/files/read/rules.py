@@ -2,15 +2,16 @@
 
 from apistash.models.definitions.base import Json
 from apistash.models.definitions.rule import Rule
+from apistash_cli.files.read import scope
 from apistash_cli.files.read.includes import with_imports
 from apistash_cli.files.read.location import Location
-from apistash_cli.files.read.names import name_for
 from apistash_cli.files.read.source import Source
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import globs
+from apistash_cli.text.names import name_for
 from apistash_cli.text.sections import title_of, trimmed
 
-_UNDERSTOOD = {"name", "description", "alwaysApply", "load_when", "agents", *globs.KEYS}
+_UNDERSTOOD = {"name", "description", "alwaysApply", "load_when", "agents", *scope.KEYS}
 
 
 def rule_from(at: Location, fields: Json, body: str) -> Source:
@@ -30,17 +31,17 @@ def rule_from(at: Location, fields: Json, body: str) -> Source:
 
 def files_in_scope(at: Location, fields: Json) -> list[str]:
     """The rule's globs, or else all of the folder that it is kept for."""
-    whole = [globs.everything_in(at.scope)] if at.scope else []
-    return globs.globs_of(fields, at.scope) or whole
+    whole = [globs.within(at.scope, "**")] if at.scope else []
+    return scope.globs_of(fields, at.scope) or whole
 
 
 def _scope(at: Location, fields: Json, name: str, topic: str) -> Json:
     condition = str(fields.get("load_when") or "")
-    if globs.globs_of(fields):
+    if scope.globs_of(fields):
         return {"globs": files_in_scope(at, fields)} | (
             {"load_when": condition} if condition else {}
         )
-    if not condition and (globs.always_applies(fields) or not at.needs_a_reason_to_apply):
+    if not condition and (scope.always_applies(fields) or not at.needs_a_reason_to_apply):
         return {"globs": files_in_scope(at, fields)}
     # With a description the client lets the model choose. Without one, only a person can.
     if not condition and fields.get("description", "").strip():

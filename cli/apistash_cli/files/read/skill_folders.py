@@ -13,13 +13,13 @@ from apistash.models.definitions.skill import (
     SkillFile,
 )
 from apistash.models.errors import Refusal
+from apistash_cli.files.read import front_matter
 from apistash_cli.files.read.location import is_clutter
-from apistash_cli.files.read.names import name_for
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.walk import walk
 from apistash_cli.system.disk import read_bytes, text_of
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import front_matter
+from apistash_cli.text.names import name_for
 
 
 def skill_from(file: Path) -> Source:

@@ -1,12 +1,15 @@
-"""Valid names and keys from what people write."""
+"""Valid names for items, keys and files, from what people write."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Container
 
-from apistash.models.fields import NAME
+MAX_SKILL_NAME = 64  # in the Agent Skills format
 
+# As models/fields.py has it, which the hook cannot afford to import.
+_NAME = r"[a-z0-9][a-z0-9._-]{0,127}"
+_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 _SPELT_OUT = {"#": "sharp", "+": "plus", "ß": "ss", "ø": "o", "æ": "ae", "ł": "l", "đ": "d"}
 
 
@@ -17,7 +20,7 @@ def short_hash(text: str) -> str:
 def name_for(written: str, noun: str = "agent") -> str:
     """Depends on nothing but what is written. What it must drop, it makes up for with a hash."""
     written = unicodedata.normalize("NFC", written.strip())
-    if re.fullmatch(NAME, written):
+    if re.fullmatch(_NAME, written):
         return written
     letters = unicodedata.normalize("NFKD", written.lower())
     letters = "".join(each for each in letters if not unicodedata.combining(each))
@@ -39,3 +42,26 @@ def unused(key: str, taken: Container[str]) -> str:
     while candidate in taken:
         candidate = f"{key[:120]}-{(number := number + 1)}"
     return candidate
+
+
+def file_name(name: str) -> str:
+    """A name that is one plain file on every system, changed only if it must be."""
+    plain = re.sub(r"[^a-z0-9._-]|^\W|\.$|^$", "-", name)
+    return plain if plain == name and not re.fullmatch(_DEVICE, name) else hashed(plain, name)
+
+
+def hashed(name: str, *source: str) -> str:
+    """A file's name, made distinct by what it stands for."""
+    digest = short_hash("\n".join(source))
+    return f"{name.replace('.', '-')[: MAX_SKILL_NAME - 7]}-{digest}".lstrip("-")
+
+
+def is_safe_path(path: str) -> bool:
+    """Whether a Skill's path stays inside its folder, on every system."""
+    return all(
+        part
+        and not re.search(r'[\x00-\x1f\\:*?"<>|]|[. ]$', part)
+        and not re.fullmatch(_DEVICE, part)
+        and part.lower() != ".git"
+        for part in path.split("/")
+    )

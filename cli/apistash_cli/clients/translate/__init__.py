@@ -1,0 +1,1 @@
+"""Writes an item as one client's files, by what the adapters declare. Pure."""

@@ -1,0 +1,38 @@
+"""The one way from an item to a client's files, for `sync` and `export` alike."""
+
+from collections.abc import Callable
+
+from apistash_cli.clients import formats
+from apistash_cli.clients.formats import WRITTEN_FOR, Formats, Item, Json, Written
+from apistash_cli.clients.translate import agents, prompts, rules, skills
+
+_WRITERS: dict[str, Callable[[Formats, Item], Written]] = {
+    "agents": agents.write,
+    "rules": rules.write,
+    "skills": skills.write,
+    "prompts": prompts.write,
+}
+
+
+def write(client: Formats, item: Item) -> Written:
+    """Depends on nothing but the item, so its result holds until that item changes."""
+    if item.type not in _WRITERS:
+        return Written({}, lost=(f"{client.title} has no such files, so it is left out",))
+    return _WRITERS[item.type](client, item)
+
+
+def needs_mark(client: Formats, item: Item) -> bool:
+    """Whether an item that was read from this client's file must say so, in `written_for`.
+
+    Most need not, since their settings speak for themselves. Those that have a setting which is
+    unknown here, or a syntax which means something else in plain Markdown, do.
+    """
+    marked = item._replace(definition=with_mark(client, item.definition))
+    return any(
+        write(each, item).files != write(each, marked).files for each in {client, formats.default()}
+    )
+
+
+def with_mark(client: Formats, definition: Json) -> Json:
+    settings = definition.get("front_matter", {}) | {WRITTEN_FOR: client.name}
+    return definition | {"front_matter": settings}

@@ -1,0 +1,59 @@
+"""Decides which of an item's kept settings a client gets, and names those that it does not."""
+
+import re
+from collections.abc import Iterable
+
+from apistash_cli.clients import formats
+from apistash_cli.clients.formats import WRITTEN_FOR, Formats, Item, Json
+
+# The writers set these themselves, or translate them.
+_SET_APART = ("name", "description", WRITTEN_FOR)
+_TRANSLATED = ("model", "tools", "agent")
+
+
+class Kept:
+    """An item's settings, seen from the client that it is being written for."""
+
+    def __init__(self, client: Formats, item: Item) -> None:
+        self._client, self._type = client, item.type
+        stored: Json = item.definition.get("front_matter", {})
+        self.all = {k: v for k, v in stored.items() if k not in _SET_APART and v is not None}
+        self.display_name = stored.get("name")
+        self._is_marked = WRITTEN_FOR in stored
+        # The clients whose words the settings can be in.
+        self.authors = [
+            each for each in formats.every() if stored.get(WRITTEN_FOR, each.name) == each.name
+        ]
+        self.is_own = self._is_marked and self.authors == [client]
+
+    @property
+    def author(self) -> Formats:
+        """The client in whose syntax the text is."""
+        return self.authors[0] if len(self.authors) == 1 else formats.default()
+
+    def accepted(self) -> Json:
+        """A file's own client gets all that it had. Another gets what means the same to it."""
+        return {k: v for k, v in self.all.items() if self.is_own or self._accepts(k, v)}
+
+    def lost(self, carried: Iterable[str]) -> tuple[str, ...]:
+        """`carried` are the settings that were written, or translated."""
+        names = self.all.keys() - {*carried, *self._limits(carried)}
+        listed = ", ".join(name for name in self.all if name in names)
+        return (f"left out, as {self._client.title} would not accept it: {listed}",) * bool(names)
+
+    def unenforced(self, carried: Iterable[str]) -> tuple[str, ...]:
+        listed = ", ".join(self._limits(carried))
+        return (f"{self._client.title} cannot enforce its {listed}",) * bool(listed)
+
+    def _limits(self, carried: Iterable[str]) -> list[str]:
+        limits = {name for each in self.authors for name in each.other_limits(self._type, self.all)}
+        return sorted(limits - set(carried))
+
+    def _accepts(self, name: str, value: object) -> bool:
+        if name == "model":
+            return isinstance(value, str) and bool(re.fullmatch(self._client.models, value))
+        knowing = [each for each in self.authors if name in each.settings.get(self._type, ())]
+        if check := self._client.settings.get(self._type, {}).get(name):
+            return bool(knowing) and check(value)
+        is_unknown = not knowing and name not in _TRANSLATED
+        return is_unknown and self._client.is_default and not self._is_marked
