@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from apistash_cli.remote import logins
+from apistash_cli.remote import saved_logins
 from tests.support.world import refused
 
 
@@ -103,7 +103,7 @@ def test_with_an_overlap_two_keys_work_and_a_third_ends_the_first(world, cli):
 def test_a_login_is_private_follows_a_rotation_and_goes_to_no_other_server(world, cli):
     unset = {"APISTASH_KEY": "", "APISTASH_URL": ""}
     cli("login", cli("whoami", "--json").json["url"] + "/mcp/", stdin=world.operator_key + "\r\n")
-    assert sys.platform == "win32" or logins.saved_path().stat().st_mode & 0o077 == 0
+    assert sys.platform == "win32" or saved_logins.every()[0].path.stat().st_mode & 0o077 == 0
     cli("operator", "rotate", "--yes", **unset)
     assert cli("whoami", "--json", **unset).json["role"] == "operator"
     assert "refused the key" in cli("whoami", code=1).err

@@ -50,16 +50,21 @@ def member(cli, person, monkeypatch):
     return cli
 
 
+def tokens():
+    [only] = saved.every().values()
+    return only
+
+
 def expire():
-    saved.path().write_text(json.dumps(saved.load() | {"expires_at": time.time()}))
+    saved.path(tokens()["id"]).write_text(json.dumps(tokens() | {"expires_at": time.time()}))
 
 
 def test_a_login_renews_itself_and_logout_ends_it(world, member):
-    first = saved.load()
-    assert saved.path().stat().st_mode & 0o077 == 0
+    first = tokens()
+    assert saved.path(tokens()["id"]).stat().st_mode & 0o077 == 0
     expire()
     assert member("whoami", "--json").json["user"] == DEV
-    assert saved.load()["refresh_token"] != first["refresh_token"]
+    assert tokens()["refresh_token"] != first["refresh_token"]
     assert member("dashboard", "--json").json["url"].endswith("/o/example/dashboard")
     member("logout")
     assert [entry["kind"] for entry in world.admin("sign_ins/list")["items"]] == ["browser"]
@@ -69,12 +74,12 @@ def test_a_login_renews_itself_and_logout_ends_it(world, member):
 def test_commands_that_start_together_renew_once(world, member):
     expire()
     command = [sys.executable, "-m", "apistash_cli", "hook", "claude-code", "--headers"]
-    address = {"CLAUDE_CODE_MCP_SERVER_URL": saved.issuer_of(saved.load()) + "/mcp"}
+    address = {"CLAUDE_CODE_MCP_SERVER_URL": saved.issuer_of(tokens()) + "/mcp"}
     with world.wire.recording() as sent, ThreadPoolExecutor(3) as pool:
         environment = os.environ | address
         printed = set(pool.map(lambda _: subprocess.check_output(command, env=environment), "abc"))
     assert [json.loads(each) for each in printed] == [
-        {"Authorization": f"Bearer {saved.load()['agent_token']}"}
+        {"Authorization": f"Bearer {tokens()['agent_token']}"}
     ]
     assert [each.operation for each in sent].count("TransactWriteItems") == 1
 

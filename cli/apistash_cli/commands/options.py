@@ -52,7 +52,7 @@ class Account:
 
 
 def open_account(slug: str | None) -> Account:
-    api = logins.api()
+    api = logins.api(slug)
     if slug:
         return Account(api, slug)
     slugs = [each["account"] for each in islice(api.pages("accounts/list"), 11)]

@@ -1,19 +1,26 @@
 """Which server a command talks to, and with which key or sign-in."""
 
-import json
 import os
 import re
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
-import platformdirs
 from pydantic import BaseModel, Field, ValidationError
 
+from apistash_cli.remote import saved_logins
 from apistash_cli.remote.api import Api, Json
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.oauth.client import SignedInApi
-from apistash_cli.system.disk import write_whole
+from apistash_cli.remote.saved_logins import SavedLogin
+from apistash_cli.system import project_file
+from apistash_cli.system.disk import write_private, write_whole
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.homes import config_home
+from apistash_cli.system.state import short_id, write_json
+
+_ADMINISTERS = ("operator", "admin")
 
 
 class Login(BaseModel):
@@ -23,7 +30,11 @@ class Login(BaseModel):
     connection_key: str | None = Field(default=None, repr=False)
     # The local server keeps its operator key here, and is told of a rotated one.
     folder: Path | None = None
-    # For a login by browser, which has no key: what signing_in/saved.py holds.
+    # What `whoami` said of the key when it was saved, and when that was.
+    account: str = ""
+    role: str = ""
+    since: float = 0
+    # For a login by browser, which has no key: what oauth/saved.py holds.
     signed_in: Json | None = Field(default=None, exclude=True, repr=False)
 
     def api(self) -> Api:
@@ -34,14 +45,44 @@ class Login(BaseModel):
         )
 
 
-def saved_path() -> Path:
-    """Where `login` and `init` save."""
-    return platformdirs.user_config_path("apistash") / "saved-login.json"
+def save(login: Login) -> None:
+    """Saves a key as the latest login. It replaces one of the same kind for the same account."""
+    kind = (login.url, login.account, login.role in _ADMINISTERS)
+    path = Path(config_home(), f"saved-login-{short_id(*kind)}.json")
+    _write(login.model_copy(update={"since": time.time()}), path)
+    for other in saved_logins.every():
+        same = (
+            other.key == login.key or (other.url, other.account, other.role in _ADMINISTERS) == kind
+        )
+        if same and other.path != path and not (other.sign_in or other.is_local):
+            _drop(other)
 
 
-def save(login: Login, path: Path | None = None) -> None:
-    saved_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_whole(path or saved_path(), login.model_dump_json(indent=2).encode(), private=True)
+def _drop(old: SavedLogin) -> None:
+    """Forgets one key, and keeps the other if its file holds two."""
+    if not ((login := load(old.path)) and login.connection_key):
+        old.path.unlink(missing_ok=True)
+    elif old.key == login.connection_key:
+        _write(login.model_copy(update={"connection_key": None}), old.path)
+    else:
+        left = {"key": login.connection_key, "connection_key": None, "role": "connection"}
+        _write(login.model_copy(update=left), old.path)
+
+
+def identify_saved_keys() -> None:
+    """Records the account of each key that was saved without one, to tell it from a new login."""
+    for old in saved_logins.every():
+        if not (old.account or old.role == "operator" or old.is_local):
+            with suppress(Failure):
+                identity, login = Api(old.url, old.key).admin("whoami"), load(old.path)
+                if login:
+                    known = {"account": identity.get("account") or login.account}
+                    known |= {"role": identity["role"]} if old.key == login.key else {}
+                    _write(login.model_copy(update=known), old.path)
+
+
+def _write(login: Login, path: Path) -> None:
+    write_private(path, login.model_dump_json(indent=2).encode())
 
 
 def load(path: Path) -> Login | None:
@@ -58,12 +99,12 @@ def save_local(login: Login) -> None:
     for path in _local_paths():
         if _has_stopped(path) or ((other := load(path)) and other.folder == login.folder):
             path.unlink(missing_ok=True)
-    save(login, saved_path().with_name(f"local-{httpx.URL(login.url).port}.json"))
+    _write(login, Path(config_home(), f"local-{httpx.URL(login.url).port}.json"))
 
 
 def _local_paths() -> list[Path]:
     """Those that run come first, and the newest first among them."""
-    paths = list(saved_path().parent.glob("local-*[0-9].json"))
+    paths = list(Path(config_home()).glob("local-*[0-9].json"))
     if len(paths) < 2:
         return paths
     return sorted(paths, key=lambda path: (_has_stopped(path), -path.stat().st_mtime))
@@ -87,26 +128,58 @@ def lock_file(folder: Path) -> Path:
     return folder / "lock"
 
 
-def current() -> Login:
+def current(account: str | None = None, folder: Path = Path()) -> Login:
+    """The environment's key, else the login for this account or project, else the latest."""
     url, key = (os.environ.get(name, "").strip() for name in ("APISTASH_URL", "APISTASH_KEY"))
     if url and key:
         return Login(url=checked_url(url), key=checked_key(key))
-    known = [login for login in map(load, [saved_path(), *_local_paths()]) if login]
-    if signed_in := saved.load():
-        known.insert(0, Login(url=signed_in["url"], key="", signed_in=signed_in))
     # A saved key goes only to the server that it was saved for.
-    login = next((login for login in known if not url or login.url == checked_url(url)), None)
-    if login is None:
+    known = [login for login in _known() if not url or login.url == checked_url(url)]
+    if not known:
         raise Failure(
             f"Set APISTASH_KEY, or run `apistash login {checked_url(url)}`."
             if url
             else "No server is known. Run `apistash serve`, or `apistash login URL`."
         )
-    return Login(url=login.url, key=checked_key(key)) if key else login
+    if key:  # a project's file must not choose where it is sent
+        return Login(url=known[0].url, key=checked_key(key))
+    known = narrowed(known, account or saved.split_address(url)[1], folder)
+    return _login_of([login for login in known if login.url == known[0].url])
 
 
-def api() -> Api:
-    return current().api()
+def narrowed(known: list[SavedLogin], account: str | None, folder: Path) -> list[SavedLogin]:
+    """Keeps the logins to the account, and of those the folder's project's, if there are any."""
+    wanted = [("", account or os.environ.get("APISTASH_ACCOUNT", ""))]
+    with suppress(Failure, OSError):  # a damaged file stops no command that does not need it
+        wanted.append(saved.split_address(project_file.address_at(folder)))
+    for each in wanted:
+        known = [login for login in known if login.fits(*each)] or known
+    return known
+
+
+def _known() -> list[SavedLogin]:
+    """Of the local servers, those that run come first."""
+    for path in Path(config_home()).glob("saved-login*.json"):
+        load(path)  # names a damaged one
+    places = {path: place for place, path in enumerate(_local_paths(), 1)}
+    return sorted(saved_logins.every(), key=lambda login: places.get(login.path, 0))
+
+
+def _login_of(logins: list[SavedLogin]) -> Login:
+    """The latest of one server's. A key that administers nothing leaves that to one that does."""
+    latest = logins[0]
+    if latest.sign_in:
+        return Login(url=latest.url, key="", signed_in=latest.sign_in)
+    keys = [each for each in logins if not each.sign_in and each.fits("", latest.account)]
+    plain = next((each.key for each in keys if each.role == "connection"), None)
+    if latest.role == "connection":
+        latest = next((each for each in keys if each.role in _ADMINISTERS), latest)
+    for_agents = plain if latest.role in (*_ADMINISTERS, "connection") else None
+    return Login(url=latest.url, key=latest.key, connection_key=for_agents, account=latest.account)
+
+
+def api(account: str | None = None) -> Api:
+    return current(account).api()
 
 
 def mcp_api() -> Api:
@@ -115,22 +188,13 @@ def mcp_api() -> Api:
         return SignedInApi(login.signed_in, "agent_token")
     if login.connection_key or os.environ.get("APISTASH_KEY"):
         return Api(login.url, login.connection_key or login.key)
-    return Api(login.url, connected_keys().get(login.url, login.key))
-
-
-def connected_keys() -> dict[str, str]:
-    """The keys of the Connections that `connect` made, by server and any role."""
-    path = _connected_path()
-    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    made = saved_logins.made_keys().items()
+    plain = (k for use, k in made if " " not in use and saved.split_address(use)[0] == login.url)
+    return Api(login.url, login.key if login.account else next(plain, login.key))
 
 
 def save_connected_key(use: str, key: str) -> None:
-    _connected_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_whole(_connected_path(), json.dumps(connected_keys() | {use: key}).encode(), private=True)
-
-
-def _connected_path() -> Path:
-    return saved_path().with_name("connected-keys.json")
+    write_json(saved_logins.made_keys_path(), saved_logins.made_keys() | {use: key})
 
 
 def checked_url(text: str) -> str:
@@ -155,9 +219,9 @@ def operator_key_file(folder: Path) -> Path:
 
 def replace_key(old: str, new: str) -> None:
     """After a rotation, wherever the old key was saved."""
-    for path in (saved_path(), *_local_paths()):
+    for path in dict.fromkeys(each.path for each in saved_logins.every() if not each.sign_in):
         if (login := load(path)) and old in (login.key, login.connection_key):
             field = "key" if login.key == old else "connection_key"
-            save(login.model_copy(update={field: new}), path)
+            _write(login.model_copy(update={field: new}), path)
             if login.folder and field == "key":
                 write_whole(operator_key_file(login.folder), new.encode(), private=True)

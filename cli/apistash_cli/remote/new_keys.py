@@ -12,10 +12,10 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from apistash.models.keys import hash_key, new_key
-from apistash_cli.remote import logins
 from apistash_cli.remote.api import Api, Refused
 from apistash_cli.system import output
 from apistash_cli.system.disk import cause_of, write_whole
+from apistash_cli.system.homes import config_home
 
 # A request that was under way when its command died can still take effect for a while.
 IN_DOUBT_SECONDS = 900
@@ -30,7 +30,7 @@ class Kept(BaseModel):
 
 
 def folder() -> Path:
-    return logins.saved_path().with_name("unshown-keys")
+    return Path(config_home(), "unshown-keys")
 
 
 def connection_purpose(account: str, name: str) -> str:

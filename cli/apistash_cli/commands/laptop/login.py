@@ -3,18 +3,21 @@
 import os
 import sys
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from apistash_cli.commands.options import JsonOption, YesOption, group, hidden_input
 from apistash_cli.commands.people.new_key import Issue
-from apistash_cli.remote import logins
+from apistash_cli.remote import logins, saved_logins
 from apistash_cli.remote.api import Api, Json
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.oauth.client import SignedInApi
+from apistash_cli.remote.saved_logins import SavedLogin
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.homes import config_home
 
 operator = group("The deployment's operator key.")
 
@@ -56,12 +59,15 @@ def init(
         f"The operator key of {address}",
         as_json,
         {"url": address},
-        save_login=lambda key: logins.save(logins.Login(url=address, key=key)),
+        save_login=partial(_save_operator_key, address),
     )
     if not issue.finish_earlier_run():
         issue.run(install, replaces_login=True)
-    _sign_out()
-    output.note(f"Saved the login in {logins.saved_path()}. Next: apistash apply WORKSPACE.yaml")
+    output.note(f"Saved the login in {config_home()}. Next: apistash apply WORKSPACE.yaml")
+
+
+def _save_operator_key(url: str, key: str) -> None:
+    logins.save(logins.Login(url=url, key=key, role="operator"))
 
 
 def login(
@@ -77,52 +83,79 @@ def login(
     """Sign in through your browser. Or save a key, which is asked for or read from a pipe."""
     address, _, invitation = url.partition("/invitation?code=")
     url, account = logins.checked_url(address), saved.split_address(address)[1]
-    if account:
-        from apistash_cli.remote.oauth import flow  # so that no other command waits for Authlib
-
-        flow.sign_in(url, account, invitation=invitation, open_browser=not no_browser)
-        identity = SignedInApi(saved.load() or {}, "access_token").admin("whoami")
-        output.report(as_json, identity | {"url": url}, f"Logged in to {url} as {_who(identity)}.")
-        if os.environ.get("APISTASH_KEY"):
-            output.warn("APISTASH_KEY is set, and commands use it in place of this login.")
-        return output.note("Next, in a project: apistash connect CLIENT")
     by_browser = f"To sign in by browser, give your account's address: {url}/o/ACCOUNT"
-    if no_browser:
+    if no_browser and not account:
         raise Failure(by_browser)
-    if sys.stdin.isatty():
-        output.note(by_browser)
-    return _save_key(url, as_json)
+    if account:
+        from apistash_cli.remote.oauth import flow  # its web server is slow to load
+
+        new = flow.sign_in(url, account, invitation=invitation, open_browser=not no_browser)
+        identity = SignedInApi(new, "access_token").admin("whoami")
+        logins.identify_saved_keys()
+    else:
+        if sys.stdin.isatty():
+            output.note(by_browser)
+        identity = _save_key(url)
+    output.report(as_json, identity | {"url": url}, f"Logged in to {url} as {_who(identity)}.")
+    if account and os.environ.get("APISTASH_KEY"):
+        output.warn("APISTASH_KEY is set, and commands use it in place of this login.")
 
 
-def _save_key(url: str, as_json: bool) -> None:
+def _save_key(url: str) -> Json:
     key = logins.checked_key(hidden_input("Key"))
     identity = Api(url, key).admin("whoami")
-    _sign_out()
-    earlier = logins.load(logins.saved_path())
-    if identity["role"] == "connection" and earlier and earlier.url == url:
-        # It administers nothing, so the saved key stays for administration.
-        logins.save(earlier.model_copy(update={"connection_key": key}))
+    account = identity.get("account") or ""
+    logins.identify_saved_keys()
+    logins.save(logins.Login(url=url, key=key, account=account, role=identity["role"]))
+    for earlier in saved_logins.every():
+        if earlier.sign_in and (earlier.url, earlier.account) == (url, account):
+            _end(earlier)
+    return identity
+
+
+def logout(
+    address: Annotated[
+        str | None, typer.Argument(help="Which login, if not the one that commands use here.")
+    ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every login, and the keys that `connect` made.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """End a sign-in or forget a saved key, and remove what was synced with it."""
+    known = [login for login in saved_logins.every() if not login.is_local]
+    if address:
+        wanted = logins.checked_url(address), saved.split_address(address)[1]
+        if not (ending := [login for login in known if login.fits(*wanted)]):
+            raise Failure(f"You are not logged in to {address}.")
     else:
-        logins.save(logins.Login(url=url, key=key))
-    output.report(as_json, identity | {"url": url}, f"Logged in to {url} as {_who(identity)}.")
+        ending = known if every else _in_use(known)
+    for login in ending:
+        _end(login)
+    if every:
+        saved_logins.made_keys_path().unlink(missing_ok=True)
+    left = list(dict.fromkeys(login.address for login in known if login not in ending))
+    told = (
+        f"Logged out of {', '.join(dict.fromkeys(e.address for e in ending))}. " if ending else ""
+    )
+    told += f"You are still logged in to {', '.join(left)}." if left else "No login is saved now."
+    output.report(as_json, {"logins": left}, told)
 
 
-def logout(as_json: JsonOption = False) -> None:
-    """End the sign-in, or else forget the saved key. Commands then use the local server."""
-    if _sign_out() and logins.saved_path().exists():
-        told = "Signed out. Commands use the key that you saved earlier; `logout` again forgets it."
-        return output.report(as_json, {}, told)
-    logins.saved_path().unlink(missing_ok=True)
-    return output.report(as_json, {}, "No login is saved now.")
+def _in_use(known: list[SavedLogin]) -> list[SavedLogin]:
+    """The sign-in that commands use here, or else the keys that they use."""
+    if not (known := logins.narrowed(known, None, Path())) or known[0].sign_in:
+        return known[:1]
+    return [each for each in known if not each.sign_in and each.fits(*known[0][:2])]
 
 
-def _sign_out() -> bool:
-    """Ends the login by browser, if there is one. It would otherwise come before a saved key."""
-    if signed_in := saved.path().exists():
+def _end(login: SavedLogin) -> None:
+    if login.sign_in:
         from apistash_cli.remote.oauth import flow
 
-        flow.sign_out()
-    return signed_in
+        flow.sign_out(login.key)
+    else:
+        login.path.unlink(missing_ok=True)
 
 
 def whoami(as_json: JsonOption = False) -> None:

@@ -11,7 +11,7 @@ import platformdirs
 import typer
 
 from apistash_cli.commands.options import JsonOption
-from apistash_cli.remote import logins
+from apistash_cli.remote import logins, saved_logins
 from apistash_cli.system import output
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def _welcome(url: str, started: "Started", data: Path, log: Path) -> None:
     else:
         output.say("\nNext, in another terminal:", "bold")
         output.say(f"  {command} apply WORKSPACE.yaml")
-    if (saved := logins.load(logins.saved_path())) and saved.url != url:
+    if (saved := next(iter(saved_logins.every()), None)) and saved.url != url:
         output.warn(
             f"Commands use your saved login, {saved.url}. For this server, set APISTASH_URL={url}"
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from apistash.models.keys import hash_key
 from apistash_cli.commands.content.references import located
 from apistash_cli.commands.options import open_account
-from apistash_cli.remote import logins, new_keys
+from apistash_cli.remote import logins, new_keys, saved_logins
 from apistash_cli.remote.api import Api, Json, Refused, Unconfirmed
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
@@ -30,7 +30,7 @@ def choose(
     if not special and Api(login.url, login.key).admin("whoami")["role"] != "operator":
         return Chosen(login.connection_key or login.key)
     use = f"{login.url} {special}".strip()
-    made = Chosen(logins.connected_keys().get(use, ""), use)
+    made = Chosen(saved_logins.made_keys().get(use, ""), use)
     for known in [made] if special else [Chosen(login.connection_key or ""), made]:
         with suppress(Refused):
             if known.key and account in (

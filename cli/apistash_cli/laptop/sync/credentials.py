@@ -98,5 +98,5 @@ def _logins() -> list[Json]:
     """The login by browser, the saved key, and then the local servers', newest first."""
     folder = Path(config_home())
     local = sorted(folder.glob("local-*[0-9].json"), key=lambda path: -path.stat().st_mtime)
-    found = [saved.load() or {}, *map(read_json, (folder / "saved-login.json", *local))]
+    found = [*saved.every().values(), *map(read_json, (*folder.glob("saved-login*"), *local))]
     return [login for login in found if "url" in login]

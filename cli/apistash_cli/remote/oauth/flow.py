@@ -1,22 +1,22 @@
 """Signs in through a browser (RFC 8252), and signs out."""
 
+import hashlib
 import queue
 import secrets
+import socket
 import sys
 import threading
 import time
 import webbrowser
+from base64 import urlsafe_b64encode
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 
-from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
-from authlib.oauth2.rfc7636 import create_s256_code_challenge
-
-from apistash_cli.laptop.sync.disk import Json
 from apistash_cli.remote.oauth import endpoints, renew, saved
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import Json
 
 WAIT_SECONDS = 600
 
@@ -26,8 +26,8 @@ _PAGE = (
 )
 
 
-def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool = True) -> None:
-    """Saves a new sign-in, and ends the one that it replaces."""
+def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool = True) -> Json:
+    """Saves a new sign-in, and ends any earlier one to the same account."""
     issuer, verifier = f"{url}/o/{account}", secrets.token_urlsafe(32)
     # With no token, a server that has sign-in objects to just that.
     _, probed = endpoints.post(issuer, "revoke")
@@ -36,16 +36,17 @@ def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool 
     if probed.get("error") != "invalid_request":
         raise Failure(f"{issuer} does not answer as apistash's sign-in does. Check the address.")
     with _Listener() as listener:
-        start = prepare_grant_uri(
-            "/authorize",
-            saved.CLIENT_ID,
-            "code",
-            listener.address,
-            state=listener.state,
-            code_challenge=create_s256_code_challenge(verifier),
-            code_challenge_method="S256",
-            resource=f"{issuer}/mcp",
-        )
+        challenge = urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
+        request = {
+            "response_type": "code",
+            "client_id": saved.CLIENT_ID,
+            "redirect_uri": listener.address,
+            "state": listener.state,
+            "code_challenge": challenge.decode(),
+            "code_challenge_method": "S256",
+            "resource": f"{issuer}/mcp",
+        }
+        start = f"/authorize?{urlencode(request)}"
         if invitation:
             start = f"/invitation?{urlencode({'code': invitation, 'then': start})}"
         answer = listener.wait(issuer + start, open_browser)
@@ -61,21 +62,24 @@ def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool 
         code=answer["code"],
         code_verifier=verifier,
         redirect_uri=listener.address,
+        device=socket.gethostname(),
     )
     if status != 200:
         cause = tokens.get("error_description", "The server did not answer.")
         raise Failure(f"The sign-in did not finish. {cause} Run the command again.")
+    new: Json = {"url": url, "account": account, "id": secrets.token_hex(8), "since": time.time()}
     with renew.lock():
-        earlier = saved.load()
-        saved.keep({"url": url, "account": account, "id": secrets.token_hex(8)}, tokens, asked_at)
-    if earlier:
-        _revoke(earlier)
+        earlier = [each["id"] for each in saved.every().values() if saved.issuer_of(each) == issuer]
+        saved.keep(new, tokens, asked_at)
+    for id in earlier:
+        sign_out(id)
+    return saved.load(new["id"]) or {}
 
 
-def sign_out() -> None:
+def sign_out(id: str) -> None:
     with renew.lock():
-        earlier = saved.load()
-        saved.path().unlink(missing_ok=True)
+        earlier = saved.load(id)
+        saved.path(id).unlink(missing_ok=True)
     if earlier:
         _revoke(earlier)
 

@@ -2,11 +2,13 @@
 
 import sys
 import time
+from pathlib import Path
 
 from filelock import FileLock
 
-from apistash_cli.laptop.sync.disk import short_id
 from apistash_cli.remote.oauth import endpoints, saved
+from apistash_cli.system.homes import config_home
+from apistash_cli.system.state import short_id
 
 # These must all fit in the 30 seconds in which the server repeats an answer that was lost.
 TRIES = 3
@@ -14,14 +16,14 @@ TRIES = 3
 
 def lock() -> FileLock:
     """Held by whatever replaces or removes the saved tokens."""
-    saved.path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(saved.path().with_suffix(".lock"), timeout=TRIES * endpoints.SECONDS + 6)
+    (folder := Path(config_home())).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FileLock(folder / "sign-in.lock", timeout=TRIES * endpoints.SECONDS + 6)
 
 
-def renew(spent: str) -> int:
+def renew(id: str, spent: str) -> int:
     """`spent` is the short ID of the refresh token that the caller saw. Returns an exit code."""
     with lock():
-        old = saved.load()
+        old = saved.load(id)
         if old is None or short_id(old["refresh_token"]) != spent:
             return 0
         for attempt in range(TRIES):
@@ -42,4 +44,4 @@ def renew(spent: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(renew(sys.argv[1]))
+    sys.exit(renew(*sys.argv[1:]))

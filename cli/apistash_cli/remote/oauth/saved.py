@@ -1,4 +1,4 @@
-"""The saved tokens of a login by browser, and keeping them fresh."""
+"""The saved tokens of each login by browser, and keeping them fresh."""
 
 import re
 import sys
@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import Literal
 
-from apistash_cli.laptop.sync.disk import Json, read_json, short_id, write_json
 from apistash_cli.system.homes import config_home
+from apistash_cli.system.state import Json, read_json, short_id, write_json
 
 # The first has the member's rights. The second has none, and is all that hooks and clients get.
 Use = Literal["access_token", "agent_token"]
@@ -33,13 +33,19 @@ def split_address(address: str) -> tuple[str, str]:
     return (found[1], found[2]) if found else (address, "")
 
 
-def path() -> Path:
-    return Path(config_home(), "sign-in.json")
+def every() -> dict[Path, Json]:
+    """Each saved sign-in, by its file."""
+    found = {file: read_json(file) for file in Path(config_home()).glob("sign-in*.json")}
+    return {file: saved for file, saved in found.items() if saved.keys() >= _FIELDS}
 
 
-def load() -> Json | None:
-    saved = read_json(path())
-    return saved if saved.keys() >= _FIELDS else None
+def path(id: str) -> Path:
+    files = (file for file, saved in every().items() if saved["id"] == id)
+    return next(files, Path(config_home(), f"sign-in-{id}.json"))
+
+
+def load(id: str) -> Json | None:
+    return next((saved for saved in every().values() if saved["id"] == id), None)
 
 
 def issuer_of(saved: Json) -> str:
@@ -49,7 +55,7 @@ def issuer_of(saved: Json) -> str:
 def keep(saved: Json, answer: Json, asked_at: float) -> None:
     """Saves the token endpoint's answer."""
     tokens = {name: answer[name] for name in ("access_token", "agent_token", "refresh_token")}
-    write_json(path(), saved | tokens | {"expires_at": asked_at + answer["expires_in"]})
+    write_json(path(saved["id"]), saved | tokens | {"expires_at": asked_at + answer["expires_in"]})
 
 
 def token(id: str, use: Use, lasting: float = _MARGIN_SECONDS) -> str:
@@ -66,8 +72,7 @@ def token(id: str, use: Use, lasting: float = _MARGIN_SECONDS) -> str:
 
 
 def _load_same(id: str) -> Json:
-    """A later login may be to another server, which must not be sent this one's request."""
-    if (saved := load()) is None or saved["id"] != id:
+    if (saved := load(id)) is None:
         raise Ended
     return saved
 
@@ -81,7 +86,7 @@ def _renew(saved: Json) -> int:
 
     # -P keeps the current folder, which can be a stranger's repository, off the import path.
     module = ("-P", "-m", "apistash_cli.remote.oauth.renew")
-    command = [sys.executable, *module, short_id(saved["refresh_token"])]
+    command = [sys.executable, *module, saved["id"], short_id(saved["refresh_token"])]
     quiet = subprocess.DEVNULL
     return subprocess.Popen(
         command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True

@@ -1,0 +1,101 @@
+"""Finds a project's `.apistash.json` from any folder in it, and checks what it holds."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from apistash_cli.system.disk import read_bytes
+from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import Json
+
+NAME = ".apistash.json"
+MAX_BYTES = 64 * 1024
+# It is shown in commands for a person to paste, so it holds nothing that a shell would act on.
+ADDRESS = r"https?://[A-Za-z0-9._:/\[\]-]{1,200}/o/[a-z0-9][a-z0-9_-]{0,63}"
+
+
+class Checkout(NamedTuple):
+    """A git working tree."""
+
+    top: Path
+    # The repository's own folder, which all its worktrees share.
+    shared: Path
+
+    @property
+    def main(self) -> Path:
+        """The repository's main working tree. A bare repository has none, and stands for it."""
+        return self.shared.parent if self.shared.name == ".git" else self.shared
+
+
+def checkout_of(start: Path) -> Checkout | None:
+    """The working tree that a folder is in. It reads git's files, since running git is slow."""
+    for top in (start, *start.parents):
+        if (git := top / ".git").is_dir():
+            return Checkout(top, git)
+        if git.is_file():
+            own = top / _line_of(git).removeprefix("gitdir: ")
+            return Checkout(top, (own / _line_of(own / "commondir")).resolve())
+    return None
+
+
+def _line_of(path: Path) -> str:
+    try:
+        return read_bytes(path, MAX_BYTES).decode(errors="surrogateescape").strip()
+    except OSError:
+        return ""
+
+
+def locate(start: Path) -> tuple[Path, Path] | None:
+    """The nearest connected folder at or above this one, within its repository, and its file.
+
+    A worktree has only what is committed, so there the main working tree's file counts too.
+    """
+    checkout = checkout_of(start := start.resolve())
+    for folder in (start, *start.parents):
+        if (file := folder / NAME).is_file():
+            return folder, file
+        if checkout and checkout.main != checkout.top:
+            file = checkout.main / folder.relative_to(checkout.top) / NAME
+            if file.is_file():
+                return folder, file
+        if checkout and folder == checkout.top:
+            break
+    return None
+
+
+def read(path: Path) -> Json:
+    """Returns the file's settings, which are empty if it is missing."""
+    if not path.is_file():
+        return {}
+    try:
+        settings = json.loads(read_bytes(path, MAX_BYTES))
+    except (ValueError, RecursionError):
+        raise Failure(f"{path} is not valid JSON.") from None
+    if not _is_well_formed(settings):
+        raise Failure(
+            f"{path} must hold an object with a `role` (text), `only` (a list of text) and "
+            "`clients` (an object for each)."
+        )
+    if "address" in settings and not re.fullmatch(ADDRESS, str(settings["address"])):
+        raise Failure(f"The `address` in {path} must look like https://HOST/o/ACCOUNT.")
+    return dict(settings)
+
+
+def address_at(start: Path) -> str:
+    """The address of the account that a folder's project belongs to, or nothing."""
+    found = locate(start)
+    return str(read(found[1]).get("address", "")) if found else ""
+
+
+def _is_well_formed(settings: object) -> bool:
+    if not isinstance(settings, dict):
+        return False
+    only, clients = settings.get("only", []), settings.get("clients", {})
+    if not (isinstance(only, list) and isinstance(clients, dict)):
+        return False
+    if not all(isinstance(each, dict) for each in clients.values()):
+        return False
+    variables = [each.get("key_variable", "") for each in clients.values()]
+    texts = (settings.get("role", ""), *only, *variables)
+    return all(isinstance(text, str) and text.isprintable() and len(text) <= 200 for text in texts)
