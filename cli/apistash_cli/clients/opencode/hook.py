@@ -1,0 +1,48 @@
+"""What OpenCode's plugin is answered. The plugin stands in for hooks, which OpenCode lacks."""
+
+import json
+from pathlib import Path
+
+from apistash_cli.clients.hook import Answer, Entry, Event, Hook, Json, shown
+
+# By a file's folder, its section in OpenCode's settings and the field that holds its text.
+_SECTIONS = {"agents": ("agent", "prompt"), "commands": ("command", "template")}
+
+
+class OpenCode(Hook):
+    entries = (Entry("config"),)
+    # It reads agents and commands before a plugin runs, so the answer holds the changed ones.
+    reloads = ("agents", "skills", "prompts")
+    asks_once = True
+    skill_tool = ("skill", "name")
+
+    def at_start(self, event: Event, answer: Answer) -> str:
+        config: dict[str, Json] = {}
+        for file in answer.rewritten:
+            if file.parent.name in _SECTIONS:
+                section, text_field = _SECTIONS[file.parent.name]
+                config.setdefault(section, {})[file.stem] = _settings(file, text_field)
+        texts = {"context": answer.context, "subagent_context": answer.for_subagents}
+        return json.dumps(texts | {"notices": shown(answer.notices), "config": config})
+
+    def at_subagent(self, event: Event, answer: Answer) -> str:
+        return json.dumps({"context": answer.context, "notices": shown(answer.notices)})
+
+
+def _settings(file: Path, text_field: str) -> Json:
+    """Reads back a file that a sync wrote, in which each setting is a line of JSON or one word."""
+    head, _, body = file.read_text("utf-8").removeprefix("---\n").partition("---\n")
+    fields = (line.partition(": ") for line in head.split("\n") if line)
+    return {str(_value(name)): _value(value) for name, _, value in fields} | {
+        text_field: body.strip()
+    }
+
+
+def _value(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+HOOK = OpenCode()
