@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.files import skill, write
 
-TOKEN = "ghp_" + "q7Zr" * 9
+TOKEN = "token:" + "q7Zr" * 9  # which only may be one, so it can be stored
 
 
 def test_a_skill_is_shown_compared_by_file_and_rolled_back(cli, tmp_path):

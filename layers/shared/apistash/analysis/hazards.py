@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from apistash.analysis.credentials import credentials_in, unmarked
+
 # Joiners and direction marks are spelling in many scripts, and in emoji. Beside ASCII they hide.
 _HIDDEN = re.compile(
     r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u180e\u200b\u202a-\u202e\u2060-\u2064\u2066-\u206f"
@@ -12,13 +14,9 @@ _HIDDEN = re.compile(
 )
 _REGIONAL_FLAG = re.compile(r"\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
 
-_SECRETS = {
-    "an apistash key": r"\baps_[A-Za-z0-9_-]{40,}",
-    "an AWS access key": r"\b(?:AKIA|ASIA)[A-Z2-7]{16}\b",
-    "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,})",
-    "a Slack token": r"\bxox[abprs]-[0-9]{8,}-[A-Za-z0-9-]{10,}",
-    "a Google API key": r"\bAIza[A-Za-z0-9_-]{35}",
-    "an API key": r"\b(?:sk-[A-Za-z0-9_-]{32,}|[sr]k_live_[A-Za-z0-9]{20,})",
+# What may be a secret, beside what surely is one.
+_LIKELY = {
+    "an API key": r"\bsk-[A-Za-z0-9_-]{32,}",
     "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s{1,40}[A-Za-z0-9+/]{40}",
     "a signed token": r"\beyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,}",
     "a password in a URL": r"://[^\s:/@]{1,64}:(?=[^\s@]{0,64}[0-9])[^\s@/$<{*]{10,64}@",
@@ -27,7 +25,6 @@ _SECRETS = {
         r"(?=[\w/+-]{0,60}[0-9])(?=[\w/+-]{0,60}[A-Za-z])[A-Za-z0-9/+]{20,}"
     ),
 }
-_PLACEHOLDER = re.compile(r"(?i)example|your|xxxx|0000|1234|abcd|dummy|placeholder|password@")
 
 
 def hidden_characters(text: str) -> Iterator[tuple[int, str]]:
@@ -39,12 +36,8 @@ def hidden_characters(text: str) -> Iterator[tuple[int, str]]:
 
 def secrets(text: str) -> list[tuple[int, str]]:
     """What each line seems to hold, as (line number, kind). Never the secret itself."""
-    kinds: dict[int, str] = {}
-    for kind, pattern in _SECRETS.items():
-        line, counted = 1, 0
-        for found in re.finditer(pattern, text):
-            line, counted = line + text.count("\n", counted, found.start()), found.start()
-            cut_short = text.startswith(("...", "…"), found.end())
-            if not (cut_short or _PLACEHOLDER.search(found[0])):
-                kinds.setdefault(line, kind)
+    kinds = {each.line: each.kind for each in credentials_in(text)}
+    for kind, pattern in _LIKELY.items():
+        for line, _ in unmarked(pattern, text):
+            kinds.setdefault(line, kind)
     return sorted(kinds.items())

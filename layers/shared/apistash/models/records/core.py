@@ -318,7 +318,10 @@ class Head(Content):
     in_space_file: bool = False
     # The digest of the definition that a workspace file last gave it.
     applied: str = ""
+    # The file that it came from, and the name and the digest that any file last gave it.
     source: str = ""
+    source_name: str = ""
+    source_digest: str = ""
     # Whose save through a management tool left it unexposed. Empty once an admin has decided.
     awaiting: str = ""
     # The bytes that all its versions take. 0 if they were never counted: the sweep fills that in.

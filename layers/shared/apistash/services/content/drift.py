@@ -15,7 +15,7 @@ VERSIONS_SEARCHED = 500
 MAX_EDITS = 10
 
 # The notes that the command gives the versions that it reads from files.
-_FROM_FILES = ("apply", "push", "import")
+_FROM_FILES = ("apply", "push", "upload", "import")
 
 
 def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
@@ -23,9 +23,9 @@ def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
     newest = islice(session.store.lists.versions(head.id, ""), VERSIONS_SEARCHED)
     live = [each for each in newest if each.number <= head.latest and rules.was_live(head, each)]
     log = _since_rollback(session, head)
-    # `apply` logs a `configure` when it finds that the file has caught up with a rollback.
+    # A command logs a `configure` when it finds that the file has caught up with a rollback.
     caught_up = not log or any(entry.action.endswith(".configure") for entry in log)
-    base = _base(head, live, request.digest, caught_up)
+    base = _base(head, live, request, caught_up)
     edits = islice(chain(_rollback(head, log), _saves(session, head, live, base)), MAX_EDITS)
     return m.Drift(
         base=base,
@@ -34,15 +34,16 @@ def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
     )
 
 
-def _base(head: Head, live: list[Version], digest: str, caught_up: bool) -> int:
-    """The version that was last applied, or a later one that `pull` has put into the file."""
-    pulled = next((each.number for each in live if each.digest == digest), 0)
-    if head.applied == head.digest:
+def _base(head: Head, live: list[Version], request: m.FindDrift, caught_up: bool) -> int:
+    """The version that a file last gave, or a later one that `pull` has put into the file."""
+    pulled = next((each.number for each in live if each.digest == request.digest), 0)
+    # To a workspace file, a push from somebody's laptop is an edit like any other.
+    given = head.source_digest if request.pushed else head.applied or head.source_digest
+    if given == head.digest:
         return head.active if caught_up else max(head.active, pulled)
-    if head.applied:
-        return max(next((each.number for each in live if each.digest == head.applied), 0), pulled)
-    # `push` and the first release's `apply` record no digest, so their versions go by the note.
-    return max(next((each.number for each in live if each.note in _FROM_FILES), 0), pulled)
+    # If the item remembers no digest, a version's note says that it came from a file.
+    found = (v.number for v in live if (v.digest == given if given else v.note in _FROM_FILES))
+    return max(next(found, 0), pulled)
 
 
 def _saves(session: AdminSession, head: Head, live: list[Version], base: int) -> Iterator[m.Edit]:

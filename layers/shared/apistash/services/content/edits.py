@@ -138,7 +138,7 @@ def activate(author: Author, head: Head, number: int, **settings: Any) -> Head:
     return new
 
 
-def rename(author: Author, head: Head, name: str, taken: Head | None) -> Head:
+def rename(author: Author, head: Head, name: str, taken: Head | None, **settings: Any) -> Head:
     """Renames an item within its space. `taken` is what has the new name now, if anything."""
     if name == head.name:
         return head
@@ -146,7 +146,9 @@ def rename(author: Author, head: Head, name: str, taken: Head | None) -> Head:
     transaction, new = author.begin(), head
     if KINDS[head.type].has_files:
         new = serving(transaction, author, head, version_of(author.store, head, head.active), name)
-    commit(transaction, author, head, new := new.but(name=name), "rename", was=head.name)
+    commit(
+        transaction, author, head, new := new.but(name=name, **settings), "rename", was=head.name
+    )
     return new
 
 
@@ -235,7 +237,8 @@ def _not_under_review(head: Head) -> Refusal:
 
 def _differing(head: Head, settings: dict[str, Any]) -> dict[str, Any]:
     """Those of the settings that change, for the audit log."""
-    told = (name for name in settings if name not in ("open_to_expose", "applied"))
+    untold = ("open_to_expose", "applied", "source_name", "source_digest")
+    told = (name for name in settings if name not in untold)
     return {name: settings[name] for name in told if getattr(head, name) != settings[name]}
 
 

@@ -69,7 +69,9 @@ def as_shown(session: AdminSession, head: Head) -> Head:
     """Without what only those who manage its space may know."""
     if permissions.manages(session.principal, head.space):
         return head
-    return head.but(latest=head.active, waiting=0, awaiting="", source="")
+    head = head.but(latest=head.active, waiting=0, awaiting="")
+    is_planned = head.space in permissions.planned_spaces(session.principal)
+    return head if is_planned else head.but(source="", source_name="", source_digest="")
 
 
 def get_content(session: AdminSession, request: m.GetContent) -> m.ItemDetail:
@@ -93,7 +95,9 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
             edits.require_free(old)
         edits.require_version(old, request.expected_version or old.active)
     digest = definition.named(old.name if old else request.name).digest()
-    settings = request.given("source") | _as_listed(request, digest)
+    settings = request.given("source", "source_name") | _as_listed(request, digest)
+    if settings:
+        settings["source_digest"] = digest
     of_its_file = dict(settings)
     if old is None or request.exposed is not None:
         settings |= exposure.decided(session, old, request.exposed is not False)
@@ -188,10 +192,14 @@ def rename_content(session: AdminSession, request: m.RenameContent) -> m.ItemWri
     head = existing_item(session, request)
     permissions.require_not_hidden_by_admin(session.principal, head, "rename")
     DEFINITIONS[head.type].check_name(request.new_name)
+    edits.require_version(head, request.expected_version or head.active)
     taken = session.store.read(
         lambda s: s.head(head.space, head.type, request.new_name, drafts=True)
     )
-    return _written(head, edits.rename(session.author, head, request.new_name, taken))
+    of_its_file = request.given("source", "source_name")
+    return _written(
+        head, edits.rename(session.author, head, request.new_name, taken, **of_its_file)
+    )
 
 
 def delete_content(session: AdminSession, request: m.OneItem) -> m.ItemDeleted:

@@ -8,7 +8,7 @@ from apistash.models.kinds import ContentType
 from apistash.models.records.core import VERSION_BYTES, Head, TextRef, Version, new_id, now
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.content import uploads
+from apistash.services.content import credentials, uploads
 from apistash.store.transaction import Transaction
 
 
@@ -52,6 +52,7 @@ def save(
     head, (space, name) = (
         (place, (place.space, place.name)) if isinstance(place, Head) else (None, place)
     )
+    credentials.refuse_in_version(author.store, head, definition, contents, marks.get("note", ""))
     item_id, texts, size = head.id if head else new_id(), definition.texts(), VERSION_BYTES
     if sizes := definition.file_sizes():
         upload = uploads.upload_for(author, space, name, head)

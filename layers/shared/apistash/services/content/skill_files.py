@@ -8,7 +8,7 @@ from apistash.models.errors import bad_field
 from apistash.models.records.core import Head, Upload
 from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession, no_such
-from apistash.services.content import uploads
+from apistash.services.content import credentials, uploads
 from apistash.services.content.items import existing_item, find_item
 from apistash.services.content.models import items as m
 from apistash.services.content.versions import definition_of
@@ -17,14 +17,14 @@ from apistash.services.review.proposal_views import open_proposal
 
 def find_missing(session: AdminSession, request: m.FindMissing) -> m.Missing:
     return m.Missing(
-        missing=uploads.missing(session.author, _upload(session, request), request.files)
+        missing=uploads.missing(session.author, _upload(session, request)[1], request.files)
     )
 
 
 def stage_files(session: AdminSession, request: m.StageFiles) -> models.Changed:
-    return models.Changed(
-        changed=uploads.stage(session.author, _upload(session, request), request.files)
-    )
+    head, upload = _upload(session, request)
+    credentials.refuse_in_files(session.store, head, request.files)
+    return models.Changed(changed=uploads.stage(session.author, upload, request.files))
 
 
 def read_files(session: AdminSession, request: m.ReadFiles) -> m.FileContents:
@@ -59,7 +59,7 @@ def _item(request: m.OneSkill) -> m.OneItem:
     return m.OneItem(type="skills", **request.given("account", "space", "name"))
 
 
-def _upload(session: AdminSession, request: m.OneSkill) -> Upload:
+def _upload(session: AdminSession, request: m.OneSkill) -> tuple[Head | None, Upload]:
     space = find_item(session, _item(request))[0]
     head = session.store.read(lambda s: s.head(space, "skills", request.name, drafts=True))
-    return uploads.upload_for(session.author, space, request.name, head)
+    return head, uploads.upload_for(session.author, space, request.name, head)

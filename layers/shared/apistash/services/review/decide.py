@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from apistash.analysis.credentials import require_none, texts_of
 from apistash.analysis.merge import Merged, merge
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
@@ -108,6 +109,7 @@ def _with_comment(proposal: Proposal, by: Person, text: str | None) -> Proposal:
     )
     if text is None or repeated:
         return proposal
+    require_none(texts_of(text, ("comment",)), ())
     new = Comment(author=by.name, at=now(), on_revision=proposal.revisions, text=text)
     comments = [*proposal.comments, new]
     if sum(len(each.as_bytes()) for each in comments) > MAX_COMMENT_BYTES:

@@ -14,6 +14,9 @@ class FindDrift(OneItem):
     digest: Annotated[str, characters(64)] = Field(
         default="", description="That of the definition which the file gives now."
     )
+    pushed: bool = Field(
+        default=False, description="The file is pushed, and so is no workspace file's."
+    )
 
 
 class Edit(Model):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from apistash.models.base import Model, invalid
+from apistash.models.base import Input, Model, invalid
 from apistash.models.fields import (
     Name,
     Note,
@@ -67,7 +67,16 @@ class GetContent(OneItem):
     version: VersionNumber | None = None
 
 
-class PutContent(Adopting, OneItem):
+class FromFile(Input):
+    source: Annotated[str, characters(1024)] | None = Field(
+        default=None, description="The file that it comes from. Left out, it stays."
+    )
+    source_name: ResourcePath | None = Field(
+        default=None, description="The name that the file gives it. Left out, it stays."
+    )
+
+
+class PutContent(FromFile, Adopting, OneItem):
     definition: dict[str, Any] = Field(description="The type's fields, as in a workspace file.")
     exposed: bool | None = Field(default=None, description="Left out: true if new, else as it is.")
     expected_version: int | None = Field(
@@ -81,9 +90,6 @@ class PutContent(Adopting, OneItem):
     propose: bool = Field(default=False, description="Make a proposal, even where none is needed.")
     proposal: ProposalId | None = Field(default=None, description="Make a revision of this one.")
     bypass: Reason | None = Field(default=None, description="An admin's reason to skip review.")
-    source: Annotated[str, characters(1024)] | None = Field(
-        default=None, description="The file that it was imported from. Left out, it stays."
-    )
 
 
 class ListHistory(Paging, OneItem):
@@ -145,8 +151,11 @@ class FileContents(Model):
     )
 
 
-class RenameContent(OneItem):
+class RenameContent(FromFile, OneItem):
     new_name: ResourcePath
+    expected_version: VersionNumber | None = Field(
+        default=None, description="Refuse unless this version is active."
+    )
 
 
 class ExposeContent(OneItem):
@@ -174,6 +183,8 @@ class ItemView(Model):
     )
     applied: str = Field(default="", description="The digest that a workspace file last gave it.")
     source: str
+    source_name: str = Field(default="", description="The name that a file last gave it.")
+    source_digest: str = Field(default="", description="The digest that a file last gave it.")
     awaiting: str = Field(description="Whose unexposed save no admin has decided on, if anyone's.")
     mcp_name: str | None = Field(default=None, description="A Custom Tool's name over MCP.")
     vetted: bool = Field(
