@@ -15,7 +15,7 @@ Parameters:
   AllowedOrigins:
     Type: String
     Default: ""
-    Description: Browser origins that may call /mcp, separated by commas. Coding agents send none.
+    Description: Browser origins that may call /mcp besides Claude's and ChatGPT's, separated by commas.
   RequestsPerSecond:
     Type: Number
     Default: 500
@@ -467,9 +467,14 @@ Resources:
     Properties:
       RetentionInDays: !Ref LogRetentionDays
 
+  # The AWS account has one policy, of limited size, that lets the gateway write to log groups.
+  # Once it is full, only groups under /aws/vendedlogs/ can be added.
   AccessLogs:
     Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
     Properties:
+      LogGroupName: !Sub /aws/vendedlogs/apistash/${AWS::StackName}/access
       RetentionInDays: !Ref LogRetentionDays
 
   # Over MCP a failure is HTTP 200, so the gateway's own metrics would miss it.
@@ -639,3 +644,12 @@ Outputs:
     Value: !Ref AuditTable
   UsageTable:
     Value: !Ref UsageTable
+  FunctionLogs:
+    Description: The log group of every function but usage.
+    Value: !Ref FunctionLogs
+  UsageLogs:
+    Description: The log group of the usage function.
+    Value: !Ref UsageLogs
+  AccessLogs:
+    Description: The gateway's log group.
+    Value: !Ref AccessLogs

@@ -59,3 +59,23 @@ def test_a_sweep_is_scheduled_and_a_failed_one_is_not_sent_again():
     for queue in (rule["RetryPolicy"], manage["EventInvokeConfig"]):
         assert queue["MaximumRetryAttempts"] == 0
         assert queue["MaximumEventAgeInSeconds"] < 15 * 60
+
+
+def test_the_access_log_is_where_a_full_resource_policy_still_admits_it():
+    destination = template.resources("AWS::Serverless::HttpApi")["Api"]["AccessLogSettings"]
+    group = template.load()["Resources"][destination["DestinationArn"]["GetAtt"].split(".")[0]]
+    name = group["Properties"]["LogGroupName"]["Sub"]
+    assert name.startswith("/aws/vendedlogs/")
+    assert "${AWS::StackName}" in name
+
+
+def test_each_log_group_is_named_by_an_output():
+    for group in template.resources("AWS::Logs::LogGroup"):
+        assert template.load()["Outputs"][group]["Value"] == {"Ref": group}
+
+
+def test_the_docs_price_the_alarms_and_dashboards_that_the_stack_has():
+    page = (template.ROOT / "docs" / "deployment.md").read_text()
+    for kind, cents in (("Alarm", 10), ("Dashboard", 300)):
+        count = len(template.resources(f"AWS::CloudWatch::{kind}"))
+        assert re.search(rf"(?i)\| {count} {kind}.*\| \${count * cents / 100:.2f} \|", page)

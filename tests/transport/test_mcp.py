@@ -175,6 +175,11 @@ def test_only_post_is_allowed(world, method):
         ("loopback", "http://localhost.evil.example", 403),
         ("loopback", "null", 403),
         ("", "http://localhost:3000", 403),
+        ("", "https://claude.ai", 200),
+        ("", "https://chatgpt.com", 200),
+        ("https://a.example", "https://claude.com", 200),
+        ("", "https://claude.ai.evil.example", 403),
+        ("", "http://claude.ai", 403),
         ("https://a.example, https://b.example", "https://b.example", 200),
     ],
 )
