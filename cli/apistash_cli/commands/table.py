@@ -65,6 +65,7 @@ PANELS: dict[str, dict[str, Entry]] = {
     },
     "Operate": {
         "init": Entry("laptop.login:init", "Make a deployment's operator key."),
+        "check": Entry("operate.check:check", "Try every function of a deployment."),
         "backup": Entry("operate.backup:backup", "Save the whole deployment to a file."),
         "restore": Entry("operate.backup:restore", "Load a backup into an empty deployment."),
         "sweep": Entry("operate.accounts:sweep", "Finish what an interrupted deletion left."),

@@ -32,20 +32,24 @@ class Unconfirmed(Failure):
     """The request was sent and no clear answer came back, so a write may have been made."""
 
 
+def open_client(url: str, transport: httpx.BaseTransport | None = None) -> httpx.Client:
+    return httpx.Client(
+        base_url=url,
+        headers={"user-agent": http.USER_AGENT},
+        timeout=35,
+        transport=transport,
+        trust_env=False,
+        proxy=http.proxy_for(url),
+        # Plain HTTP needs no authorities, and they are slow to load.
+        verify=_NO_AUTHORITIES if url.startswith("http:") else http.tls_context(),
+    )
+
+
 class Api:
     def __init__(self, url: str, key: str, transport: httpx.BaseTransport | None = None) -> None:
         self.url = url
-        headers = {"authorization": f"Bearer {key}", "user-agent": http.USER_AGENT}
-        self._http = httpx.Client(
-            base_url=url,
-            headers=headers,
-            timeout=35,
-            transport=transport,
-            trust_env=False,
-            proxy=http.proxy_for(url),
-            # Plain HTTP needs no authorities, and they are slow to load.
-            verify=_NO_AUTHORITIES if url.startswith("http:") else http.tls_context(),
-        )
+        self._http = open_client(url, transport)
+        self._http.headers["authorization"] = f"Bearer {key}"
 
     def admin(self, operation: str, /, **request: Any) -> Json:
         """Calls an operation, leaving out the fields that are None."""

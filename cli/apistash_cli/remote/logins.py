@@ -102,6 +102,11 @@ def save_local(login: Login) -> None:
     _write(login, Path(config_home(), f"local-{httpx.URL(login.url).port}.json"))
 
 
+def local_folder(url: str) -> Path | None:
+    """The data folder of the local server at this address, if it is one."""
+    return next((one.folder for one in map(load, _local_paths()) if one and one.url == url), None)
+
+
 def _local_paths() -> list[Path]:
     """Those that run come first, and the newest first among them."""
     paths = list(Path(config_home()).glob("local-*[0-9].json"))
