@@ -116,16 +116,16 @@ def test_rendered_markdown_carries_no_html_and_loads_nothing(world, admin):
 
 
 def test_a_conflict_or_a_failure_keeps_what_was_typed(world, admin):
-    typed = {"identity": "Mine <b>.", "base": 1, "expected": 1}
+    typed = {"identity": "Mine <b>.", "base": 1}
     world.put("code-reviewer", "team:engineering", identity="Theirs.")
     conflict = admin.post(f"item/edit?{REVIEWER}", "save", **typed)
-    assert (conflict.status_code, 'name="expected" value="2"' in conflict.text) == (409, True)
+    assert conflict.status_code == 409
 
     def no_writes(sent, _):
         return error("AccessDeniedException") if sent.operation == "TransactWriteItems" else None
 
     with world.wire.hooked(no_writes):
-        failure = admin.post(f"item/edit?{REVIEWER}", "save", **typed | {"expected": 2})
+        failure = admin.post(f"item/edit?{REVIEWER}", "save", **typed | {"base": 2})
     world.admin("content/delete", type="agents", space="team:engineering", name="code-reviewer")
     gone = admin.post(f"item/edit?{REVIEWER}", "save", **typed)
     token = admin.hidden("/dashboard", "token")
@@ -161,9 +161,9 @@ def test_an_upload_comes_back_whole_and_never_as_a_page(admin):
 
 def test_a_stale_connection_form_does_not_undo_anothers_change(world, admin):
     page = "connection?name=pipeline"
-    seen = admin.hidden(page, "seen")
+    form = admin.open(page)
     world.admin("connections/update", name="pipeline", teams=[])
-    assert admin.post(page, "save", seen=seen, teams="engineering").status_code == 409
+    assert admin.send(form, calls_per_minute="9").status_code == 200
     assert world.bootstrap("pipeline")["teams"] == []
 
 
@@ -174,13 +174,13 @@ def test_the_other_forms_do_what_they_say(world, logs):
         ("/dashboard/accounts", "create", {"account": "new", "scope": "personal"}),
         ("teams", "create", {"name": "web"}),
         ("members", "add", {"user": "New@example.com"}),
-        ("member?user=new@example.com", "save", {"teams": "web"}),
+        ("member?user=new@example.com", "save", {"teams": "web", "base": "{}"}),
         ("member?user=new@example.com", "remove", {}),
         ("teams", "delete", {"name": "marketing", "with_content": "on"}),
         ("outbound", "allow", {"host": "a.example"}),
         ("outbound", "set", {"name": "a", "host": "a.example", "secret": "never-seen"}),
         ("outbound", "delete", {"name": "a"}),
-        ("plan", "save", world.admin("accounts/get")["limits"] | {"agents": 9}),
+        ("plan", "save", world.admin("accounts/get")["limits"] | {"agents": 9, "base": "{}"}),
         ("new?type=tools", "save", {"name": "a", "method": "GET", "url": "https://a.example/"}),
         ("new?type=prompts", "save", {"name": "a", "template": "t"}),
         (f"item?{REVIEWER}", "rename", {"new_name": "critic"}),

@@ -44,7 +44,10 @@ def test_a_clash_is_asked_about_until_each_is_answered_for_what_is_there_now(wor
     answers = dict(zip(asked.questions, ("ours", "theirs"), strict=True))
     admin.send(admin.open(EDIT), identity="A third.")
     again = form_in(answer := admin.send(asked, answers), "save")
-    assert ("A third." in words(answer), len(again.questions)) == (True, 1)
+    assert ("A third." in words(answer), [again[q] for q in again.questions]) == (
+        True,
+        [None, "theirs"],
+    )
     admin.send(again, {again.questions[0]: "ours"})
     identity, texts = reviewer(world)
     assert (identity, texts[0]) == ("Mine.", "Their tone.")

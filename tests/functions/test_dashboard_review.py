@@ -51,7 +51,7 @@ def test_a_colleague_reads_the_diff_and_approves_exactly_that_revision(world):
 def test_a_change_is_tried_discussed_widened_published_and_rolled_back(world):
     ann, bob = Visitor(world, "ann"), Visitor(world, "bob")
     rejected = propose(world, "cy", identity="Never live.")
-    bob.send(bob.open(f"proposal?id={rejected}", "reject"), comment="No.")
+    bob.send(bob.open(f"proposal?id={rejected}", "reject"), why="No.")
     editor = ann.get(f"item/edit?{ITEM}")
     assert "Saving makes a proposal" in words(editor)
     page = ann.send(form_in(editor, "save"), identity="New.", note="Shorter.")
@@ -133,7 +133,7 @@ def test_a_clash_is_shown_and_settled_in_the_editor_without_undoing_the_live_cha
     live = {"identity": "Theirs.", "description": "Also theirs."}
     world.admin("content/put", definition=live, bypass="Fix.", **PLACE)
     page = ann.get(f"proposal?id={id}")
-    assert "Clash in identity Live now Theirs. Proposed New." in words(page)
+    assert "Clash: Identity Live now Theirs. Proposed New." in words(page)
     assert "update" not in actions(page)
     form = form_in(ann.send(ann.open(f"proposal/edit?id={id}")), "save")
     assert "nothing is left to propose" in words(ann.send(form, {form.questions[0]: "theirs"}))

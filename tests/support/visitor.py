@@ -2,6 +2,7 @@
 
 import html
 import re
+import secrets
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
@@ -51,7 +52,7 @@ class _Forms(HTMLParser):
         form, name, type = self.forms[-1], given.get("name"), given.get("type")
         if type == "radio" and name not in form.questions:
             form.questions.append(name)
-        elif tag == "input" and (type not in ("checkbox", "radio") or "checked" in given):
+        if tag == "input" and (type not in ("checkbox", "radio") or "checked" in given):
             form.pairs.append((name, ("", b"") if type == "file" else given.get("value", "")))
         elif tag in ("textarea", "select"):
             form.pairs.append((name, None))
@@ -105,10 +106,12 @@ class Visitor:
         return re.search(f'name="{name}" value="([^"]*)"', self.get(page).text)[1]
 
     def post(self, page, do, /, headers=None, files=None, **fields):
-        """As the first release's pages did: with no nonce, and so with no confirmation."""
-        fields = {"token": self.hidden("/dashboard", "token"), "do": do} | fields
+        """Sends a form of just these fields, and confirms it if the answer asks."""
+        token = self.hidden("/dashboard", "token")
+        fields = {"token": token, "do": do, "nonce": secrets.token_hex()} | fields
         path = page if page.startswith("/") else f"{HOME}/{page}"
-        return self.http.post(path, data=fields, headers=headers, files=files)
+        answer = self.http.post(path, data=fields, headers=headers, files=files)
+        return self.confirm(answer, do) if 'id="consequences"' in answer.text else answer
 
     def open(self, page, do="save", /, **held):
         return form_in(self.get(page), do, **held)

@@ -157,7 +157,9 @@ def test_changes_merge_if_the_active_version_moved_and_are_approved_again(team):
     do(team, "publish", "ann", merged["id"])
     assert told(team, "other")[0] == {"Fixed.", "Old.", "New."}
     [clash] = team.admin("proposals/get", "bob", proposal=clashing)["clashes"]
-    assert clash == {"place": "identity", "proposed": "Other's.", "active": "Fixed."}
+    assert (
+        clash.items() >= {"place": "identity", "proposed": "Other's.", "active": "Fixed."}.items()
+    )
     with refused("version_conflict"):
         do(team, "update", "other", clashing)
 

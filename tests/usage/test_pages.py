@@ -76,10 +76,10 @@ def test_an_items_page_draws_a_trial_beside_the_live_version(world, feed):
 
 
 @pytest.mark.thorough
-def test_an_old_link_to_the_list_of_content_still_leads_there(world):
-    world.put("ship", type="prompts", template="Ship.")
-    visitor = Visitor(world)
-    assert visitor.read("?type=prompts") == visitor.read("content?type=prompts") != visitor.read("")
+def test_seven_days_are_drawn_as_seven(world):
+    first = datetime.now(UTC) - timedelta(6)
+    dates = Visitor(world).get("?days=7").text.partition('class="dates"')[2]
+    assert re.search("<small>(.*?)</small>", dates)[1] == f"{first.day} {first:%b}"
 
 
 @pytest.mark.thorough

@@ -34,6 +34,8 @@ proposals = group("Changes that are saved and not yet served: review, try and pu
 Id = Annotated[str, typer.Argument(metavar="ID", help="One revision, as `list` shows it.")]
 Comment = Annotated[str | None, typer.Option(metavar="TEXT", help="Add this comment too.")]
 
+_LIVE_ALREADY = "The active version has this change already, so the proposal is closed."
+
 
 @proposals.command("list")
 def list_proposals(
@@ -129,7 +131,10 @@ def publish(
     at = open_account(account)
     request = {"account": at.slug, "proposal": id} | ({"bypass": bypass} if bypass else {})
     answer = send_in_person(at.api, "proposals/publish", request)
-    if (now := answer["proposal"])["state"] != "published":
+    if (now := answer["proposal"])["state"] == "withdrawn":
+        _report(as_json, answer, _LIVE_ALREADY)
+        return
+    if now["state"] != "published":
         merged = f"Another version went live since, so the two were merged as {now['id']}."
         _report(as_json, answer, f"Not published. {merged} {next_step(now)}")
         raise typer.Exit(1)
@@ -176,7 +181,10 @@ def add_comment(
 def update(id: Id, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Merge the active version into an outdated proposal. The result needs approving again."""
     answer = open_account(account).admin("proposals/update", proposal=id)
-    merged = f"Merged as {answer['proposal']['id']}. {next_step(answer['proposal'])}"
+    if (now := answer["proposal"])["state"] == "withdrawn":
+        _report(as_json, answer, _LIVE_ALREADY)
+        return
+    merged = f"Merged as {now['id']}. {next_step(now)}"
     _report(as_json, answer, merged if answer["changed"] else f"{id} is up to date.")
 
 

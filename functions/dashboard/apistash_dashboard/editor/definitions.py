@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
+from apistash.analysis import globs
 from apistash.models.definitions.base import Json
 from apistash.models.definitions.resource import mime_type_for
 from apistash.models.errors import bad_field
 from apistash.models.kinds import ContentType
 from apistash.services.content.models.diff import text_in
+from apistash_dashboard.editor.line_ends import as_typed
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.words import pretty
 
@@ -27,7 +29,7 @@ class _Editor(NamedTuple):
 
 
 def as_form(type: ContentType, definition: Json) -> Form:
-    shown = _EDITORS[type].shown(definition) if type in _EDITORS else {}
+    shown = _EDITORS[type].shown(definition)
     return Form.of(definition | {"front_matter": None} | shown)
 
 
@@ -52,11 +54,11 @@ def _agent_shown(agent: Json) -> Json:
 
 
 def _rule(form: Form, old: Json) -> Json:
-    # A glob can hold commas and spaces, so each has a line.
-    written = {glob.strip(): glob for glob in old.get("globs", ())}
+    # A stored pattern stays as it is, even if it holds a comma.
+    written = {glob.strip(): [glob] for glob in old.get("globs", ())}
     lines = (line.strip() for line in form["globs"].split("\n"))
     scope = {
-        "globs": [written.get(line, line) for line in lines if line],
+        "globs": [glob for line in lines for glob in written.get(line) or globs.split(line)],
         "agents": form["agents"].replace(",", " ").split(),
         "load_when": _texts(form, old, "load_when")["load_when"]
         if form["load_when"].strip()
@@ -110,14 +112,6 @@ _EDITORS: dict[ContentType, _Editor] = {
 }
 
 
-def as_typed(typed: str, was: str, *, one_line: bool = False) -> str:
-    """Undoes what a browser does to line ends and NULs, so that an untouched text stays exact."""
-    as_sent = was.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
-    if typed in (as_sent, as_sent.replace("\n", "") if one_line else as_sent):
-        return was
-    return typed.replace("\n", "\r\n") if 0 < was.count("\r\n") == was.count("\n") else typed
-
-
 def _texts(form: Form, old: Json, *names: str) -> Json:
     return {n: as_typed(form[n], old.get(n, ""), one_line=n in _ONE_LINE) for n in names}
 
@@ -141,6 +135,8 @@ def _component(row: Form, old: Json) -> Json:
 def _content(form: Form, old: Json) -> Json:
     if form.upload is None and old.get("encoding") == "base64":
         return {"content": old["content"], "encoding": "base64"}
+    if form.upload is None and not (old or form["content"]):  # as after a reload, which forgets it
+        raise bad_field("type it, or choose a file", "content")
     if form.upload is None:
         return _texts(form, old, "content") | {"encoding": "text"}
     if (text := text_in(form.upload)) is not None:

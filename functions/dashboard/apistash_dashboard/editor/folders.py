@@ -4,17 +4,49 @@ The editor holds the description and the text of the main file, and a row for ea
 """
 
 import base64
+import hashlib
 from collections.abc import Iterable
 
-from apistash.models.definitions.base import Json
+from apistash.models.definitions.base import Definition, Json
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
-from apistash.models.definitions.skill_draft import Draft, instructions_in
+from apistash.models.definitions.skill_draft import Draft, instructions_in, split_main_file
 from apistash.models.errors import Fault, Refusal, bad_field
 from apistash.services.content.models.diff import text_in
 from apistash.services.content.models.items import ItemDetail
-from apistash_dashboard.editor.definitions import as_typed
+from apistash_dashboard.editor.line_ends import as_typed
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.visit import Visit
+
+
+class Files:
+    """The files of one save, by digest: those that it brings, and those of the versions it uses."""
+
+    def __init__(self, visit: Visit, *versions: ItemDetail) -> None:
+        self._visit = visit
+        self._new: dict[str, bytes] = {}
+        self._fetched: dict[str, bytes] = {}
+        self._stored = {
+            file["sha256"]: (version, file["path"])
+            for version in versions
+            for file in version.definition.get("files", ())
+        }
+
+    def add(self, contents: Iterable[bytes]) -> None:
+        self._new |= {hashlib.sha256(content).hexdigest(): content for content in contents}
+
+    def read(self, file: SkillFile) -> bytes:
+        if file.sha256 in self._new:
+            return self._new[file.sha256]
+        if file.sha256 not in self._fetched:
+            version, path = self._stored[file.sha256]
+            self._fetched[file.sha256] = read(self._visit, version, [path])[path]
+        return self._fetched[file.sha256]
+
+    def request(self, definition: Definition) -> Json:
+        """The fields of `content/put` that hold a definition."""
+        new = (self._new[digest] for digest in definition.file_sizes() if digest in self._new)
+        files = [base64.b64encode(content).decode() for content in new]
+        return {"definition": definition.as_json(), "files": files}
 
 
 def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, bytes]:
@@ -25,79 +57,81 @@ def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, by
     return {file.path: base64.b64decode(file.content) for file in found}
 
 
-def text_of(visit: Visit, detail: ItemDetail, path: str) -> str:
-    if (text := text_in(read(visit, detail, [path])[path])) is None:
+def as_form(visit: Visit, detail: ItemDetail) -> Form:
+    """The editor's fields: for one file if the address names it, and else for the whole folder."""
+    if path := visit.query["file"]:
+        return Form.of({"text": _text_of(path, read(visit, detail, [path])[path])})
+    return Form.of(
+        {
+            "description": detail.definition["front_matter"]["description"],
+            "instructions": instructions_in(read(visit, detail, [MAIN_FILE])[MAIN_FILE]),
+            "files": [file for file in detail.definition["files"] if file["path"] != MAIN_FILE],
+        }
+    )
+
+
+def created(form: Form, name: str, files: Files) -> Skill:
+    Skill.check_name(name)
+    draft = Draft.new(name, _description(form, ""), form["instructions"])
+    return _with_rows(form, draft, files)
+
+
+def edited(visit: Visit, skill: Skill, files: Files) -> Skill:
+    """What the form makes of the version that it was opened on. The rest keeps its bytes."""
+    form, draft = visit.form, Draft(skill, [])
+    if path := visit.query["file"]:
+        if (file := skill.file(path)) is None:
+            raise Refusal("not_found", f"It has no file {path}.")
+        content = as_typed(form["text"], _text_of(path, files.read(file))).encode()
+        files.add([content])
+        return draft.with_files([(SkillFile.of(path, content, file.executable), content)]).skill
+    main_file = files.read(skill.main_file)
+    was = skill.front_matter["description"], split_main_file(main_file)[1]
+    description, instructions = _description(form, was[0]), as_typed(form["instructions"], was[1])
+    if (description, instructions) != was:
+        draft = draft.with_main_file(main_file, instructions, description=description)
+    return _with_rows(form, draft, files)
+
+
+def _text_of(path: str, content: bytes) -> str:
+    if path == MAIN_FILE:
+        raise Refusal("invalid_params", f"{path} is edited with the whole folder, under Edit.")
+    if (text := text_in(content)) is None:
         raise Refusal("invalid_params", f"{path} is not text. Replace it with another file.")
     return text
 
 
-def editable(visit: Visit, detail: ItemDetail) -> Json:
-    return {
-        "description": detail.definition["front_matter"]["description"],
-        "instructions": instructions_in(read(visit, detail, [MAIN_FILE])[MAIN_FILE]),
-        "files": [file for file in detail.definition["files"] if file["path"] != MAIN_FILE],
-    }
+def _description(form: Form, was: str) -> str:
+    if not form["description"].strip():
+        raise bad_field("is required: a model reads it to decide when to use this", "description")
+    return as_typed(form["description"], was)
 
 
-def from_form(form: Form, old: Json) -> tuple[Json, list[bytes]]:
-    """Like `editable`, with the bytes of the files that the form brings."""
-    before = {str(index): file for index, file in enumerate(old.get("files", ()))}
-    files, contents = {}, []
+def _with_rows(form: Form, draft: Draft, files: Files) -> Skill:
+    """The draft's main file, and the files that the form's rows name."""
+    files.add(draft.contents)
+    others = (file for file in draft.skill.files if file.path != MAIN_FILE)
+    before = {str(index): file for index, file in enumerate(others)}
+    listed: dict[str, SkillFile] = {}
     for index, row in enumerate(form.rows("files")):
-        uploads = row.files("upload")
-        path = row["path"].strip() or (uploads[-1].name if uploads else "")
-        if path in files or path == MAIN_FILE:
-            raise bad_field("is that of another file", "files", index, "path")
-        fields = before.get(row["origin"], {})
-        if uploads or not fields:
-            contents.append(uploads[-1].content if uploads else row["text"].encode())
-            fields = SkillFile.of("new", contents[-1]).model_dump()
         try:
-            file = SkillFile.parse(fields | {"path": path, "executable": "executable" in row})
+            file = _file_in(row, before.get(row["origin"]), files)
+            if file.path in listed or file.path == MAIN_FILE:
+                raise bad_field("is that of another file", "path")
         except Refusal as refusal:
             faults = [Fault(("files", index, *place), cause) for place, cause in refusal.faults]
-            raise Refusal.of(faults, refusal.code) from None
-        files[path] = file.model_dump()
-    texts = {
-        name: as_typed(form[name], old.get(name, "")) for name in ("description", "instructions")
-    }
-    return texts | {"files": [files[path] for path in sorted(files)]}, contents
+            raise (Refusal.of(faults, refusal.code) if faults else refusal) from None
+        listed[file.path] = file
+    every = [*listed.values(), draft.skill.main_file]
+    return Skill.parse({"front_matter": draft.skill.front_matter, "files": every})
 
 
-def with_text(old: Json, path: str, text: str) -> tuple[Json, list[bytes]]:
-    """Like `from_form`, for the editor of one file."""
-    new = SkillFile.of(path, content := text.encode()).model_dump(include={"sha256", "size"})
-    return old | {"files": [f | new if f["path"] == path else f for f in old["files"]]}, [content]
-
-
-def created(name: str, edited: Json, contents: list[bytes]) -> Json:
-    """The fields of `content/put` for a new one."""
-    _require_description(edited)
-    Skill.check_name(name)
-    return _request(
-        Draft.new(name, edited["description"], edited["instructions"]), edited, contents
-    )
-
-
-def revised(visit: Visit, current: ItemDetail, edited: Json, contents: list[bytes]) -> Json:
-    """The fields of `content/put`. The rest of the main file's front matter keeps its bytes."""
-    _require_description(edited)
-    draft = Draft(Skill.parse(current.definition), [])
-    old = read(visit, current, [MAIN_FILE])[MAIN_FILE]
-    text = None if edited["instructions"] == instructions_in(old) else edited["instructions"]
-    if text is not None or edited["description"] != draft.skill.front_matter["description"]:
-        draft = draft.with_main_file(old, text, description=edited["description"])
-    return _request(draft, edited, contents)
-
-
-def _require_description(edited: Json) -> None:
-    if not edited["description"].strip():
-        raise bad_field("is required: a model reads it to decide when to use this", "description")
-
-
-def _request(draft: Draft, edited: Json, contents: list[bytes]) -> Json:
-    files = [*edited["files"], draft.skill.main_file.model_dump()]
-    return {
-        "definition": {"front_matter": draft.skill.front_matter, "files": files},
-        "files": [base64.b64encode(each).decode() for each in (*draft.contents, *contents)],
-    }
+def _file_in(row: Form, old: SkillFile | None, files: Files) -> SkillFile:
+    uploads, executable = row.files("upload"), "executable" in row
+    path = row["path"].strip() or (uploads[-1].name if uploads else "")
+    if old and not uploads:
+        return SkillFile.parse(old.model_dump() | {"path": path, "executable": executable})
+    if not (uploads or row["text"]):  # a browser forgets the chosen file on a reload
+        raise bad_field("choose a file for it, or type its text")
+    files.add([content := uploads[-1].content if uploads else row["text"].encode()])
+    return SkillFile.of(path, content, executable)

@@ -36,8 +36,7 @@ def _plan(visit: Visit) -> Reply:
 def _set_plan(visit: Visit) -> Reply:
     form, account = visit.form, visit.ask("accounts/get")
     typed = {what: form.number(what) for what in account.limits if what in form}
-    base = merge.base_in(form, account.limits)
-    plan = merge.merged(form, base, base | typed, account.limits)
+    plan = merge.settings(visit, typed, account.limits)
     request = {"plan": plan, "revision": account.revision, **form.given("id")}
     return write(visit, "accounts/put", request, "saved")
 

@@ -1,7 +1,6 @@
 """Connections: their settings and their keys."""
 
 from apistash.models.definitions.base import Json
-from apistash.models.errors import Refusal
 from apistash.services.admin.models import ConnectionView
 from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import usage
@@ -53,8 +52,7 @@ def _opened(visit: Visit) -> Json:
 def _show(visit: Visit) -> Reply:
     connection = visit.ask("connections/get", **_opened(visit))
     form = _as_form(connection)
-    opened = {"id": connection.id, "seen": connection.revision}
-    form = visit.refused("save") or form.but(base=merge.as_base(_settings(form)), **opened)
+    form = visit.refused("save") or form.but(base=merge.as_base(_settings(form)), id=connection.id)
     return _editor(visit, connection, form)
 
 
@@ -98,10 +96,8 @@ def _create(visit: Visit) -> Reply:
 
 def _save(visit: Visit) -> Reply:
     form, connection = visit.form, visit.ask("connections/get", **_opened(visit))
-    if "base" not in form and form["seen"] != connection.revision:
-        raise Refusal("version_conflict", "Somebody changed this Connection. Open it again.")
     theirs = _settings(_as_form(connection))
-    new = merge.merged(form, merge.base_in(form, theirs), _settings(form), theirs, _SETS)
+    new = merge.settings(visit, _settings(form), theirs, _SETS)
     changes = {name: value for name, value in new.items() if value != theirs[name]}
     request = changes | _opened(visit) | {"revision": connection.revision}
     return write(visit, "connections/update", request, "saved")

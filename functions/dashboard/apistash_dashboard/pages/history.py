@@ -4,7 +4,6 @@ from typing import Any
 
 from apistash_dashboard.editor import proposals
 from apistash_dashboard.pages.item_lists import opened
-from apistash_dashboard.web import side_by_side
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.pager import PAGE_SIZE, Listed, listed
 from apistash_dashboard.web.submit import write
@@ -26,7 +25,6 @@ def _show(visit: Visit) -> Reply:
         diff=diff,
         before=None if old or new else _live_before(diff.old, page),
         proposals=proposals.open_on(visit, item.type, item.space, item.name),
-        rows=side_by_side.Comparer().rows,
     )
 
 

@@ -19,7 +19,6 @@ from apistash.models.kinds import KINDS, ContentType
 from apistash.services.content.models.diff import text_in
 from apistash.services.content.models.items import ItemDetail
 from apistash_dashboard.editor import folders
-from apistash_dashboard.web.side_by_side import Comparer
 from apistash_dashboard.web.visit import Visit
 
 MAX_NAMED = 10
@@ -42,7 +41,6 @@ def about(visit: Visit, detail: ItemDetail) -> Json:
         facts["diff"] = visit.ask(
             "content/diff", old=item.version, new=item.waiting, **_place(detail)
         )
-        facts["rows"] = Comparer().rows
     facts["needs_another"] = _needs_another(visit, detail)
     return facts | (_BY_TYPE[item.type](visit, detail) if item.type in _BY_TYPE else {})
 

@@ -52,12 +52,4 @@ def _list(visit: Visit) -> Reply:
     return visit.show("content", type=type, page=page, spaces=choices.spaces(visit))
 
 
-def _review(visit: Visit) -> Reply:
-    from apistash_dashboard.pages.review import QUEUE  # which imports this module
-
-    return QUEUE.show(visit)
-
-
 LIST = Page(_list, expose=expose)
-# The queue under its first name, kept for programs that use it.
-REVIEW = Page(_review, expose=expose)

@@ -59,10 +59,11 @@ def _save(visit: Visit) -> Reply:
     form, member = visit.form, visit.ask("members/get", **_opened(visit))
     old, new = set(form.all("was_in")), set(form.all("teams"))
     teams = {"join": sorted(new - old), "leave": sorted((old - new) & set(member.teams))}
-    rights = theirs = _rights(member)
-    if "base" in form:
-        ours = {"maintains": sorted(form.all("maintains")), "admin": "admin" in form}
-        rights = merge.merged(form, merge.base_in(form, theirs), ours, theirs, ["maintains"])
+    ours, theirs = (
+        {"maintains": sorted(form.all("maintains")), "admin": "admin" in form},
+        _rights(member),
+    )
+    rights = merge.settings(visit, ours, theirs, ["maintains"])
     changes = {name: value for name, value in rights.items() if value != theirs[name]}
     if outside := set(changes.get("maintains", ())) - {*member.maintains, *member.teams, *new}:
         raise bad_field(f"tick {min(outside)} under Teams too", "maintains")

@@ -2,12 +2,12 @@
 
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal, bad_field
+from apistash.services.admin.table import OPERATIONS
 from apistash.services.review.models import ProposalDetail
 from apistash_dashboard.editor import choices, proposals
 from apistash_dashboard.pages.item import as_download
 from apistash_dashboard.pages.item_lists import where
 from apistash_dashboard.web.browser import Reply, redirect
-from apistash_dashboard.web.side_by_side import Comparer
 from apistash_dashboard.web.submit import write
 from apistash_dashboard.web.visit import Page, View, Visit
 
@@ -17,6 +17,8 @@ def _show(visit: Visit) -> Reply:
         return _to_own(visit)
     detail: ProposalDetail = visit.ask("proposals/get", proposal=visit.query["id"].strip())
     proposal = detail.proposal
+    if visit.query["done"] in ("published", "updated") and proposal.state == "withdrawn":
+        return redirect(visit.here(id=proposal.id, done="live_already"))
     if visit.query["done"] == "published" and proposal.state != "published":
         return redirect(visit.here(id=proposal.id, done="updated"))  # it was outdated by then
     is_team = proposal.space.startswith("team:")
@@ -26,7 +28,6 @@ def _show(visit: Visit) -> Reply:
     return visit.show(
         "proposal",
         diff=detail,
-        rows=Comparer().rows,
         teams=[team for team in teams if not (proposal.trial and team in proposal.trial.teams)],
         **dict(detail),
     )
@@ -41,35 +42,34 @@ def _to_own(visit: Visit) -> Reply:
     )
 
 
-def _shown(visit: Visit) -> Json:
-    return {"proposal": visit.form["proposal"]}
-
-
 def _step(done: str, anchor: str = "") -> View:
-    """The operation that the form is named after, with its comment if one was typed."""
-
-    def act(visit: Visit) -> Reply:
-        comment = visit.form["comment"].strip()
-        request = _shown(visit) | ({"comment": comment} if comment else {})
-        return write(visit, f"proposals/{visit.form['do']}", request, done, _page(visit) + anchor)
-
-    return act
+    """The operation that the form is named after."""
+    return lambda visit: _take(visit, f"proposals/{visit.form['do']}", {}, done, anchor)
 
 
 def _bypass(visit: Visit) -> Reply:
     if not (reason := visit.form["reason"].strip()):
         raise bad_field("is required, for the audit log", "reason")
-    request = _shown(visit) | {"bypass": reason}
-    return write(visit, "proposals/publish", request, "published", _page(visit))
+    return _take(visit, "proposals/publish", {"bypass": reason}, "published")
 
 
 def _try(visit: Visit) -> Reply:
     form = visit.form
-    request = _shown(visit) | form.given("team")
-    request |= {"stop": True} if "stop" in form else {}
+    request = form.given("team") | ({"stop": True} if "stop" in form else {})
     request |= {"percent": form.number("percent") or 0} if "percent" in form else {}
-    done = "stopped" if "stop" in form else "trying"
-    return write(visit, "proposals/try", request, done, _page(visit))
+    return _take(visit, "proposals/try", request, "stopped" if "stop" in form else "trying")
+
+
+def _take(visit: Visit, operation: str, request: Json, done: str, anchor: str = "") -> Reply:
+    """Takes a step. A comment that was typed anywhere on the page goes with it."""
+    shown = {"proposal": visit.form["proposal"]}
+    typed = (visit.form[name].strip() for name in ("comment", "why"))
+    comment = "\n\n".join(filter(None, typed))
+    if comment and "comment" in OPERATIONS[operation].request.model_fields:
+        request |= {"comment": comment}
+    elif comment and visit.form["nonce"]:  # the same comment twice is stored once
+        visit.ask("proposals/comment", comment=comment, **shown)
+    return write(visit, operation, shown | request, done, _page(visit) + anchor)
 
 
 def _page(visit: Visit) -> str:

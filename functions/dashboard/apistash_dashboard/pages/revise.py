@@ -1,13 +1,14 @@
 """The editor, opened on a proposal. A save is its next revision, based on the active version."""
 
+from contextlib import suppress
+
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
-from apistash.models.kinds import KINDS
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.review.models import ProposalDetail, ProposalView
-from apistash_dashboard.editor import folders, merge
+from apistash_dashboard.editor import clashes, items, merge
+from apistash_dashboard.editor.folders import Files
 from apistash_dashboard.editor.proposals import Proposed
-from apistash_dashboard.pages.editor import editable, opened_form, template_for, typed
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.submit import write
 from apistash_dashboard.web.visit import Page, Visit
@@ -26,37 +27,49 @@ def _revisable(visit: Visit) -> ProposalDetail:
 def _edit(visit: Visit) -> Reply:
     detail = _revisable(visit)
     proposed = Proposed.of(detail)
-    item = proposed.item
-    form = visit.refused("save") or opened_form(visit, proposed).but(base=proposed.version)
+    if (form := visit.refused("save")) is None:
+        form = items.as_form(visit, proposed).but(base=proposed.version)
+        if detail.clashes:
+            _ask_about_clashes(visit, detail.proposal, proposed)
+    item, form = proposed.item, clashes.with_their_lines(form, visit.questions)
     shown = {"type": item.type, "item": item, "form": form, "revising": detail.proposal}
-    return visit.show(template_for(visit, item), **shown)
+    return visit.show(items.template_for(visit, item), **shown)
+
+
+def _ask_about_clashes(visit: Visit, proposal: ProposalView, proposed: Proposed) -> None:
+    """Merges as a save would, so that the form opens with the questions that a save would raise."""
+    base, live = _base_and_live(visit, proposal)
+    files = Files(visit, *filter(None, (proposed, base, live)))
+    with suppress(clashes.Clashing):
+        began = items.stored(base) if base else None
+        merge.definitions(visit, files, began, items.stored(proposed), items.stored(live))
 
 
 def _save(visit: Visit) -> Reply:
     detail = _revisable(visit)
     proposal, latest = detail.proposal, Proposed.of(detail)
     was = _opened(visit, proposal, latest)
-    base = editable(visit, was)
-    ours, files = typed(visit, was, base)
-    new = merge.merged(visit.form, base, ours, editable(visit, latest))
-    carrier: ItemDetail = latest
-    active = 0
-    if proposal.base or proposal.outdated:
-        current = _version(visit, proposal)
-        first = _version(visit, proposal, proposal.base) if proposal.base else None
-        began, theirs = editable(visit, first) if first else {}, editable(visit, current)
-        new, active = merge.merged(visit.form, began, new, theirs), current.version
-        carrier = current if first and _settings(first) == _settings(latest) else latest
-        if new == theirs and _settings(carrier) == _settings(current):
+    base, live = (
+        _base_and_live(visit, proposal) if proposal.base or proposal.outdated else (None, None)
+    )
+    files = Files(visit, *filter(None, (was, latest, base, live)))
+    typed = items.edited(visit, was, files)
+    new = merge.definitions(visit, files, items.stored(was), typed, items.stored(latest))
+    if live:
+        began = items.stored(base) if base else None
+        new = merge.definitions(visit, files, began, new, items.stored(live))
+        if new.digest() == live.digest:
             told = (
                 "That is just what is live now, so nothing is left to propose. Withdraw it instead."
             )
             raise Refusal("invalid_params", told)
-    has_files = KINDS[proposal.type].has_files
-    content = folders.revised(visit, carrier, new, files) if has_files else {"definition": new}
-    settings = {"proposal": proposal.id, "expected_version": active, "note": visit.form["note"]}
-    to = visit.url("proposal", id=proposal.id)
-    return write(visit, "content/put", _place(proposal) | content | settings, "revised", to)
+    settings = {
+        "proposal": proposal.id,
+        "expected_version": live.version if live else 0,
+        "note": visit.form["note"],
+    }
+    request = _place(proposal) | files.request(new) | settings
+    return write(visit, "content/put", request, "revised", visit.url("proposal", id=proposal.id))
 
 
 def _opened(visit: Visit, proposal: ProposalView, latest: Proposed) -> ItemDetail:
@@ -69,6 +82,12 @@ def _opened(visit: Visit, proposal: ProposalView, latest: Proposed) -> ItemDetai
     return _version(visit, proposal, number)
 
 
+def _base_and_live(visit: Visit, proposal: ProposalView) -> tuple[ItemDetail | None, ItemDetail]:
+    """The version that the proposal changes, if any, and the one that is active now."""
+    base = _version(visit, proposal, proposal.base) if proposal.base else None
+    return base, _version(visit, proposal)
+
+
 def _version(visit: Visit, proposal: ProposalView, number: int | None = None) -> ItemDetail:
     found: ItemDetail = visit.ask("content/get", version=number, **_place(proposal))
     return found
@@ -76,11 +95,6 @@ def _version(visit: Visit, proposal: ProposalView, number: int | None = None) ->
 
 def _place(proposal: ProposalView) -> Json:
     return proposal.model_dump(include={"type", "space", "name"})
-
-
-def _settings(detail: ItemDetail) -> Json:
-    """A Skill's front matter, which the editor does not show, and so takes from one side whole."""
-    return {**detail.definition.get("front_matter", {}), "description": ""}
 
 
 EDIT = Page(_edit, save=merge.retrying(_save))

@@ -9,7 +9,6 @@ from apistash.models.records.core import now
 from apistash.services.admin.models import ConnectionView
 from apistash.services.content.models.items import ItemView
 from apistash.services.usage.models import LastUse
-from apistash_dashboard.pages import item_lists
 from apistash_dashboard.web import charts
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.visit import Page, Visit
@@ -18,9 +17,6 @@ SPANS = {"7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
 
 
 def _home(visit: Visit) -> Reply:
-    # The first release listed content at this address, and its links and forms still work.
-    if visit.form["do"] or any(visit.query[name] for name in ("type", "space", "search")):
-        return item_lists.LIST.show(visit)
     return visit.show("home", usage=_asked(visit, "usage/overview"))
 
 
@@ -41,9 +37,10 @@ def last_uses(visit: Visit, connections: Iterable[ConnectionView]) -> dict[str, 
 
 def _asked(visit: Visit, operation: str, **request: str) -> Json:
     days = visit.query["days"] if visit.query["days"] in SPANS else "30"
-    figures = visit.ask(operation, since=(now() - timedelta(int(days))).isoformat(), **request)
+    first = now() - timedelta(int(days) - 1)  # today is one of them
+    figures = visit.ask(operation, since=first.isoformat(), **request)
     chart = charts.over_time(figures.periods, figures.by_month)
     return {"figures": figures, "chart": chart, "days": days, "spans": SPANS}
 
 
-HOME = Page(_home, **item_lists.LIST.actions)
+HOME = Page(_home)

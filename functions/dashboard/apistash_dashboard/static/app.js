@@ -19,6 +19,11 @@ function keepDraft() {
     else if (field.matches("[type=checkbox], [type=radio]")) field.toggleAttribute("checked", field.checked);
     else field.setAttribute("value", field.value);
   }
+  // A chosen file cannot be kept, so its name is, in order to ask for it again.
+  for (const input of form.querySelectorAll("[type=file]")) {
+    if (input.files.length) input.dataset.chosen = input.files[0].name;
+    else if (!input.required) delete input.dataset.chosen;
+  }
   try {
     // Parsing drops the first line break of a text area, and serializing adds none.
     sessionStorage[DRAFT] = form.outerHTML.replace(/<textarea(?: [\w-]+="[^"]*")*>/g, "$&\n");
@@ -32,11 +37,37 @@ function restoreDraft() {
   else main.insertAdjacentHTML("beforeend", sessionStorage[DRAFT]); // what it was about is gone
   guarded().querySelector("[name=token]").value = document.body.dataset.token;
   unsaved = true;
-  offer("Your unsaved changes are back. Choose any files again.", "Discard them", () => {
+  for (const input of guarded().querySelectorAll("[data-chosen]:not([required])")) askAgainFor(input);
+  offer("Your unsaved changes are back.", "Discard them", () => {
     unsaved = false;
     delete sessionStorage[DRAFT];
     location.replace(guarded().getAttribute("action"));
   });
+}
+
+function askAgainFor(input) {
+  input.required = true;
+  const text = `Choose ${input.dataset.chosen} again: a browser cannot keep a chosen file.`;
+  const notice = Object.assign(document.createElement("p"), { className: "notice warn", textContent: text });
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Go without it" });
+  button.dataset.without = "";
+  notice.append(button);
+  input.closest("label").after(notice);
+}
+
+function stopAskingFor(input) {
+  input.required = false;
+  input.closest("label").parentElement.querySelector(".notice")?.remove();
+}
+
+// Editing a field that clashes means that one's own text is to be saved, so the page says so.
+function keepMine(field) {
+  const keys = [...(field.closest(".row")?.querySelectorAll("input") ?? [])].map((input) => input.value.trim());
+  for (const clash of field.form.querySelectorAll(".clash")) {
+    const { field: name, entry } = clash.dataset;
+    const isIt = `${field.name}.`.startsWith(`${name}.`) && (entry ? keys.includes(entry) : !keys.length);
+    if (isIt) clash.querySelector("[value=ours]").checked = true;
+  }
 }
 
 function offer(text, label, act) {
@@ -80,17 +111,26 @@ const rowActions = {
   // The neighbour moves, so that the button keeps the focus.
   up: (_, row) => row.previousElementSibling && row.after(row.previousElementSibling),
   down: (_, row) => row.nextElementSibling && row.before(row.nextElementSibling),
-  remove(group, row) {
-    row.remove();
-    group.querySelector("[data-row=add]").focus();
+  remove(_, row) {
+    // It stays in its place, folded away. A browser sends no field of a disabled fieldset.
+    const name = [...row.querySelectorAll("input[type=text]")].find((input) => input.value)?.value;
+    row.querySelector("fieldset").disabled = true;
+    row.querySelector(".removed span").textContent = name ? `Removed ${name}.` : "Removed.";
+    row.querySelector("[data-row=undo]").focus();
+  },
+  undo(_, row) {
+    row.querySelector("fieldset").disabled = false;
+    row.querySelector("input:not([type=hidden]), select").focus();
   },
 };
 
 document.addEventListener("click", async ({ target }) => {
   if (target.dataset.row) {
     rowActions[target.dataset.row](target.closest("[data-rows]"), target.closest("li"));
-    if (target.isConnected && target.dataset.row !== "add") target.scrollIntoView({ block: "nearest" });
+    if (["up", "down"].includes(target.dataset.row)) target.scrollIntoView({ block: "nearest" });
     unsaved = true;
+  } else if ("without" in target.dataset) {
+    stopAskingFor(target.parentElement.parentElement.querySelector("[type=file]"));
   } else if ("back" in target.dataset) {
     sessionStorage.back = DRAFT;
   } else if ("return" in target.dataset) {
@@ -102,9 +142,11 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
+  if (target.form) keepMine(target);
   if (target.files) {
+    stopAskingFor(target);
     // Far larger files would be refused by the gateway, and the form lost with them.
-    const inputs = [...target.form.querySelectorAll("[type=file]")];
+    const inputs = [...target.form.querySelectorAll("[type=file]:enabled")];
     const size = inputs.reduce((sum, input) => sum + (input.files[0]?.size ?? 0), 0);
     for (const input of inputs) input.setCustomValidity("");
     if (size > target.dataset.most) target.setCustomValidity(`One save takes up to ${target.dataset.most / 1024} KiB of files.`);
@@ -112,9 +154,13 @@ document.addEventListener("input", ({ target }) => {
   unsaved ||= Boolean(target.closest("[data-guarded]"));
 });
 
+// A comment that was typed on a proposal's page goes with whichever step is taken there.
+const commentFor = (form) => form !== guarded() && form.elements.proposal && guarded()?.elements.comment?.value;
+document.addEventListener("formdata", ({ target, formData }) => commentFor(target) && formData.set("comment", commentFor(target)), true);
+
 let saving = false;
 document.addEventListener("submit", ({ target }) => {
-  saving = target === guarded();
+  saving = target === guarded() || Boolean(commentFor(target));
   if (saving) sessionStorage.sent = DRAFT;
   else if (!target.matches("[data-resend]")) delete sessionStorage.sent;
   sessionStorage.scrolled = target.closest("li")?.getBoundingClientRect().top ?? "";

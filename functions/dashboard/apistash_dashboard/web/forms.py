@@ -116,13 +116,17 @@ class Form:
 
     def typed(self) -> list[Pair]:
         """What a person put in, without the fields that pages add."""
-        added = re.compile(
-            r"do|nonce|id|base|seen|expected|accepted|revision|digest|keep\..*|.*\.data"
-        )
+        added = re.compile(r"do|nonce|id|base|accepted|revision|digest|(keep|asked)\..*|.*\.data")
         rows = {name.partition(".")[0] for name, _ in self.pairs if "." in name}
         return [
             (n, v) for n, v in self.to_resend() if v and n not in rows and not added.fullmatch(n)
         ]
+
+    def with_nth(self, name: str, nth: int, value: str) -> "Form":
+        """Changes one of the fields that have this name, in its place."""
+        places = [at for at, pair in enumerate(self.pairs) if pair[0] == name][nth : nth + 1]
+        pairs = [(name, value) if at in places else pair for at, pair in enumerate(self.pairs)]
+        return Form(pairs, self.upload)
 
     def but(self, **changes: Any) -> "Form":
         """None removes a field."""

@@ -46,10 +46,6 @@ class Formatter:
         return Markup(_PARSER.render(text))
 
 
-def as_html(text: str) -> Markup:
-    return Formatter().as_html(text)
-
-
 def _cells(text: str) -> int:
     """At least as many as its tables have. A short row is filled up to the header's width."""
     blocks = (re.split("[\r\n]", block) for block in text.replace("\r\n", "\n").split("\n\n"))

@@ -36,6 +36,7 @@ TEMPLATES.filters.update(
     counted=words.counted,
     detail=words.detail,
     faults=words.faults,
+    place_name=words.place_name,
     pretty=words.pretty,
     grouped=side_by_side.grouped,
     label=words.label_of,

@@ -11,7 +11,6 @@ from apistash.analysis.line_diff import Differ
 from apistash.services.content.models.items import Difference
 from apistash_dashboard.web.words import label_of
 
-CONTEXT_LINES = line_diff.CONTEXT_LINES
 # A page's work on lines and on words, in the steps of `Differ`.
 MAX_PAIRS = 1_000_000
 MAX_WORD_PAIRS = 400_000
@@ -85,17 +84,11 @@ def grouped(differences: list[Difference]) -> Iterator[Group]:
     ):
         first, *_ = found = list(alike)
         title = first.component or label_of(first.field)
-        if not first.component and first.old + first.new in ("{}", "[]"):
-            continue  # an empty field of a first version
         whole = not first.component or any(each.field in ("key", "path") for each in found)
         if first.component and whole:
             usual = {"key": title, "path": title, "name": title} | _USUAL
             found = [each for each in found if (each.old or each.new) != usual.get(each.field)]
         yield Group(title, first.change if whole else "changed", found)
-
-
-def rows(old: str, new: str) -> Iterator[Row]:
-    return Comparer().rows(old, new)
 
 
 def _same(text: str) -> Row:

@@ -13,6 +13,7 @@ from datetime import timedelta
 from pydantic_core import to_json
 
 from apistash.models.definitions.base import Json
+from apistash.models.errors import Refusal
 from apistash.models.records.core import Receipt, now
 from apistash.services.admin.impact_models import Impact
 from apistash_dashboard.web.browser import Reply, redirect
@@ -35,6 +36,10 @@ def write(
     visit: Visit, operation: str, request: Json, done: str, to: str = "", *, salt: str = ""
 ) -> Reply:
     """Runs an admin operation, then goes `to` a page (by default this one) with a notice."""
+    if not visit.form["nonce"]:
+        raise Refusal(
+            "invalid_params", "This form is incomplete, so nothing was done. Send it again."
+        )
     _require_consent(visit, operation, request)
     to = to or visit.here()
     receipt = Receipt(
@@ -68,8 +73,7 @@ def find_receipt(visit: Visit, id: str) -> Receipt | None:
 def receipt_id(visit: Visit) -> str:
     """The same before and after a confirmation, or a new sign-in."""
     form = visit.form
-    nonce = form["nonce"] or visit.nonce
-    sent = [nonce, visit.here(), form.but(accepted=None).to_resend(), form["secret"]]
+    sent = [form["nonce"], visit.here(), form.but(accepted=None).to_resend(), form["secret"]]
     return hashlib.sha256(to_json(sent)).hexdigest()
 
 
@@ -78,13 +82,11 @@ def new_salt() -> str:
 
 
 def _require_consent(visit: Visit, operation: str, request: Json) -> None:
-    # A form with no nonce is from the first release's pages, which asked in their own way.
-    if "nonce" in visit.form:
-        asked = {name: value for name, value in request.items() if name != "value"}
-        within = {"account": asked.pop("account")} if "account" in asked else {}
-        impact = visit.ask("impact", operation=operation, request=asked, **within)
-        if impact.consequences and visit.form["accepted"] != impact.digest:
-            raise Unconfirmed(impact)
+    asked = {name: value for name, value in request.items() if name not in ("value", "files")}
+    within = {"account": asked.pop("account")} if "account" in asked else {}
+    impact = visit.ask("impact", operation=operation, request=asked, **within)
+    if impact.consequences and visit.form["accepted"] != impact.digest:
+        raise Unconfirmed(impact)
 
 
 def _with(url: str, query: str) -> str:

@@ -10,18 +10,38 @@ from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
 from apistash.models.kinds import KINDS
 from apistash.services.admin.dispatch import perform
-from apistash.services.admin.models import AccountView, Deleted, Identity
+from apistash.services.admin.models import AccountView, Identity
 from apistash.services.content.models.items import ItemView
 from apistash.store.store import Store
 from apistash.transport.codes import HTTP_STATUS
-from apistash.transport.gateway import NO_KEY, Request
+from apistash.transport.gateway import Request
 from apistash_dashboard.web import passes
 from apistash_dashboard.web.browser import Reply, redirect
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.render import TEMPLATES
+from apistash_dashboard.web.side_by_side import Comparer
 from apistash_dashboard.web.source import Marker
 
 ROOT = "/dashboard"
+
+
+@dataclass(frozen=True)
+class Question:
+    """A clash, as a form asks about it. A side that removed the thing is None."""
+
+    id: str
+    title: str
+    ours: str | None
+    theirs: str | None
+    # What the form must send back, so that an edit since can be told. See editor/clashes.py.
+    asked: str
+    # "ours", "theirs", or empty if it is still open.
+    answer: str
+    # The form's field that holds our side and, if that is in a row, the row's key.
+    field: str
+    entry: str
+    # Whether `ours` has gained their changes to other lines of the text.
+    has_their_lines: bool
 
 
 @dataclass
@@ -33,18 +53,19 @@ class Visit:
     query: Form = field(default_factory=Form)
     form: Form = field(default_factory=Form)
     secret: str = field(default="", repr=False)
-    key_hash: str = field(default=NO_KEY, repr=False)
     identity: Identity | None = None
     account: AccountView | None = None
     problem: Refusal | None = None
-    # For the forms of the page that answers. See writing.py.
+    # The clashes that this request's merge has met, settled or not.
+    questions: list[Question] = field(default_factory=list)
+    # For the forms of the page that answers. See submit.py.
     nonce: str = field(default_factory=secrets.token_urlsafe, repr=False)
     marker: Marker = field(default_factory=Marker, repr=False)
+    comparer: Comparer = field(default_factory=Comparer, repr=False)
 
     @property
     def credential(self) -> Credential:
-        """The browser's session, or else a key that the visit was made with."""
-        return passes.session(self.secret) if self.secret else Credential(self.key_hash)
+        return passes.session(self.secret)
 
     @property
     def token(self) -> str:
@@ -126,9 +147,6 @@ class Visit:
     def done(self, what: str) -> Reply:
         """Shows the page again, with one of the layout's notices."""
         return redirect(self.here(done=what))
-
-    def deleted(self, answer: Deleted, page: str, /, **query: Any) -> Reply:
-        return redirect(self.url(page, done="deleted" if answer.swept else "unswept", **query))
 
     def refused(self, action: str) -> Form | None:
         """What was typed, if this is the action that was just refused."""

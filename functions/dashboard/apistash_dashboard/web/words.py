@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from apistash.analysis.merge import KEYED_BY
 from apistash.models import plan
 from apistash.models.errors import Place, Refusal, path_of
 from apistash.models.records.core import now
@@ -14,6 +16,7 @@ _LABELS = {
     "user": "member",
     "new_name": "name",
     "account": "name",
+    "front_matter": "settings for clients",
     "mime_type": "MIME type",
     "tools": "tool policy",
     "url": "URL",
@@ -55,6 +58,7 @@ NOTICES = {
     "proposal_rejected": "Rejected. It is served to nobody.",
     "withdrawn": "Withdrawn. It is served to nobody.",
     "updated": "Merged with the version that is live. This revision must be approved anew.",
+    "live_already": "The version that is live has this change already, so the proposal is closed.",
     "published": "Published.",
     "trying": "Those in the trial get it from their next call.",
     "stopped": "The trial has stopped, from everybody's next call.",
@@ -87,6 +91,19 @@ def moment(at: datetime) -> str:
 def label_of(field: str) -> str:
     """A field's name as its form has it."""
     return _LABELS.get(field) or path_of([field]).replace("_", " ")
+
+
+def place_name(place: Sequence[str]) -> str:
+    """Where a clash is, such as 'Component tone, instructions'."""
+    first, *rest = place
+    if first not in KEYED_BY:
+        name = label_of(first)
+    elif rest:
+        fields = (label_of(step) for step in rest[1:] if step != "content")
+        name = ", ".join([f"{label_of(first).removesuffix('s')} {rest[0]}", *fields])
+    else:
+        name = f"the order of the {first}"
+    return name[0].upper() + name[1:]
 
 
 def detail(value: object) -> str:

@@ -46,8 +46,6 @@ class Merged:
 
     value: Json
     clashes: list[Clash]
-    # The bytes of the files that the merge itself made.
-    contents: list[bytes] = field(default_factory=list)
 
 
 def merge(

@@ -14,10 +14,16 @@ _FRONT_MATTER = re.compile(
 )
 
 
+def split_main_file(main_file: bytes) -> tuple[str, str]:
+    """A SKILL.md's front matter and what follows it. A byte that is not UTF-8 stays, escaped."""
+    text = main_file.decode(errors="surrogateescape")
+    end = found.end() if (found := _FRONT_MATTER.match(text)) else 0
+    return text[:end], text[end:]
+
+
 def instructions_in(main_file: bytes) -> str:
-    """What follows the front matter of a SKILL.md."""
-    text = main_file.decode(errors="replace")
-    return text[found.end() :] if (found := _FRONT_MATTER.match(text)) else text
+    """What follows the front matter of a SKILL.md, for reading."""
+    return split_main_file(main_file)[1].encode(errors="surrogateescape").decode(errors="replace")
 
 
 @dataclass(frozen=True)

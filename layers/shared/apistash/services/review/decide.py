@@ -4,14 +4,15 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from apistash.access import review
 from apistash.analysis.credentials import require_none, texts_of
-from apistash.analysis.merge import Merged, merge
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head, Trash, now
 from apistash.models.records.proposal import Comment, Ending, Person, Proposal
 from apistash.services.author import Author
 from apistash.services.content import edits
+from apistash.services.content.merge import Combined, combine
 from apistash.services.content.versions import definition_of, version_of
 from apistash.services.review.propose import Change, Open, revise, without_trial
 from apistash.store.store import Store
@@ -64,29 +65,43 @@ def publish(author: Author, found: Open) -> Open:
     return Open(proposal, head)
 
 
-def merged(store: Store, found: Open) -> Merged:
+def merged(store: Store, found: Open) -> Combined:
     """An outdated proposal's changes, made to the version that is active now."""
     proposal, head = found
-    base = definition_of(store, head, proposal.base).as_json() if proposal.base else {}
-    ours, theirs = (
-        definition_of(store, head, n).as_json() for n in (proposal.version, head.active)
-    )
-    return merge(base, ours, theirs)
+    base = definition_of(store, head, proposal.base) if proposal.base else None
+    ours, theirs = (definition_of(store, head, n) for n in (proposal.version, head.active))
+    return combine(base, ours, theirs, lambda file: store.files.read(head.id, [file])[0])
+
+
+def is_live(found: Open, result: Combined) -> bool:
+    """Whether publishing that merge would change nothing."""
+    proposal, head = found
+    if result.clashes or proposal.settings.get("exposed", head.exposed) != head.exposed:
+        return False
+    active = head.digest
+    try:
+        return KINDS[head.type].definition.parse(result.value).named(head.name).digest() == active
+    except Refusal:  # the two changes are valid only apart
+        return False
 
 
 def bring_up_to_date(author: Author, found: Open) -> Open:
-    """Makes the merge a new revision, which must be approved again."""
-    result = merged(author.store, found)
+    """Makes the merge a new revision, to be approved again. If it is live already, ends it."""
+    result, active = merged(author.store, found), found.head.active
     if result.clashes:
         places = ", ".join(" ".join(clash.place) for clash in result.clashes[:10])
         raise Refusal(
             "version_conflict",
-            f"Version {found.head.active} is active now, and also changed: {places}. "
+            f"Version {active} is active now, and also changed: {places}. "
             "An author must save the change again, on that version.",
-            current_version=found.head.active,
+            current_version=active,
         )
+    if is_live(found, result):
+        assert author.principal is not None
+        why = f"Version {active} has this change already, so nothing is left to publish."
+        return end(author, found, "withdrawn", review.person_of(author.principal), why)
     definition = KINDS[found.head.type].definition.parse(result.value)
-    return revise(author, found, Change(definition, found.proposal.note), None)
+    return revise(author, found, Change(definition, found.proposal.note, result.contents), None)
 
 
 def _exposure(author: Author, found: Open) -> dict[str, Any]:

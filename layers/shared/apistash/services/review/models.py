@@ -134,9 +134,13 @@ class ProposalChanged(Model):
 
 
 class ClashView(Model):
+    """Each side is a text, or null if it removed the thing. They differ only where they clash."""
+
     place: str
-    proposed: Any
-    active: Any
+    steps: list[str] = Field(description="The place in parts, such as files, run.sh, content.")
+    text_file: str | None = Field(description="If it is in a Skill's text file: that file's path.")
+    proposed: str | None
+    active: str | None
 
 
 class Tokens(Model):
@@ -165,6 +169,7 @@ class ProposalDetail(Model):
     clashes: list[ClashView] = Field(
         default=[], description="With the active version, if outdated."
     )
+    live_already: bool = Field(default=False, description="The active version has its change.")
     tokens_before: Tokens | None = None
     tokens_after: Tokens | None = None
     findings: list[dict[str, Any]] = Field(default=[], description="What `lint` says of it.")

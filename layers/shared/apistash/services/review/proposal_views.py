@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Literal
 
 from apistash.access import review, rules
+from apistash.analysis.merge import Clash
 from apistash.analysis.weigh import findings_in, tokens_of
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill
@@ -13,9 +14,10 @@ from apistash.models.records.proposal import Proposal
 from apistash.services.admin.impact_report import standings_where
 from apistash.services.admin.session import AdminSession, no_such
 from apistash.services.content.compare import between, runnable_in
+from apistash.services.content.merge import readable
 from apistash.services.content.versions import definition_of
 from apistash.services.review import models as m
-from apistash.services.review.decide import merged
+from apistash.services.review.decide import is_live, merged
 from apistash.services.review.offers import steps_for
 from apistash.services.review.propose import Open
 from apistash.services.review.trials import trial_of
@@ -77,8 +79,9 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
     store = session.store
     after = definition_of(store, head, proposal.version)
     before = definition_of(store, head, proposal.base) if proposal.base else None
-    clashes = merged(store, Open(proposal, head)).clashes if detail.proposal.outdated else []
     found, account = Open(proposal, head), session.author.account
+    result = merged(store, found) if detail.proposal.outdated else None
+    clashes = result.clashes if result else []
     steps = steps_for(session.principal, account, found, clashes=bool(clashes))
     return detail.but(
         steps=[] if proposal.ending else steps,
@@ -86,9 +89,8 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
         exposed_after=bool(proposal.settings.get("exposed", head.exposed or head.is_draft)),
         definition=after.as_json(),
         differences=between(session, head, before, after),
-        clashes=[
-            m.ClashView(place=" ".join(c.place), proposed=c.ours, active=c.theirs) for c in clashes
-        ],
+        clashes=list(map(_clash, clashes)),
+        live_already=bool(result and is_live(found, result)),
         tokens_before=before and m.Tokens(**dict(tokens_of(before))),
         tokens_after=m.Tokens(**dict(tokens_of(after))),
         findings=[
@@ -126,6 +128,17 @@ def view_of(session: AdminSession, proposal: Proposal, head: Head | None) -> m.P
         comment_count=len(proposal.comments),
         yours=review.is_author(who, proposal),
         awaits_you=bool(found and state == "open" and can_approve),
+    )
+
+
+def _clash(clash: Clash) -> m.ClashView:
+    in_text_file = clash.place[0] == "files" and isinstance(clash.ours, str)
+    return m.ClashView(
+        place=" ".join(clash.place),
+        steps=list(clash.place),
+        text_file=clash.place[1] if in_text_file else None,
+        proposed=readable(clash.if_ours),
+        active=readable(clash.if_theirs),
     )
 
 

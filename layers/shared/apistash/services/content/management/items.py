@@ -116,7 +116,8 @@ def _propose(
     own, start = store.read(lambda snapshot: own_proposal(snapshot, caller, head)), head
     if own and own.outdated and not decide.merged(store, own).clashes:
         own = decide.bring_up_to_date(author, own)
-        head = own.head
+        head = start = own.head
+        own = None if own.proposal.ending else own
     if head and own and not own.outdated:
         version = version_of(store, head, own.proposal.version)
         start = head.but(**version.content(), active=version.number)

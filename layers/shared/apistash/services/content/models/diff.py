@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator
 
 from pydantic_core import to_json
@@ -9,9 +10,14 @@ from pydantic_core import to_json
 from apistash.models.definitions.base import Json
 from apistash.services.content.models.items import Difference
 
+# A text that an outline puts in quotes.
+_LIKE_ANOTHER_VALUE = re.compile(r'|true|false|null|[\d.e+-]+|["(|\s].*|- .*|.*[:\s]|.*: .*')
+
 
 def differences(old: Json, new: Json) -> list[Difference]:
     """A file that has a `text` is compared by that, and any other by its size and digest."""
+    if not old:  # a first version's empty fields say nothing
+        new = {name: value for name, value in new.items() if value not in ([], {})}
     before, after = _parts(old), _parts(new)
     found = list(_fields(None, _own_fields(old), _own_fields(new)))
     for key in after | before:
@@ -62,14 +68,37 @@ def _binary(fields: Json) -> str:
 
 
 def as_text(value: object) -> str:
-    """A field's value as a person compares it: a text as it is, and anything else as JSON."""
+    """A field's value as a person compares it: a text as it is, and the rest as an outline."""
     if isinstance(value, dict) and value.keys() == {"content", "encoding"}:
         return _binary(value) if value["encoding"] == "base64" else str(value["content"])
     if isinstance(value, dict) and value.keys() == {"sha256", "size"}:
         return f"A file of {value['size']:,} bytes, SHA-256 {value['sha256']}"
     if value is None or isinstance(value, str):
         return value or ""
-    return to_json(value, indent=2).decode()
+    return "\n".join(_outline(value))
+
+
+def _outline(value: object) -> Iterator[str]:
+    """A line for each field or entry, indented by depth. Different values never read the same."""
+    if isinstance(value, dict) and value:
+        for name, each in value.items():
+            lines = list(_outline(each))
+            label = name if re.fullmatch(r"[\w$][\w.$-]*", name) else to_json(name).decode()
+            if lines[1:] or (each and isinstance(each, dict | list)):
+                yield from (f"{label}:", *(f"  {line}" for line in lines))
+            else:
+                yield f"{label}: {lines[0]}"
+    elif isinstance(value, list | tuple) and value:
+        for each in value:
+            first, *rest = _outline(each)
+            yield from (f"- {first}", *(f"  {line}" for line in rest))
+    elif isinstance(value, str) and "\n" in value:
+        yield from (f"| {line}" for line in value.split("\n"))
+    elif isinstance(value, str) and not _LIKE_ANOTHER_VALUE.fullmatch(value):
+        yield value
+    else:
+        written = to_json(value).decode()
+        yield {"[]": "(none)", "{}": "(empty)"}.get(written, written)
 
 
 def text_in(content: bytes) -> str | None:

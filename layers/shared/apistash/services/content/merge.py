@@ -1,0 +1,141 @@
+"""Combines two people's changes to one item. A Skill's text files are merged by line."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from apistash.analysis.merge import Clash, Decide, Merger, merge
+from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.definitions.skill_draft import Draft, split_main_file
+from apistash.models.errors import Refusal
+from apistash.services.content.models.diff import as_text, text_in
+
+# Of the files that both sides changed, this much is merged by line. The rest clash whole.
+MERGED_BYTES = 2_000_000
+MERGED_FILES = 30
+
+Read = Callable[[SkillFile], bytes]
+
+
+class Combined(NamedTuple):
+    """Where a clash is left, `value` has our side."""
+
+    value: Json
+    clashes: list[Clash]
+    # The bytes of the files that the merge itself made.
+    contents: Sequence[bytes] = ()
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """SKILL.md's front matter as it is written, and as it is stored. The two must agree."""
+
+    text: str
+    fields: Json
+
+
+def combine(
+    base: Definition | None,
+    ours: Definition,
+    theirs: Definition,
+    read: Read,
+    decide: Decide = lambda _: None,
+) -> Combined:
+    """Both sides started from `base`, or from nothing. `read` gives a file of any of the three."""
+    if theirs == base:
+        return Combined(ours.as_json(), [])
+    if isinstance(ours, Skill) and isinstance(theirs, Skill):
+        return _skills([base if isinstance(base, Skill) else None, ours, theirs], read, decide)
+    merged = merge(base.as_json() if base else {}, ours.as_json(), theirs.as_json(), decide=decide)
+    return Combined(merged.value, merged.clashes)
+
+
+def readable(side: Any) -> str | None:
+    """One side of a clash, as a person reads it. None if that side removed the thing."""
+    if side is None:
+        return None
+    if isinstance(side, dict) and side.keys() == {"path", "executable", "content"}:
+        side = side["content"]
+    text = side.text if isinstance(side, _Settings) else as_text(side)
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _skills(sides: list[Skill | None], read: Read, decide: Decide) -> Combined:
+    merger = Merger(decide)
+    front_matter, main_file = _main_file(merger, sides, read)
+    executable = merger.value(("executable",), *(s and s.main_file.executable for s in sides))
+    files, contents = [SkillFile.of(MAIN_FILE, main_file, executable).model_dump()], [main_file]
+    texts = _texts_changed_by_both(sides, read)
+    for entry in merger.entries("files", *(_entries(side, texts) for side in sides)):
+        if isinstance(content := entry["content"], str):
+            contents.append(content.encode())
+            content = SkillFile.of(entry["path"], contents[-1]).model_dump()
+        files.append(content | {"path": entry["path"], "executable": entry["executable"]})
+    return Combined({"front_matter": front_matter, "files": files}, merger.clashes, contents)
+
+
+def _main_file(merger: Merger, sides: list[Skill | None], read: Read) -> tuple[Json, bytes]:
+    """Merges its description, its other settings and its instructions, each on its own."""
+    described = (side and side.front_matter["description"] for side in sides)
+    description = merger.value(("description",), *described)
+    parts = [_parts(side, read, description) if side else (None, None) for side in sides]
+    settings = _settings(merger, *(part[0] for part in parts))
+    instructions = merger.value(("instructions",), *(part[1] for part in parts))
+    gap = "\n" if settings.text and instructions and not settings.text.endswith("\n") else ""
+    return settings.fields, f"{settings.text}{gap}{instructions}".encode(errors="surrogateescape")
+
+
+def _parts(skill: Skill, read: Read, description: str) -> tuple[_Settings, str]:
+    """A side's SKILL.md, given the merged description so that it does not clash a second time."""
+    content = read(skill.main_file)
+    with suppress(Refusal):  # it is written so that it cannot be edited, and so it clashes whole
+        draft = Draft(skill, []).with_main_file(content, description=description)
+        skill, [content] = draft.skill, draft.contents
+    text, instructions = split_main_file(content)
+    return _Settings(text, skill.front_matter), instructions
+
+
+def _settings(merger: Merger, *sides: _Settings | None) -> _Settings:
+    if len(known := [side for side in sides if side]) == len(sides):
+        text = merge(*({"text": side.text} for side in known))
+        fields = merge(*({f"/{k}": v for k, v in side.fields.items()} for side in known))
+        if not (text.clashes or fields.clashes):
+            # The slash kept a setting named like a definition's own list from being merged as one.
+            return _Settings(text.value["text"], {k[1:]: v for k, v in fields.value.items()})
+    settings: _Settings = merger.value(("settings",), *sides)
+    return settings
+
+
+def _texts_changed_by_both(sides: list[Skill | None], read: Read) -> dict[tuple[str, str], str]:
+    """Each side's text of those files, by path and digest."""
+    by_path = [{file.path: file for file in side.files} if side else {} for side in sides]
+    texts, room, count = {}, MERGED_BYTES, 0
+    for path in sorted((by_path[1] | by_path[2]).keys() - {MAIN_FILE}):
+        versions = [side.get(path) for side in by_path]
+        files = [file for file in versions if file]
+        size = sum(file.size for file in files)
+        if len({file and file.sha256 for file in versions}) == len(sides) and size <= room:
+            room, count = room - size, count + 1
+            for file in files:
+                if (text := text_in(read(file))) is not None:
+                    texts[path, file.sha256] = text
+            if count == MERGED_FILES:
+                break
+    return texts
+
+
+def _entries(skill: Skill | None, texts: dict[tuple[str, str], str]) -> list[Json]:
+    """Its files but the main one. `content` is a file's text, or else its digest and size."""
+    return [
+        {
+            "path": file.path,
+            "executable": file.executable,
+            "content": texts.get(
+                (file.path, file.sha256), file.model_dump(include={"sha256", "size"})
+            ),
+        }
+        for file in (skill.files if skill else ())
+        if file.path != MAIN_FILE
+    ]
