@@ -1,5 +1,6 @@
 // A real OpenID Connect provider on loopback. Usage: provider.mjs REDIRECT_URI SECRET
-// It prints its issuer. Anybody can sign in, as NAME@acme.example in the group eng-web.
+// It prints its issuer. Anybody can sign in, as NAME@acme.example in the group eng-web,
+// until their name is posted to /disable.
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -13,15 +14,25 @@ await once(server, "listening");
 const issuer = `http://localhost:${server.address().port}`;
 const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
 
+const disabled = new Set();
+
 const provider = new Provider(issuer, {
-  clients: [{ client_id: "apistash", client_secret: secret, redirect_uris: [redirectUri] }],
+  clients: [{
+    client_id: "apistash",
+    client_secret: secret,
+    redirect_uris: [redirectUri],
+    grant_types: ["authorization_code", "refresh_token"],
+  }],
+  issueRefreshToken: () => true,
+  rotateRefreshToken: true,
+  ttl: { IdToken: 30 * 86400 }, // a test can move apistash's clock, and not this one
   jwks: { keys: [privateKey.export({ format: "jwk" })] },
   cookies: { keys: ["for tests"] },
   claims: { email: ["email", "email_verified"], profile: ["name"], groups: ["groups"] },
   // Its own pages load fonts from the internet.
   features: { devInteractions: { enabled: false } },
   renderError: (context, error) => { context.body = error; },
-  findAccount: (_, sub) => ({
+  findAccount: (_, sub) => disabled.has(sub) ? undefined : ({
     accountId: sub,
     claims: () => ({ sub, email: `${sub}@acme.example`, email_verified: true, groups: ["eng-web"] }),
   }),
@@ -29,6 +40,10 @@ const provider = new Provider(issuer, {
 const protocol = provider.callback();
 
 server.on("request", async (request, response) => {
+  if (request.url === "/disable") {
+    disabled.add(await text(request));
+    return response.end();
+  }
   if (!request.url.startsWith("/interaction/")) return protocol(request, response);
   if (request.method === "GET") {
     response.setHeader("content-type", "text/html");

@@ -88,7 +88,7 @@ def set_up(url, key, folder):
         assert "has no secret" in admin.run("apistash", "sign-in", "check", code=1)
         admin.run("apistash", "sign-in", "secret", stdin=SECRET)
         checked = admin.run("apistash", "sign-in", "check")
-        assert re.findall(r"(?m)^\w+", checked) == ["ok"] * 4, checked
+        assert re.findall(r"(?m)^\w+", checked) == ["ok"] * 5, checked
         yield SimpleNamespace(address=address, mcp=f"{address}/mcp", admin=admin)
 
 

@@ -96,6 +96,26 @@ def test_a_large_change_that_is_cut_off_is_finished_by_sending_it_again(world, s
     assert sum(entry["details"].get("joined") == ["ops"] for entry in world.audit()) == 45
 
 
+@pytest.mark.parametrize("writes_made", [1, 2, 3])
+def test_making_a_group_is_finished_by_sending_it_again_wherever_it_was_cut(
+    world, scim, writes_made
+):
+    scim.map(Web="web")
+    users, writes = [scim.user(f"u{number}@acme.example") for number in range(41)], []
+
+    def cut(sent, _):
+        writes.extend([sent] * (sent.operation == "TransactWriteItems"))
+        return error("AccessDeniedException") if len(writes) > writes_made else None
+
+    with world.wire.hooked(cut):
+        scim.group("Web", *users, externalId="w", status=500)
+    scim.group("Web", externalId="another", status=409)
+    assert scim.members(scim.group("Web", *users, externalId="w")) == set(users)
+    assert scim.member("u40@acme.example")["teams"] == ["web"]
+    assert [e["action"] for e in world.audit() if "group." in e["action"]] == ["group.create"]
+    scim.group("Web", externalId="w", status=409)
+
+
 def test_one_member_joins_or_leaves_without_a_list_of_all(world, scim):
     scim.map(Web="web")
     ann, group = scim.user(ANN), scim.group("Web")

@@ -101,3 +101,18 @@ def test_entra_adds_and_removes_members_by_value(scim):
         filter = f'id eq "{found["id"]}" and members eq "{id_in(user)}"'
         assert len(scim.found("Groups", filter, excludedAttributes="members")) == count
     assert scim.member(DEV)["teams"] == ["engineering", "legal"]
+
+
+def test_a_filter_on_a_standard_attribute_that_is_not_kept_matches_nothing(scim):
+    for filter in (
+        'manager eq "a"',
+        f'{ENTERPRISE}:manager.value eq "a"',
+        f'{ENTERPRISE}:employeeNumber eq "7"',
+        "title pr",
+        'name.middleName eq "a"',
+        'phoneNumbers[type eq "work"].value eq "555"',
+    ):
+        assert scim.found("Users", filter) == []
+        assert len(scim.found("Users", f'{filter} or userName eq "{DEV}"')) == 1
+    assert scim.found("Groups", 'members.display eq "a"') == []
+    assert scim.get("/Users", 400, filter='not (shoeSize eq "9")')["scimType"] == "invalidFilter"

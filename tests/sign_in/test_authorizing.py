@@ -29,7 +29,7 @@ def test_a_client_finds_its_way_from_a_401_to_a_role(world, client):
     assert client.role()["name"] == "engineering/code-reviewer"
     entry = world.audit()[0]
     assert (entry["action"], entry["target"]) == ("sign_in.start", DEV)
-    assert entry["details"] == {"client": "Test client"}
+    assert entry["details"] == {"client": "Test client", "device": ""}
 
 
 def test_the_released_address_says_nothing_of_sign_in_and_keys_work_at_both(world):

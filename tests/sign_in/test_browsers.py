@@ -1,10 +1,12 @@
 """Invitations, a member's own page, and the way into the dashboard."""
 
 import re
+from contextlib import nullcontext
 
 import pytest
 
 from tests.support.signing_in import DEV, Browser, Client
+from tests.support.visitor import form_in, forms_in
 from tests.support.world import refused
 
 thorough = pytest.mark.thorough
@@ -40,6 +42,67 @@ def test_of_two_presses_that_overlap_one_wins(world, moment):
     with world.wire.before(moment, lambda: first.http.post(link)):
         second.http.post(link)
     assert (first.signed_in, second.signed_in) == (True, False)
+
+
+@thorough
+@pytest.mark.parametrize("overlap", [False, True])
+def test_a_double_click_on_an_invitation_signs_in_once(world, later, overlap):
+    link, browser = world.admin("members/invite", user=DEV)["path"], Browser(world)
+    form, another_page = (dict(forms_in(browser.http.get(link))[0].pairs) for _ in range(2))
+
+    def first_click():
+        """The browser drops its answer, cookie and all."""
+        assert Browser(world).http.post(link, data=form).status_code == 303
+
+    with world.wire.before("TransactWriteItems", first_click) if overlap else nullcontext():
+        if not overlap:
+            first_click()
+        assert browser.http.post(link, data=form).status_code == 303
+    assert browser.signed_in
+    assert [each["kind"] for each in world.admin("sign_ins/list")["items"]] == ["browser"]
+    assert Browser(world).http.get(link).status_code == 404
+    assert Browser(world).http.post(link, data=another_page).status_code == 404
+    later(minutes=5)
+    assert Browser(world).http.post(link, data=form).status_code == 404
+
+
+@thorough
+def test_signing_out_of_the_dashboard_signs_the_browser_out_too(world, browser):
+    laptop = Client(browser, "apistash").sign_in()
+    page = browser.http.get("/o/example/dashboard", follow_redirects=True)
+    form = form_in(page, "sign_out")
+    for _ in range(2):
+        browser.http.post(form.action, data=dict(form.pairs), follow_redirects=True)
+    assert (browser.signed_in, browser.http.get(page.url).status_code) == (False, 401)
+    assert laptop.works()
+
+
+@thorough
+def test_signing_out_of_a_dashboard_session_that_has_run_out_still_ends_both(browser, later):
+    form = form_in(browser.http.get("/o/example/dashboard", follow_redirects=True), "sign_out")
+    later(hours=5)
+    assert browser.signed_in
+    browser.http.post(form.action, data=dict(form.pairs), follow_redirects=True)
+    assert not browser.signed_in
+
+
+@thorough
+def test_each_sign_in_names_its_device(world):
+    browser = Browser(world)
+    browser.http.headers["user-agent"] = (
+        "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 (KHTML, like Gecko) "
+        "Chrome/140.0.0.0 Safari/537.36 Edg/140.0.0.0"
+    )
+    browser.http.post(world.admin("members/invite", user=DEV)["path"])
+    Client(browser).sign_in()
+    for device in ("work-laptop", "<b>home\N{RIGHT-TO-LEFT OVERRIDE}\x1b\n pc"):
+        command = Client(browser, "apistash")
+        command.tokens = command.redeem(command.code(), device=device).json()
+        command.refresh()
+    devices = sorted(each["device"] for each in world.admin("sign_ins/list")["items"])
+    assert devices == ["<b>home pc", "Edge on macOS", "Edge on macOS", "work-laptop"]
+    for page in (browser.home(), browser.http.get("/o/example/dashboard", follow_redirects=True)):
+        assert ("work-laptop" in page.text, "&lt;b&gt;home pc" in page.text) == (True, True)
 
 
 @thorough

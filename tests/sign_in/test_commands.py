@@ -144,6 +144,7 @@ def test_check_names_each_thing_that_is_wrong(world, cli, provider, relay):
         findings = cli("sign-in", "check", "--json", code=code).json["findings"]
         return {each["check"]: each["detail"] for each in findings if each["result"] != "ok"}
 
+    provider.metadata["scopes_supported"] = ["offline_access"]
     settings = {"issuer": f"{provider.issuer}/", "client_id": "apistash"}
     world.admin("sign_in/put", sign_in=settings)
     assert f"calls itself {provider.issuer}," in wrong()["issuer"]

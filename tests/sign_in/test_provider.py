@@ -129,14 +129,16 @@ def test_outsiders_the_removed_and_the_suspended_stay_out(world, provider):
 
 
 @thorough
-def test_groups_set_only_the_mapped_teams_and_a_missing_list_sets_none(world, provider):
+def test_groups_set_only_the_mapped_teams_and_a_list_that_never_came_sets_none(world, provider):
     for name in ("web", "data"):
         world.admin("teams/put", name=name)
     provider.configure(world, groups={"eng-web": "web", "design": "web", "eng-data": "data"})
     others = teams(world)
+    world.admin("members/update", user=DEV, join=["data"])
     for groups, mapped in (
+        (None, ["data"]),
         (["design"], ["web"]),
-        (None, ["web"]),
+        (None, []),
         ("eng-data", ["data"]),
         ([], []),
     ):
@@ -251,8 +253,11 @@ PERSONAL = "https://login.microsoftonline.com/9188040d-6c67-4c5b-b112-36a304b66d
 COGNITO = "https://cognito-idp.eu-west-1.amazonaws.com/eu-west-1_a"
 
 
-def vouched(issuer, **said):
-    settings = Settings(account="a", issuer=issuer, domains=["acme.example"])
+def vouched(issuer, trust_email=False, **said):
+    settings = Settings(
+        account="a", issuer=issuer, domains=["acme.example"], trust_email=trust_email
+    )
+    settings = settings.but(groups={"a": 0})
     return claims.vouched(settings, {"sub": "a", "email": "a@acme.example"} | said)
 
 
@@ -261,7 +266,10 @@ def vouched(issuer, **said):
     [
         (TENANT, {"xms_edov": True}, True, True),
         (TENANT, {"email_verified": True}, False, True),
+        (TENANT, {"xms_edov": "0"}, False, True),
+        (TENANT, {"trust_email": True}, True, True),
         (PERSONAL, {"xms_edov": True}, False, False),
+        (PERSONAL, {"trust_email": True}, False, False),
         ("https://login.microsoftonline.com/common/v2.0", {"xms_edov": True}, False, False),
         ("https://acme.okta.com", {"xms_edov": True}, False, False),
         (COGNITO, {"email_verified": "true"}, True, False),
@@ -277,7 +285,7 @@ def test_providers_other_particulars():
     for said in ({}, {"hd": "other.example"}):
         with pytest.raises(Refusal, match="company's Google account"):
             vouched(claims.GOOGLE, email_verified=True, **said)
-    assert vouched(COGNITO, **{"cognito:groups": ["a"]}).groups == {"a"}
+    assert vouched(COGNITO, **{"cognito:groups": ["a"]}).groups.names == {"a"}
     assert vouched(TENANT, _claim_names={"groups": "src1"}).groups is None
     assert vouched(COGNITO, email="\N{KELVIN SIGN}im@acme.example").email == ""
 

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from base64 import b64encode
+from urllib.parse import quote_plus
 
 import pytest
 
@@ -117,6 +119,51 @@ def test_parallel_refreshes_get_one_answer_and_a_later_reuse_ends_the_family(wor
 
 
 @thorough
+@pytest.mark.parametrize("delay", [{"seconds": 40}, {"days": 20}])
+def test_a_renewal_whose_answer_was_never_saved_can_be_sent_again(client, later, delay):
+    saved = client.sign_in().tokens["refresh_token"]
+    for _ in range(2):
+        lost = client.refresh(saved).json()
+        later(**delay)
+    assert client.refresh(saved).status_code == 200
+    assert (client.works(), client.works(lost["access_token"])) == (True, False)
+    later(hours=1)
+    assert (client.refresh().status_code, client.works()) == (200, True)
+
+
+@thorough
+@pytest.mark.parametrize("turns", [("thief", "owner"), ("owner", "thief")])
+def test_a_copied_token_ends_the_sign_in_once_both_holders_renew(world, client, later, turns):
+    held = dict.fromkeys(turns, client.sign_in().tokens["refresh_token"])
+    for who in turns:
+        held[who] = client.refresh(held[who]).json()["refresh_token"]
+        later(minutes=1)
+    assert client.works()
+    assert error_of(client.refresh(held[turns[0]])) == "invalid_grant"
+    assert (client.works(), client.refresh(held[turns[1]]).status_code) == (False, 400)
+    assert world.audit()[0]["action"] == "sign_in.reuse"
+
+
+@thorough
+@pytest.mark.parametrize("encoded", [quote_plus, str])
+def test_a_client_may_name_itself_in_a_basic_header_alone(browser, encoded):
+    client = Client(browser, "https://claude.ai/oauth/claude-code-client-metadata")
+
+    def named(id):
+        client.http.headers["authorization"] = "Basic " + b64encode(f"{id}:".encode()).decode()
+
+    named(encoded(client.id))
+    client.tokens = client.redeem(client.code(), client_id=None).json()
+    assert (client.refresh(client_id=None).status_code, client.works()) == (200, True)
+    assert client.refresh().status_code == 200
+    named("another")
+    assert error_of(client.refresh(client_id=None)) == "invalid_grant"
+    named(encoded(client.id))
+    assert client.post("revoke", token=client.access, client_id=None).status_code == 200
+    assert not client.works()
+
+
+@thorough
 def test_a_write_whose_reply_is_lost_costs_nobody_their_sign_in(world):
     lost = set()
 
@@ -203,12 +250,12 @@ def test_an_admin_can_revoke_a_sign_ins_connection_but_not_give_it_a_key(world, 
 @thorough
 def test_a_member_who_is_added_again_is_somebody_new(world, client):
     client.sign_in()
+    assert signed_in(world) == ["Browser", "Test client"]
     world.admin("members/delete", user=DEV, with_content=True)
+    assert signed_in(world) == []
     world.admin("members/put", user=DEV)
     assert (client.works(), client.refresh().status_code) == (False, 400)
     assert not client.browser.signed_in
-    world.admin("sweep", account=None)
-    assert signed_in(world) == []
 
 
 @thorough

@@ -34,9 +34,10 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/token":
             return self.reply(*provider.token(dict(parse_qsl(body)), self.headers["authorization"]))
         if path == "/authorize":
-            back = query_of(self.path)["redirect_uri"]
+            back = (asked := query_of(self.path))["redirect_uri"]
             known = back in provider.redirect_uris
-            return self.reply(302 if known else 400, {}, f"{back}?error=login_required" * known)
+            error = "invalid_scope" if provider.refuses(asked) else "login_required"
+            return self.reply(302 if known else 400, {}, f"{back}?error={error}" * known)
         documents = {"/keys": {"keys": [key().as_dict(False)]}, "/me": provider.user_info}
         return self.reply(200, documents.get(path, provider.metadata))
 
@@ -54,10 +55,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Provider(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, base=None, issuer=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.base = f"http://127.0.0.1:{self.server_port}"
-        self.issuer = f"{self.base}/{secrets.token_hex(4)}"  # or a reused port would be remembered
+        self.base = base or f"http://127.0.0.1:{self.server_port}"
+        # The path is random, or a reused port would be remembered.
+        self.issuer = issuer or f"{self.base}/{secrets.token_hex(4)}"
         self.metadata = {
             "issuer": self.issuer,
             "authorization_endpoint": f"{self.base}/authorize",
@@ -67,6 +69,10 @@ class Provider(ThreadingHTTPServer):
         }
         self.seen, self.broken, self.codes, self.redirect_uris = [], {}, {}, []
         self.user_info, self.issued = {"sub": "dev"}, []
+        # Its live refresh tokens, and the claims that have changed since each was given.
+        self.grants, self.changed = {}, {}
+        self.offline, self.offline_allowed = lambda asked: True, True
+        self.rotates, self.disabled, self.refused_scopes = True, False, ()
 
     def configure(self, world, **settings):
         provider = {"issuer": self.issuer, "client_id": CLIENT_ID}
@@ -75,14 +81,21 @@ class Provider(ThreadingHTTPServer):
 
     def answer(self, address, signed_with=None, algorithm="ES256", **claims):
         """Where the browser goes back to, once a person has signed in. None leaves a claim out."""
-        asked, now = query_of(address), int(time.time())
-        usual = {"iss": self.issuer, "aud": CLIENT_ID, "iat": now, "exp": now + 60}
-        person = {"sub": "dev", "email": DEV, "email_verified": True, "nonce": asked["nonce"]}
-        said = {k: v for k, v in (usual | person | claims).items() if v is not None}
-        token = jwt.encode({"alg": algorithm, "kid": "one"}, said, signed_with or key())
-        self.codes[code := secrets.token_hex(16)] = asked, token
+        asked = query_of(address)
+        said = {"sub": "dev", "email": DEV, "email_verified": True} | claims
+        token = self.signed({"nonce": asked["nonce"]} | said, signed_with, algorithm)
+        self.codes[code := secrets.token_hex(16)] = asked, token, said
         self.issued += [code, token]
         return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
+
+    def signed(self, claims, signed_with=None, algorithm="ES256"):
+        now = int(time.time())
+        usual = {"iss": self.issuer, "aud": CLIENT_ID, "iat": now, "exp": now + 60}
+        said = {k: v for k, v in (usual | claims).items() if v is not None}
+        return jwt.encode({"alg": algorithm, "kid": "one"}, said, signed_with or key())
+
+    def refuses(self, asked):
+        return any(scope in self.refused_scopes for scope in asked["scope"].split())
 
     def sign_in(self, browser, **claims):
         """The response to the browser's return."""
@@ -94,17 +107,38 @@ class Provider(ThreadingHTTPServer):
         client = base64.b64decode((authorization or "").removeprefix("Basic ")).decode()
         if list(map(unquote, client.split(":"))) != [CLIENT_ID, CLIENT_SECRET]:
             return 401, {"error": "invalid_client"}
-        asked, token = self.codes.pop(form["code"], ({}, ""))
+        if form["grant_type"] == "refresh_token":
+            return self._renew(form["refresh_token"])
+        asked, token, said = self.codes.pop(form["code"], ({}, "", {}))
         proof = (form["redirect_uri"], create_s256_code_challenge(form["code_verifier"]))
         if proof != (asked.get("redirect_uri"), asked.get("code_challenge")):
             return 400, {"error": "invalid_grant"}
-        self.issued.append(access := secrets.token_hex(16))
-        return 200, {"id_token": token, "access_token": access, "token_type": "Bearer"}
+        if self.offline(asked) and not self.offline_allowed:
+            return 400, {"error": "not_allowed"}
+        return 200, self._tokens(token, said if self.offline(asked) else None)
+
+    def _renew(self, token):
+        if self.disabled or token not in self.grants:
+            return 400, {"error": "invalid_grant"}
+        said = self.grants.pop(token) if self.rotates else self.grants[token]
+        return 200, self._tokens(self.signed(said | self.changed), said if self.rotates else None)
+
+    def _tokens(self, id_token, renewable):
+        tokens = {"id_token": id_token, "access_token": secrets.token_hex(16)}
+        if renewable:
+            tokens["refresh_token"] = secrets.token_hex(16)
+            self.grants[tokens["refresh_token"]] = renewable
+        self.issued += tokens.values()
+        return tokens | {"token_type": "Bearer"}
+
+
+def scripted_provider():
+    return running(Provider())
 
 
 @contextmanager
-def scripted_provider():
-    with Provider() as provider:
+def running(provider):
+    with provider:
         threading.Thread(target=provider.serve_forever, args=(0.01,)).start()
         try:
             yield provider

@@ -32,7 +32,7 @@ class Scim:
     def found(self, kind, filter, **params):
         return self.get(f"/{kind}", filter=filter, **params)["Resources"]
 
-    def user(self, name, status=201, **attributes):
+    def user(self, name, /, status=201, **attributes):
         """Makes a User. Returns its path, or the error."""
         made = self.send(
             "POST", "/Users", {"schemas": [USER], "userName": name} | attributes, status

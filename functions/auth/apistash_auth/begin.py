@@ -1,11 +1,12 @@
 """Begins a sign-in: a new family, in the one Connection of that member and client."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from apistash.access import rules
 from apistash.access.rules import Caller
 from apistash.models.errors import Refusal, restore_unfinished
+from apistash.models.keys import hash_key
 from apistash.models.records import core as r
 from apistash.models.records.sign_in import BROWSER, COMMAND, Family, SignIns
 from apistash.models.space import Space
@@ -15,11 +16,23 @@ from apistash.store import sign_ins
 from apistash.store.snapshot import Snapshot
 from apistash.store.transaction import Transaction
 from apistash_auth import families
+from apistash_auth.seal import seal
 from apistash_auth.site import Realm, Site
-from apistash_auth.tokens import RefreshToken, Tokens, new_secret
+from apistash_auth.tokens import Tokens
 
 MAX_CLIENTS = 50
 MAX_DEVICES = 10
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a new sign-in comes from."""
+
+    device: str
+    # The provider at which the person signed in, and the key of that visit's session, if any.
+    issuer: str
+    session_key: str = field(repr=False)
+    ends: datetime
 
 
 @dataclass(frozen=True)
@@ -32,10 +45,8 @@ class Beginning:
     connection: r.Connection
     held: SignIns
 
-    def commit(
-        self, transaction: Transaction, first: RefreshToken, issuer: str, ends: datetime
-    ) -> Tokens:
-        """Adds the family of this token, which is never itself given out, and commits."""
+    def commit(self, transaction: Transaction, tokens: Tokens, origin: Origin) -> None:
+        """Adds the family that starts with these tokens, and commits."""
         held, now = self.held, r.now()
         author = Author.of(self.site.store, self.realm.account, self.caller)
         transaction.check(self.realm.account, *self.caller.proof)
@@ -46,16 +57,21 @@ class Beginning:
         if oldest and (len(held.families) >= MAX_DEVICES or rules.expired(oldest.ends, now)):
             transaction.delete_keys(key.hash for key in oldest.keys)
             held = held.but(families=[each for each in held.families if each is not oldest])
-        tokens = first.successors(new_secret())
         family = Family(
-            hash=first.family, issuer=issuer, started=now, renewed=now, ends=ends, token_hash=""
+            hash=tokens.refresh.family,
+            device=origin.device,
+            issuer=origin.issuer,
+            provider_session=origin.session_key and hash_key(origin.session_key),
+            sealed_key=seal(origin.session_key, tokens.refresh.family_secret),
+            started=now,
+            renewed=now,
+            ends=origin.ends,
+            token_hash="",
         )
         family = families.issue(transaction, self.realm, held, family, tokens)
         families.save(transaction, held, family)
-        author.commit(
-            transaction, "sign_in.start", held.member.name, held.member, client=held.client_name
-        )
-        return tokens
+        details = {"client": held.client_name, "device": origin.device}
+        author.commit(transaction, "sign_in.start", held.member.name, held.member, **details)
 
 
 def prepare(site: Site, realm: Realm, member: Space, client_id: str, client_name: str) -> Beginning:

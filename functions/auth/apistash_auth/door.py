@@ -33,6 +33,7 @@ PAGES: dict[str, Route] = {
     "/login": (_GET, login.start),
     "/callback": (("GET",), login.callback),
     "/invitation": (_BOTH, invitation.invitation),
+    "/sign-out": (_POST, home.sign_out),
     "/dashboard": (_GET, home.dashboard),
 }
 

@@ -21,6 +21,8 @@ from apistash_auth.tokens import RefreshToken, Tokens, new_secret
 
 ACCESS_LASTS = timedelta(hours=1)
 SIGN_IN_LASTS = timedelta(days=30)
+# A sign-in through a provider that cannot be asked again.
+UNCONFIRMED_LASTS = timedelta(days=1)
 GRACE = timedelta(seconds=30)
 # Of one family: the access tokens that work at once, and the refreshes that the grace covers.
 MAX_KEYS = 16
@@ -72,22 +74,36 @@ def caller_for(snapshot: Snapshot, realm: Realm, connection: r.Connection) -> Ca
         return None
 
 
-def rotate(site: Site, found: Found, caller: Caller, token: RefreshToken) -> Tokens:
-    """Spends the family's current refresh token. Raises `Stale` if another session just did."""
+def rotate(site: Site, found: Found, caller: Caller, token: RefreshToken, ends: datetime) -> Tokens:
+    """Spends a refresh token that `renews`. Raises `Stale` if another session just did."""
+    family, transaction = found.family, site.store.transaction()
+    if token.hash != family.token_hash:
+        family = _without_last_answer(transaction, family, token)
     now, salt = r.now(), new_secret()
     tokens = token.successors(salt)
-    recent = [each for each in found.family.spent if now - each.at <= GRACE]
-    family = found.family.but(
-        renewed=now,
-        ends=now + SIGN_IN_LASTS if found.slides else found.family.ends,
-        spent=[*recent, Spent(hash=token.hash, salt=salt, at=now)][-MAX_SPENT:],
-    )
-    transaction = site.store.transaction()
+    recent = [each for each in family.spent if now - each.at <= GRACE]
+    spent = [*recent, Spent(hash=token.hash, salt=salt, at=now)][-MAX_SPENT:]
     transaction.check(*caller.proof)
-    family = issue(transaction, found.realm, found.held, family, tokens)
-    save(transaction, found.held, family)
+    family = family.but(renewed=now, ends=ends, spent=spent)
+    save(transaction, found.held, issue(transaction, found.realm, found.held, family, tokens))
     transaction.commit(None)
     return tokens
+
+
+def renews(family: Family, token: RefreshToken) -> bool:
+    """Whether it is the current token, or the one before, whose answer may have been lost.
+
+    Renewing with the one before voids the current one. So if two hold copies, the next renewal of
+    whoever was first is a reuse, and ends the family.
+    """
+    return token.hash in (family.token_hash, *(each.hash for each in family.spent[-1:]))
+
+
+def _without_last_answer(transaction: Transaction, family: Family, token: RefreshToken) -> Family:
+    lost = token.successors(family.spent[-1].salt)
+    void = {hash_key(lost.access), hash_key(lost.agent)}
+    transaction.delete_keys(key.hash for key in family.keys if key.hash in void)
+    return family.but(spent=[], keys=[key for key in family.keys if key.hash not in void])
 
 
 def replay(family: Family, token: RefreshToken) -> Tokens | None:
@@ -114,13 +130,14 @@ def issue(
     elif held.client_id == BROWSER:  # nobody is told this token: dashboard sessions stand for it
         uses, expires = {tokens.access: "browser"}, family.ends
     new = [Issued(hash=hash_key(token), expires=expires) for token in uses]
-    transaction.put(*(key_for(realm, held, *pair) for pair in zip(new, uses.values(), strict=True)))
+    pairs = zip(new, uses.values(), strict=True)
+    transaction.put(*(key_for(realm, held, family, *pair) for pair in pairs))
     kept = [*(key for key in family.keys if key.expires > now), *new][-MAX_KEYS:]
     transaction.delete_keys(key.hash for key in family.keys if key not in kept)
     return family.but(token_hash=tokens.refresh.hash, keys=kept)
 
 
-def key_for(realm: Realm, held: SignIns, issued: Issued, use: r.TokenUse) -> r.Key:
+def key_for(realm: Realm, held: SignIns, family: Family, issued: Issued, use: r.TokenUse) -> r.Key:
     return r.Key(
         hash=issued.hash,
         tenant=realm.account.tenant,
@@ -128,6 +145,7 @@ def key_for(realm: Realm, held: SignIns, issued: Issued, use: r.TokenUse) -> r.K
         connection_name=held.connection_name,
         expires=issued.expires,
         use=use,
+        sign_in=family.id,
     )
 
 

@@ -26,10 +26,6 @@ class RefreshToken:
     secret: str = field(repr=False)
 
     @classmethod
-    def first(cls, connection_name: str) -> Self:
-        return cls(connection_name, new_secret(), new_secret())
-
-    @classmethod
     def parse(cls, text: str) -> Self | None:
         found = _REFRESH.fullmatch(text)
         return cls(*found.groups()) if found else None
@@ -60,6 +56,12 @@ class Tokens:
     access: str = field(repr=False)
     # Issued only to the apistash command: the same access, without its member's rights.
     agent: str = field(repr=False)
+
+
+def first_tokens(connection_name: str, seed: str = "") -> Tokens:
+    """A new family's. The same seed gives the same tokens."""
+    seed = seed or new_secret()
+    return RefreshToken(connection_name, derived(seed, "family"), seed).successors("first")
 
 
 def new_secret() -> str:

@@ -30,6 +30,12 @@ connections = group("Connections: keys, and what each may do.")
 
 Name = Annotated[str, typer.Argument(help="The Connection's name.")]
 User = Annotated[str | None, typer.Option("--user", metavar="EMAIL", help="Its member.")]
+Holder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="EMAIL", help="End it with this member, and give it none of their spaces."
+    ),
+]
 Teams = Annotated[list[str] | None, typer.Option("--team", metavar="NAME", help="A team to bind.")]
 Capabilities = Annotated[
     list[str] | None,
@@ -101,6 +107,7 @@ def show(name: Name, account: AccountOption = None, as_json: JsonOption = False)
         f"{g['space']}:{','.join(g['types'])}:{','.join(g['actions'])}" for g in found["grants"]
     ]
     output.fields([("Name", name), ("State", _state(found)), ("Member", found["user"])])
+    output.fields([("Ends with", found["holder"])] if found["holder"] else [])
     output.fields(
         (field.title(), found[field]) for field in ("teams", "capabilities", "tools", "admin")
     )
@@ -136,11 +143,12 @@ def create(
     member_rights: MemberRights = None,
     calls_per_minute: CallsPerMinute = None,
     plan: Plans = None,
+    holder: Holder = None,
 ) -> None:
     """Create a Connection, and show its key. List options can be repeated, or take commas."""
     at = open_account(account)
     switches = {"admin": admin, "follow_teams": follow_teams, "member_rights": member_rights}
-    settings = _settings(user, team, capability, tool, grant, expires, **switches)
+    settings = _settings(user, team, capability, tool, grant, expires, holder=holder, **switches)
     settings |= _limit(calls_per_minute) | ({} if plan is None else {"plans": listed(plan)})
     if "capabilities" not in settings and settings.get("tools"):
         settings["capabilities"] = ["agents", "tools"]
@@ -170,11 +178,12 @@ def update(
     member_rights: MemberRights = None,
     calls_per_minute: CallsPerMinute = None,
     plan: Plans = None,
+    holder: Holder = None,
 ) -> None:
     """Replace the settings that are given; the others stay. An empty value ("") clears one."""
     at = open_account(account)
     switches = {"admin": admin, "follow_teams": follow_teams, "member_rights": member_rights}
-    settings = _settings(user, team, capability, tool, grant, expires, **switches)
+    settings = _settings(user, team, capability, tool, grant, expires, holder=holder, **switches)
     settings |= _limit(calls_per_minute) | ({} if plan is None else {"plans": listed(plan)})
     request = warned(at, "connections/update", yes, name=name, **settings)
     answer = at.api.send("connections/update", {"account": at.slug, **request})

@@ -136,4 +136,5 @@ sign_in.command("sync-teams")(scim.sync_teams)
 
 
 def _client(entry: Json) -> str:
-    return f"{entry['client']} (this one)" if entry["current"] else str(entry["client"])
+    named = " · ".join(filter(None, (entry["client"], entry["device"])))
+    return f"{named} (this one)" if entry["current"] else named

@@ -135,6 +135,8 @@ class Checks:
     def _connection(self, place: Place, spec: ConnectionSpec) -> Iterator[Problem]:
         if spec.user:
             yield from self._known_space((*place, "user"), f"user:{spec.user}")
+        if spec.holder:
+            yield from self._known_space((*place, "holder"), f"user:{spec.holder}")
         yield from self._known_teams((*place, "teams"), spec.teams)
         yield from self._known_grants(place, spec.grants)
         for index, space in enumerate(spec.plans):

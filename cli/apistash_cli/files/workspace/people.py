@@ -56,7 +56,9 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
     account = {"account": file.account}
     if spec.assignment:
         request["assignment"]["space"] = label_of(file, spec.assignment.space)
-    if old and (old["state"] == "member_left" or old["user"] in outcome.goes.members):
+    if old and (
+        old["state"] == "member_left" or (old["user"] or old["holder"]) in outcome.goes.members
+    ):
         # Its key left with its member, and must not come back to life.
         yield Change("delete", "connection", name, "connections/revoke", account | {"name": name})
         old = None

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +13,7 @@ from pydantic_core import from_json, to_json
 from apistash.models.errors import Refusal
 from apistash.models.records.sign_in import COMMAND, Settings
 from apistash.models.redirects import REDIRECT_RULE, is_redirect, without_port
+from apistash_auth import labels
 from apistash_auth.fetch import fetch_json
 from apistash_auth.oauth.metadata import GRANT_TYPES
 from apistash_auth.site import Site
@@ -140,11 +140,7 @@ def _from_document(site: Site, address: str) -> Client:
 
 
 def _name_in(metadata: dict[str, Any]) -> str:
-    """Drops what could hide or reorder text on the consent page."""
-    name = metadata.get("client_name")
-    words = name[:200].split() if isinstance(name, str) else []
-    shown = (char for char in " ".join(words) if not unicodedata.category(char).startswith("C"))
-    return " ".join("".join(shown)[:60].split()) or "An unnamed client"
+    return labels.cleaned(metadata.get("client_name")) or "An unnamed client"
 
 
 def _redirects_in(metadata: dict[str, Any]) -> tuple[str, ...]:

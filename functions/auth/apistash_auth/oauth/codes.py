@@ -16,13 +16,14 @@ from apistash.models.records import core as r
 from apistash.models.records.sign_in import Consent, Redeemed, Ticket
 from apistash.store import sign_ins
 from apistash.store.snapshot import Snapshot
-from apistash_auth import begin, families
+from apistash_auth import begin, families, labels
 from apistash_auth.browsers import Person
 from apistash_auth.oauth.adapter import require_own_resource, site_of
 from apistash_auth.oauth.clients import Client
 from apistash_auth.oauth.refresh import token_response
+from apistash_auth.seal import seal, unseal
 from apistash_auth.site import Realm, Site
-from apistash_auth.tokens import RefreshToken
+from apistash_auth.tokens import first_tokens
 
 CODE_LASTS = timedelta(minutes=5)
 
@@ -67,6 +68,8 @@ class CodeGrant(grants.AuthorizationCodeGrant[Client, Person, Code]):
             challenge=request.payload.data["code_challenge"],
             issuer=found.family.issuer,
             signed_in=found.family.started if found.family.issuer else now,
+            sealed_key=seal(request.user.session_key, code),
+            device=labels.browser_of(self.site.request),
         )
         transaction = self.site.store.transaction()
         transaction.overwrite(
@@ -106,12 +109,17 @@ class CodeGrant(grants.AuthorizationCodeGrant[Client, Person, Code]):
             )
         except Refusal:
             raise InvalidGrantError("This person can no longer sign in.") from None
-        first, now = RefreshToken.first(begun.connection.name), r.now()
+        tokens, now = first_tokens(begun.connection.name), r.now()
+        first = tokens.refresh
         redeemed = Redeemed(connection_name=first.connection_name, family=first.family, at=now)
         transaction = site.store.transaction()
         transaction.put(ticket.but(redeemed=redeemed))
-        ends = consent.signed_in + families.SIGN_IN_LASTS
-        tokens = begun.commit(transaction, first, consent.issuer, ends)
+        key = unseal(consent.sealed_key, site.sent("code"))
+        unconfirmed = consent.issuer and not key
+        lasts = families.UNCONFIRMED_LASTS if unconfirmed else families.SIGN_IN_LASTS
+        device = labels.cleaned(site.sent("device")) or consent.device
+        ends = consent.signed_in + lasts
+        begun.commit(transaction, tokens, begin.Origin(device, consent.issuer, key, ends))
         return token_response(consent.client_id, tokens, families.seconds_left(ends, now))
 
     def _end_what_it_began(self, redeemed: Redeemed) -> None:

@@ -1,4 +1,4 @@
-"""The refresh token grant: each token works once, and a reused one ends its family."""
+"""The refresh token grant: a token works until its successor does, and reuse ends its family."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,7 @@ from apistash_auth.families import Found
 from apistash_auth.oauth import clients
 from apistash_auth.oauth.adapter import site_of
 from apistash_auth.oauth.clients import Client
+from apistash_auth.provider import sessions
 from apistash_auth.tokens import RefreshToken, Tokens
 
 
@@ -47,17 +48,18 @@ class RefreshGrant(grants.RefreshTokenGrant[Client, Person, Presented]):
         """Spends the token and stores its successors in one transaction."""
         site, presented = site_of(self.server), self.request.refresh_token
         found, token, family = presented.found, presented.token, presented.found.family
-        is_current = token.hash == family.token_hash
-        again = None if is_current else families.replay(family, token)
-        if not (is_current or again):
+        again = families.replay(family, token)
+        if not (again or families.renews(family, token)):
             families.end(site, found, "sign_in.reuse")
-        if not (is_current or again) or found.caller is None:
+            raise InvalidGrantError
+        if found.caller is None:
             raise InvalidGrantError
         if again:
             seconds = families.seconds_left(family.ends, family.renewed)
             return token_response(found.held.client_id, again, seconds)
-        tokens = families.rotate(site, found, found.caller, token)
-        ends = now() + families.SIGN_IN_LASTS if found.slides else family.ends
+        if (ends := sessions.confirm(site, found, token)) is None:
+            raise InvalidGrantError("Your company's provider has ended this sign-in.")
+        tokens = families.rotate(site, found, found.caller, token, ends)
         return token_response(found.held.client_id, tokens, families.seconds_left(ends, now()))
 
 

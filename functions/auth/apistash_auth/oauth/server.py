@@ -1,5 +1,9 @@
 """The token and revocation endpoints."""
 
+import base64
+from contextlib import suppress
+from urllib.parse import unquote_plus
+
 from authlib.oauth2 import OAuth2Error
 
 from apistash.store.failures import until_settled
@@ -18,7 +22,7 @@ def token(site: Site) -> Response:
     server = Server(site, Client)
     server.register_grant(CodeGrant, [S256()])
     server.register_grant(RefreshGrant)
-    request = Asked(site, site.form)
+    request = _asked(site)
     try:
         require_single_fields(request)
         require_own_resource(site, request)
@@ -30,5 +34,17 @@ def token(site: Site) -> Response:
 def revoke(site: Site) -> Response:
     server = Server(site, Client)
     server.register_endpoint(Revocation)
-    request = Asked(site, site.form)
+    request = _asked(site)
     return until_settled(lambda: server.create_endpoint_response("revocation", request))
+
+
+def _asked(site: Site) -> Asked:
+    """Some public clients name themselves only in a Basic header, with an empty password."""
+    scheme, _, encoded = site.request.headers.get("authorization", "").partition(" ")
+    named = {}
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            pair = base64.b64decode(encoded).decode()
+            # From the right, since an ID that is an address may not have been encoded.
+            named["client_id"] = [unquote_plus(pair.rpartition(":")[0] or pair)]
+    return Asked(site, named | site.form)

@@ -32,6 +32,11 @@ def home(site: Site) -> Response:
     return replace(onward, cookies=(browsers.cookie_for(site, ""),)) if signed_out else onward
 
 
+def sign_out(site: Site) -> Response:
+    """Where the dashboard's "Sign out" goes on to, once its own session has ended."""
+    return replies.redirect(site.path, browsers.sign_out(site))
+
+
 def dashboard(site: Site) -> Response:
     """Hands the browser to the dashboard by a single-use link, which stands for this sign-in."""
     person = browsers.person_at(site)

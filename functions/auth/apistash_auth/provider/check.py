@@ -7,13 +7,16 @@ from urllib.parse import parse_qs, urlsplit
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
-from apistash.models.records.sign_in import Settings
+from apistash.models.records.sign_in import BROWSER, Settings
 from apistash.services.admin.dispatch import perform
 from apistash.services.people.models.sign_in import SignInView
+from apistash.store import sign_ins
 from apistash.transport import rest
 from apistash.transport.gateway import Response
+from apistash.transport.outbound.send import Reply
 from apistash.transport.telemetry import Notes
 from apistash_auth.fetch import fetch
+from apistash_auth.issuers import ALGORITHMS
 from apistash_auth.provider import claims, openid
 from apistash_auth.provider.openid import Attempt, Provider
 from apistash_auth.site import Site
@@ -62,7 +65,8 @@ def _verdicts(site: Site, settings: Settings, view: SignInView) -> Iterator[tupl
         yield "issuer", ("error", refusal.message)
         return
     yield "issuer", ("ok", f"{settings.issuer} answers.")
-    for name, check in (("keys", _keys), ("client", _client), ("redirect", _redirect)):
+    checks = {"keys": _keys, "client": _client, "redirect": _redirect, "renewal": _renewal}
+    for name, check in checks.items():
         try:
             yield name, check(provider)
         except Refusal as refusal:
@@ -74,6 +78,9 @@ def _particulars(settings: Settings) -> Iterator[Verdict]:
         yield "error", "With Google, `domains` must list your Workspace domain."
     if settings.issuer == claims.GOOGLE and settings.groups:
         yield "warning", "Google's tokens hold no groups, so `groups` changes no team at sign-in."
+    if settings.trust_email:
+        told = "With trust_email, whoever can choose their address at the provider can be anybody."
+        yield "warning", told
     if claims.is_single_tenant(settings.issuer):
         yield "warning", "Entra ID must send the optional claims email and xms_edov, or use SCIM."
     elif claims.is_entra(settings.issuer):
@@ -82,7 +89,7 @@ def _particulars(settings: Settings) -> Iterator[Verdict]:
 
 def _keys(provider: Provider) -> Verdict:
     offered = provider.offers("id_token_signing_alg_values")
-    if offered and not any(each in offered for each in openid.ALGORITHMS):
+    if offered and not any(each in offered for each in ALGORITHMS):
         return "error", "It must sign ID tokens with RSA or ECDSA."
     return "ok", f"It publishes {len(provider.keys().keys)} signing key(s)."
 
@@ -100,11 +107,8 @@ def _client(provider: Provider) -> Verdict:
 
 
 def _redirect(provider: Provider) -> Verdict:
-    """Asks for a sign-in with no page. A provider answers that only to an address that it knows."""
-    attempt = Attempt(new_secret(), provider.settings.provider, provider.site.slug)
-    reply = fetch(provider.site, provider.authorization_url(attempt, prompt="none"))
+    _, reply, error = _trial(provider)
     if reply.location.startswith(f"{provider.callback}?"):
-        error = parse_qs(urlsplit(reply.location).query).get("error", [""])[0]
         if error in ("invalid_scope", "unauthorized_client", "unsupported_response_type"):
             return "error", f"It answers {error}. Allow the code flow, and check `scopes`."
         return "ok", f"It knows {provider.callback}."
@@ -112,3 +116,41 @@ def _redirect(provider: Provider) -> Verdict:
     if 400 <= reply.status < 500:
         return "error", f"It refuses the request, with HTTP {reply.status}. {advice}"
     return "warning", f"It did not send a trial back. {advice}"
+
+
+def _renewal(provider: Provider) -> Verdict:
+    """Goes by the latest real sign-in. Until there is one, it goes by what the provider offers."""
+    settings = provider.settings
+    everybody = sign_ins.all_sign_ins(provider.site.store.lists, settings.account)
+    visits = [
+        family
+        for held in everybody
+        if held.client_id == BROWSER
+        for family in held.families
+        if family.issuer == settings.issuer
+    ]
+    if latest := max(visits, key=lambda family: family.started, default=None):
+        can_ask, known = bool(latest.provider_session), "The latest sign-in brought"
+    else:
+        offline = openid.OFFLINE in _trial(provider)[0]
+        can_ask, known = offline or claims.needs_no_offline_scope(settings), "It seems to give"
+    if can_ask:
+        return "ok", f"{known} a refresh token, so it is asked about each person twice a day."
+    return "warning", (
+        f"{known} no refresh token, so it cannot be asked whether a person is still there. "
+        "Sign-ins therefore last a day. Allow the client refresh tokens and offline_access."
+    )
+
+
+def _trial(provider: Provider) -> tuple[list[str], Reply, str]:
+    """Asks for a sign-in with no page. A provider answers that only to an address that it knows.
+
+    Returns the scopes that a person would be asked for, the reply, and the error in it.
+    """
+    for choice in range(len(provider.scope_choices)):
+        attempt = Attempt(new_secret(), provider.settings.provider, provider.site.slug, choice)
+        reply = fetch(provider.site, provider.authorization_url(attempt, prompt="none"))
+        error = parse_qs(urlsplit(reply.location).query).get("error", [""])[0]
+        if error != "invalid_scope":
+            break
+    return provider.scope_choices[choice], reply, error

@@ -1,40 +1,40 @@
 """OpenID Connect's code flow: discovery, the request, and checking what comes back."""
 
 import re
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, Self
 
 from authlib.oauth2.auth import ClientAuth
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from authlib.oidc.core import CodeIDToken
-from joserfc import jwt
 from joserfc.errors import ClaimError, JoseError
 from joserfc.jwk import KeySet
-from joserfc.jws import JWSRegistry
 
 from apistash.models.errors import Refusal
 from apistash.models.records.sign_in import CLIENT_SECRET, Settings
-from apistash.store.cache import MIB, Cache
 from apistash.transport.outbound.send import Reply
-from apistash_auth.fetch import fetch, fetch_json, json_of, may_use
+from apistash_auth.fetch import fetch, fetch_json, json_of
+from apistash_auth.issuers import CLOCK_LEEWAY_SECONDS, key_set, metadata_of, remembered, verified
 from apistash_auth.provider import claims
-from apistash_auth.provider.claims import Vouched
+from apistash_auth.provider.claims import Listed, Vouched
 from apistash_auth.site import Realm, Site
 from apistash_auth.tokens import derived
 
-DISCOVERY_SECONDS = 300
-CLOCK_LEEWAY_SECONDS = 120
-# Never "none", and never one that is keyed by the client's secret.
-ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
+OFFLINE = "offline_access"
+# The errors of a token endpoint that are about itself or about this server.
+_NOT_THE_PERSON = ("invalid_client", "server_error", "temporarily_unavailable", "slow_down")
 
-_discovered: Cache[str, tuple[float, dict[str, Any]]] = Cache(4 * MIB)
-_remembering = threading.Lock()  # the local server's instances share this module
-_NEEDED = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+
+class ScopeRefused(Exception):
+    """The provider lists a scope that it does not give this client, or this person."""
+
+
+class Withdrawn(Exception):
+    """The provider no longer lets this person in with this refresh token."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Attempt:
     secret: str = field(repr=False)
     provider: str
     account: str
+    # Its place in `Provider.scope_choices`.
+    choice: int = 0
 
     def _derived(self, purpose: str) -> str:
         return derived(self.secret, f"{purpose} {self.account} {self.provider}")
@@ -63,23 +65,30 @@ class Provider:
     def of(cls, site: Site, realm: Realm) -> Self:
         """Discovery is remembered for a while, so that strangers cause few requests to it."""
         issuer = realm.settings.issuer
-        with _remembering:
-            known = _discovered.get(issuer)
-        if known is None or time.monotonic() > known[0]:
-            with _blaming_provider():
-                known = time.monotonic() + DISCOVERY_SECONDS, discover(site, issuer)
-            with _remembering:
-                _discovered.put(issuer, known, 10 * len(str(known)))
-        return cls(site, realm.settings, known[1])
+        with _blaming_provider():
+            return cls(site, realm.settings, remembered(issuer, lambda: discover(site, issuer)))
 
     @property
     def callback(self) -> str:
         return f"{self.site.issuer}/callback"
 
+    @property
+    def scope_choices(self) -> list[list[str]]:
+        """What to ask for, and then what to ask for instead each time that a scope is refused.
+
+        Okta sends groups only for the scope `groups`. Keycloak lists the scopes of its whole realm,
+        and refuses one that this client lacks.
+        """
+        needed = ["openid", "email", "profile", *self.settings.scopes]
+        useful = [OFFLINE, "groups"] if self.settings.groups else [OFFLINE]
+        listed = [each for each in useful if each in self.offers("scopes") and each not in needed]
+        sizes = range(len(listed), -1, -1)
+        return [[*needed, *some] for size in sizes for some in combinations(listed, size)]
+
     def authorization_url(self, attempt: Attempt, **more: str) -> str:
-        # Okta sends groups only for this scope. Entra ID, Google and Cognito refuse it.
-        by_scope = self.settings.groups and "groups" in self.offers("scopes")
-        scopes = ["openid", "email", "profile", *self.settings.scopes, *["groups"] * bool(by_scope)]
+        scopes = self.scope_choices[attempt.choice]
+        if self.settings.issuer == claims.GOOGLE:  # its own way to ask for a refresh token
+            more = {"access_type": "offline", "prompt": "consent"} | more
         return prepare_grant_uri(
             self.metadata["authorization_endpoint"],
             self.settings.client_id,
@@ -97,30 +106,54 @@ class Provider:
         listed = self.metadata.get(f"{what}_supported")
         return listed if isinstance(listed, list) else []
 
-    def redeem(self, attempt: Attempt, code: str, issuer: str) -> Vouched:
-        """Exchanges the code. The provider's tokens are used here, and then forgotten."""
+    def redeem(self, attempt: Attempt, code: str, issuer: str) -> tuple[Vouched, str]:
+        """Exchanges the code. Returns who signed in, and their refresh token if one will last."""
         promised = self.metadata.get("authorization_response_iss_parameter_supported")
         if not code or (issuer != self.settings.issuer and (issuer or promised)):
             raise Refusal("permission_denied", "That answer is not from your company's provider.")
         with _blaming_provider():
             reply = self.exchange(code, attempt.verifier)
+            if error_in(reply) in ("invalid_scope", "not_allowed"):  # the second is Keycloak's
+                raise ScopeRefused
             if reply.status != 200 or not isinstance(
                 (tokens := json_of(reply)).get("id_token"), str
             ):
                 raise Refusal("upstream_error", f"It gave no ID token ({error_in(reply)}).")
-            # Fetched each time, so that a new key is known and a withdrawn one is not.
-            identity = self._checked(tokens, self.keys(), attempt)
-            if claims.needs_user_info(self.settings, identity):
-                identity = claims.merged(identity, self._user_info(tokens))
-        return claims.vouched(self.settings, identity)
+            said = self._claims(tokens, attempt.nonce)
+        return claims.vouched(self.settings, said), _lasting_refresh_token(tokens)
+
+    def renew(self, refresh_token: str) -> dict[str, Any]:
+        """The provider's new tokens. Raises `Withdrawn` only if it objects to the person."""
+        reply = self._post(prepare_token_request("refresh_token", refresh_token=refresh_token))
+        if reply.status == 200 and "access_token" in (tokens := json_of(reply)):
+            return tokens
+        error = json_of(reply).get("error")
+        if reply.status in (400, 403) and isinstance(error, str) and error not in _NOT_THE_PERSON:
+            raise Withdrawn
+        raise Refusal("upstream_error", f"It renewed nothing ({error_in(reply)}).")
+
+    def groups_in(self, tokens: dict[str, Any], identity: str) -> Listed | None:
+        """The groups in a renewal's answer. None if it does not tell."""
+        if not self.settings.groups:
+            return None
+        whole = isinstance(tokens.get("id_token"), str)  # a renewal need not bring one
+        said = self._claims(tokens, None) if whole else self._user_info(tokens)
+        if "sub" not in said or claims.identity_in(self.settings, said) != identity:
+            return None
+        listed = claims.groups(self.settings, said)
+        return listed if whole or (listed and listed.claim) else None
 
     def exchange(self, code: str, verifier: str) -> Reply:
+        return self._post(
+            prepare_token_request(
+                "authorization_code", redirect_uri=self.callback, code=code, code_verifier=verifier
+            )
+        )
+
+    def _post(self, body: str) -> Reply:
         secret, methods = self.secret(), self.offers("token_endpoint_auth_methods")
         posted = "client_secret_post" in methods and "client_secret_basic" not in methods
         method = "client_secret_post" if posted else "client_secret_basic"
-        body = prepare_token_request(
-            "authorization_code", redirect_uri=self.callback, code=code, code_verifier=verifier
-        )
         headers = {"content-type": "application/x-www-form-urlencoded"}
         auth = ClientAuth(self.settings.client_id, secret, method if secret else "none")
         address, signed, body = auth.prepare("POST", self.metadata["token_endpoint"], headers, body)
@@ -133,21 +166,23 @@ class Provider:
         return store.vault.get(account, record.id) if record and bound else None
 
     def keys(self) -> KeySet:
-        published: Any = fetch_json(self.site, self.metadata["jwks_uri"])
-        try:
-            return KeySet.import_key_set(published)
-        except (JoseError, ValueError, KeyError, TypeError, AttributeError):
-            raise Refusal("upstream_error", "Its signing keys cannot be read.") from None
+        """Fetched each time, so that a new key is known and a withdrawn one is not."""
+        return key_set(fetch_json(self.site, self.metadata["jwks_uri"]))
 
-    def _checked(self, tokens: dict[str, Any], keys: KeySet, attempt: Attempt) -> dict[str, Any]:
+    def _claims(self, tokens: dict[str, Any], nonce: str | None) -> dict[str, Any]:
+        said = self._checked(tokens, self.keys(), nonce)
+        if claims.needs_user_info(self.settings, said):
+            return claims.merged(said, self._user_info(tokens))
+        return said
+
+    def _checked(self, tokens: dict[str, Any], keys: KeySet, nonce: str | None) -> dict[str, Any]:
         expected = {
-            "nonce": attempt.nonce,
+            "nonce": nonce,
             "client_id": self.settings.client_id,
             "access_token": tokens.get("access_token"),
         }
-        registry = JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
         try:
-            token = jwt.decode(tokens["id_token"], keys, registry=registry)
+            token = verified(tokens["id_token"], keys)
             issuers: Any = {"iss": {"essential": True, "values": claims.issuers(self.settings)}}
             checked = CodeIDToken(token.claims, token.header, issuers, expected)
             checked.validate(leeway=CLOCK_LEEWAY_SECONDS)
@@ -165,13 +200,14 @@ class Provider:
 
 
 def discover(site: Site, issuer: str) -> dict[str, Any]:
-    metadata = fetch_json(site, f"{issuer.rstrip('/')}/.well-known/openid-configuration")
-    if (named := metadata.get("issuer")) != issuer:
-        raise Refusal("upstream_error", f"It calls itself {str(named)[:200]}, not {issuer}.")
-    for name in _NEEDED:
-        if not may_use(site, str(metadata.get(name))):
-            raise Refusal("upstream_error", f"Its metadata has no {name} that uses HTTPS.")
-    return metadata
+    return metadata_of(site, issuer, "authorization_endpoint", "token_endpoint", "jwks_uri")
+
+
+def _lasting_refresh_token(tokens: dict[str, Any]) -> str:
+    """Without offline access, Keycloak's ends with its own session, and it says when that is."""
+    token, seconds = tokens.get("refresh_token"), tokens.get("refresh_expires_in")
+    brief = isinstance(seconds, int) and 0 < seconds < 86_400
+    return token if isinstance(token, str) and not brief else ""
 
 
 def error_in(reply: Reply) -> str:

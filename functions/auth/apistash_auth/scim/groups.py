@@ -65,9 +65,16 @@ class Groups:
         body = self._call.body(MAX_BODY_BYTES)
         membership = Membership.taken_from(body)
         resource = resource_in(body, Group)
+        old = old or self._cut_off(resource)
         # Okta's PUT has no externalId, and a team may be mapped by it.
         resource.external_id = resource.external_id or (old.external_id if old else None)
         return self._save(old, resource, membership)
+
+    def _cut_off(self, resource: Group) -> s.Group | None:
+        """The group that this same POST began to make."""
+        asked = (resource.display_name, resource.external_id or "")
+        unfinished = (each for each in self._sent.groups if each.unfinished)
+        return next((each for each in unfinished if (each.name, each.external_id) == asked), None)
 
     def _save(self, old: s.Group | None, resource: Group, membership: Membership) -> s.Group:
         name, external_id = resource.display_name or "", resource.external_id or ""

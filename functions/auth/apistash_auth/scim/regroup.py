@@ -47,15 +47,21 @@ def regroup(
     changes = _changes(call, after, group, membership, had | has, everybody)
     if old:
         _write(call, as_read, group, changes)
+    elif changes:
+        # A new group is stored first, and marked. The request then runs again, to add its members.
+        sent = as_read.but(groups=[*as_read.groups, group.but(unfinished=True)])
     if new != old:
         transaction = call.author.begin()
         transaction.put(sent)
         action = "update" if old and new else "create" if new else "delete"
         teams = sorted(team.name for team in has)
         entry = call.author.entry(f"group.{action}", group.name, None)
-        transaction.commit(entry.but(details={"teams": teams, "was": old and old.name}))
-    if (changes and not old) or (old and had != has):
-        # A new group's members, or whoever joined while its team was being changed.
+        only_finished = old is not None and old.but(unfinished=False) == new
+        details = {"teams": teams, "was": old and old.name}
+        transaction.commit(None if only_finished else entry.but(details=details))
+    if changes and not old:
+        raise Stale
+    if old and had != has:  # somebody may have joined while its team was being changed
         _settle(call, group, membership, had | has, everybody)
 
 

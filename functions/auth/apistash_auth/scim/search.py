@@ -4,8 +4,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import scim2_models
 from scim2_models import (
     Context,
+    InvalidFilterException,
     Resource,
     ResponseParameters,
     ScimFilter,
@@ -18,6 +20,8 @@ from scim2_models.path import (
     FilterNode,
     LogicalExpr,
     LogicalOperator,
+    Not,
+    Present,
     ValuePath,
 )
 
@@ -33,12 +37,19 @@ LIST_SCHEMA = "urn:ietf:params:scim:api:messages:2.0:ListResponse"
 
 Json = dict[str, Any]
 
+_STANDARD = {
+    name.replace("_", "")
+    for model in (scim2_models.User, scim2_models.EnterpriseUser, scim2_models.Group)
+    for name in model.model_fields
+}
+
 
 def search(call: Call, collections: Sequence[Users | Groups], given: Json) -> Json:
     require_short(*given.values())
     model = collections[0].model if len(collections) == 1 else User | Group
+    filter = _filter_in(given := dict(given), model)
     request = SearchRequest[model].model_validate(given)  # type: ignore[valid-type]
-    found = [(each, one) for each in collections for one in _matches(call, each, request.filter)]
+    found = [(each, one) for each in collections for one in _matches(call, each, filter)]
     start = request.start_index or 1
     count = MAX_RESULTS if request.count is None else min(request.count, MAX_RESULTS)
     page: list[Json] = []
@@ -65,6 +76,29 @@ def wants_members(wanted: ResponseParameters[Any]) -> bool:
     if wanted.attributes:
         return any("members" in path.lower() for path in wanted.attributes)
     return not any(path.lower().endswith("members") for path in wanted.excluded_attributes or ())
+
+
+def _filter_in(given: Json, model: Any) -> ScimFilter[Any] | None:
+    """Takes the filter out. A standard attribute that is not kept here matches nothing."""
+    text = next((given.pop(name) for name in list(given) if name.lower() == "filter"), None)
+    if text is None:
+        return None
+    filter: ScimFilter[Any] = ScimFilter[model](str(text))
+    for name in _attributes(filter.ast):
+        if name.lower() not in _STANDARD:
+            raise InvalidFilterException(detail=f"SCIM has no attribute '{name}'.")
+    return filter
+
+
+def _attributes(node: FilterNode) -> Iterator[str]:
+    match node:
+        case LogicalExpr(_, terms):
+            for term in terms:
+                yield from _attributes(term)
+        case Not(inner):
+            yield from _attributes(inner)
+        case Comparison(path) | Present(path) | ValuePath(path):
+            yield path.attr
 
 
 def _matches(call: Call, collection: Any, filter: ScimFilter[Any] | None) -> Iterator[Any]:

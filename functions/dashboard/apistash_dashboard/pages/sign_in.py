@@ -76,8 +76,9 @@ def ask_for_key(visit: Visit) -> Reply:
 
 def sign_out(visit: Visit) -> Reply:
     _replace_session(visit, "")
-    if visit.identity and visit.identity.login:  # the browser's own sign-in is ended there
-        return redirect(f"/o/{visit.identity.account}#sign-ins")
+    # The form says whose it is, since the session may have run out. A 307 sends the POST on.
+    if re.fullmatch(SLUG, account := visit.form["signed_in_to"]):
+        return Reply(307, headers={"location": f"/o/{account}/sign-out"})
     return redirect(f"{ROOT}?done=signed_out")
 
 

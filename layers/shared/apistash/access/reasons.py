@@ -16,11 +16,12 @@ from apistash.models.space import Space
 
 def why_blocked(connection: Connection, member: Member | None, now: datetime) -> str | None:
     reasons = []
-    if connection.member and rules.member_left(connection, member):
-        reasons.append(f"Its member, {connection.member.name}, has left the account.")
+    whose = "member" if connection.member else "holder"
+    if (named := connection.ends_with) and rules.member_left(connection, member):
+        reasons.append(f"Its {whose}, {named.name}, has left the account.")
     if member and rules.suspended(member):
         by = "an admin" if member.suspended else "the identity provider"
-        return f"Its member, {member.space.name}, was suspended by {by}."
+        return f"Its {whose}, {member.space.name}, was suspended by {by}."
     if rules.expired(connection.expires, now):
         reasons.append(f"It expired at {connection.expires:%Y-%m-%d %H:%M} UTC.")
     return " ".join(reasons) or None

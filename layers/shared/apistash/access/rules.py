@@ -82,7 +82,7 @@ def expired(expires: datetime | None, now: datetime) -> bool:
 
 def member_left(connection: Connection, member: Member | None) -> bool:
     """References go by ID, so a later member with the same address is somebody else."""
-    named = connection.member
+    named = connection.ends_with
     return named is not None and (member is None or member.space.id != named.id)
 
 
@@ -92,7 +92,7 @@ def suspended(member: Member | None) -> bool:
 
 def listed_teams(connection: Connection, member: Member | None) -> list[Space]:
     """The teams that can be bound. Past 50: its role's, those that it lists, and then by name."""
-    if not (connection.follow_teams and member):
+    if not (connection.follow_teams and connection.member and member):
         return connection.teams
     of_role = connection.assignment and connection.assignment.space.id
     in_turn = sorted(member.teams, key=lambda t: (t.id != of_role, t not in connection.teams))
@@ -115,16 +115,20 @@ def caller_of(
     now: datetime,
     proof: tuple[Record, ...],
 ) -> Caller:
-    """`existing` holds the IDs of those of the Connection's spaces that still exist."""
+    """`existing` holds the IDs of those of the Connection's spaces that still exist.
+
+    `member` is the one that it ends with.
+    """
     if tenant.id not in existing or member_left(connection, member):
         raise unauthenticated()
     if expired(connection.expires, now) or suspended(member):
         raise unauthenticated()
+    proof = (*proof, connection, member) if member else (*proof, connection)
+    member = member if connection.member else None  # a holder gives it nothing
     teams = bound_teams(connection, member, existing)
     root = tenant.space
     own = root if tenant.scope == "personal" else connection.member
     spaces = (root, *teams, connection.member) if connection.member else (root, *teams)
-    proof = (*proof, connection, member) if member else (*proof, connection)
     rights = member if connection.member_rights else None
     return Caller(tenant, connection, teams, own, spaces, proof, rights)
 

@@ -71,6 +71,9 @@ class SignInSpec(Input):
     domains: Annotated[list[Domain], entries(100), DISTINCT] = Field(
         default=[], description="Who may join by signing in. Otherwise only members can sign in."
     )
+    trust_email: bool = Field(
+        default=False, description="Take every address from this issuer as verified."
+    )
     groups: dict[Group, TeamName] = Field(
         default={}, max_length=1000, description="The provider's groups, each with its team."
     )
@@ -88,7 +91,7 @@ class SignInSpec(Input):
     def _whole_provider(self) -> Self:
         if self.issuer and not self.client_id:
             raise invalid("is required with an issuer", "client_id")
-        for name in ("client_id", "domains", "groups", "groups_claim", "scopes"):
+        for name in ("client_id", "domains", "trust_email", "groups", "groups_claim", "scopes"):
             if getattr(self, name) and not self.issuer:
                 raise invalid("needs an issuer", name)
         return self

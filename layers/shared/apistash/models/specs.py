@@ -70,10 +70,14 @@ CallsPerMinute = Annotated[int, Field(ge=1, le=10_000_000)]
 
 
 class ConnectionSpec(Input):
-    nullable = frozenset({"user", "assignment", "expires", "calls_per_minute"})
+    nullable = frozenset({"user", "holder", "assignment", "expires", "calls_per_minute"})
 
     name: Name
     user: Email | None = None
+    holder: Email | None = Field(
+        default=None,
+        description="In place of `user`: it ends with this member, and has none of their spaces.",
+    )
     teams: BoundTeams = []
     capabilities: Capabilities = ["agents"]
     tools: Policy = []
@@ -102,6 +106,12 @@ class ConnectionSpec(Input):
         if isinstance(given, dict) and given.get("plans") and given.get("capabilities") is None:
             return given | {"capabilities": []}
         return given
+
+    @model_validator(mode="after")
+    def _one_person(self) -> Self:
+        if self.user and self.holder:
+            raise invalid("must be left out, since it already ends with its `user`", "holder")
+        return self
 
     @model_validator(mode="after")
     def _planner_only_plans(self) -> Self:

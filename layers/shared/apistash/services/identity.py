@@ -40,7 +40,7 @@ def caller_of(snapshot: Snapshot, credential: Credential) -> Caller:
 def standing(snapshot: Snapshot, tenant: Tenant, connection: Connection, *proof: Record) -> Caller:
     """A Connection as a caller, given its member and the spaces that exist in this snapshot."""
     member = None
-    if named := connection.member:
+    if named := connection.ends_with:
         member = snapshot.member(tenant.id, named.name) or snapshot.presumed(
             Member(space=named, teams=connection.teams)
         )

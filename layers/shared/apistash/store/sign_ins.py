@@ -23,6 +23,8 @@ def address_of(record: Record) -> Address:
             return _groups(record.account)
         case s.SignIns():
             return _sign_ins(record.account, record.connection_name)
+        case s.ProviderSession():
+            return _provider_session(record.account, record.hash)
         case s.Ticket():
             return _ticket(record.account, f"{record.kind} {record.hash}")
     raise TypeError(f"{type(record).__name__} has no address")
@@ -65,6 +67,10 @@ def sign_ins(snapshot: Snapshot, account: str, connection_name: str) -> s.SignIn
     return snapshot.get(_sign_ins(account, connection_name), s.SignIns)
 
 
+def provider_session(snapshot: Snapshot, account: str, hash: str) -> s.ProviderSession | None:
+    return snapshot.get(_provider_session(account, hash), s.ProviderSession)
+
+
 def ticket(snapshot: Snapshot, account: str, kind: str, hash: str) -> s.Ticket | None:
     return snapshot.get(_ticket(account, f"{kind} {hash}"), s.Ticket)
 
@@ -86,6 +92,7 @@ def remains(lists: Listing, account: str) -> Iterator[list[Address]]:
         yield [layout.key(key.hash) for family in held.families for key in family.keys]
         yield [address_of(held)]
     yield list(map(address_of, all_tickets(lists, account)))
+    yield list(map(address_of, lists.under(s.ProviderSession, _provider_session(account, ""))))
     for each in lists.under(s.Subject, _subject(account, "")):
         yield [address_of(each)]
     yield list(map(address_of, lists.under(s.Alias, _alias(account, ""))))
@@ -111,6 +118,10 @@ def _subject(account: str, identity: str) -> Address:
 
 def _sign_ins(account: str, connection_name: str) -> Address:
     return Address("access", f"{account}#sign-ins", connection_name)
+
+
+def _provider_session(account: str, hash: str) -> Address:
+    return Address("access", f"{account}#provider-sessions", hash)
 
 
 def _ticket(account: str, name: str) -> Address:

@@ -113,6 +113,8 @@ class Member(Record):
     identity: str = ""
     # The provider itself made or adopted this member, by SCIM, and so vouches for the address.
     provisioned: bool = False
+    # The claim in which the provider's last token listed their groups. Empty if it had none.
+    groups_claim: str = ""
     teams: list[Space] = []
     managed: bool = False
     # Rights, which only a Connection with `member_rights` has. A team counts while they are in it.
@@ -182,6 +184,12 @@ class Connection(Record):
     plans: list[Space] = []
     key_made_at: datetime | None = None
     calls_per_minute: int | None = None
+    # In place of a member: it ends with this one, and has none of their spaces or rights.
+    holder: Space | None = None
+
+    @property
+    def ends_with(self) -> Space | None:
+        return self.member or self.holder
 
 
 class Key(Record):
@@ -192,6 +200,8 @@ class Key(Record):
     expires: datetime | None = None
     # Set if this is a sign-in's token and not a key.
     use: TokenUse = ""
+    # The ID of that sign-in.
+    sign_in: str = ""
 
     def discard_at(self) -> datetime | None:
         return self.expires if self.use else None

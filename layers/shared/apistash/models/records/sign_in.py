@@ -38,6 +38,7 @@ class Settings(SignInRecord):
     issuer: str = ""
     client_id: str = ""
     domains: list[str] = []
+    trust_email: bool = False
     # Each group's team, as an index of `teams`, since many groups can share one.
     groups: dict[str, int] = {}
     teams: list[Space] = []
@@ -83,6 +84,8 @@ class Group(Model):
     id: str
     name: str
     external_id: str = ""
+    # The request that made it has not added all its members yet.
+    unfinished: bool = False
 
 
 class Groups(SignInRecord):
@@ -115,6 +118,10 @@ class Family(Model):
     renewed: datetime
     ends: datetime
     token_hash: str
+    device: str = ""
+    # The hash of its provider session's key, and that key sealed under the family's secret.
+    provider_session: str = ""
+    sealed_key: str = ""
     spent: list[Spent] = []
     keys: list[Issued] = []
 
@@ -134,6 +141,23 @@ class SignIns(SignInRecord):
     families: list[Family]
 
 
+class ProviderSession(SignInRecord):
+    """One visit to the provider, with the refresh token by which it can be asked again."""
+
+    # The hash of the key that opens `sealed_token`. Only the visit's families hold that key.
+    hash: str
+    provider: str
+    identity: str
+    sealed_token: str
+    # When the provider last confirmed the person, and when it was last asked to.
+    answered: datetime
+    asked: datetime
+    ends: datetime
+
+    def discard_at(self) -> datetime:
+        return self.ends
+
+
 class Consent(Model):
     """What a person allowed, which an authorization code carries to the token endpoint."""
 
@@ -144,10 +168,13 @@ class Consent(Model):
     issuer: str
     # When the person signed in at that provider.
     signed_in: datetime
+    # The key of that visit's provider session, sealed under the code.
+    sealed_key: str = ""
+    device: str = ""
 
 
 class Redeemed(Model):
-    """The family that a code was exchanged for."""
+    """The family that a ticket was exchanged for."""
 
     connection_name: str
     family: str

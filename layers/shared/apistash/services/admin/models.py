@@ -243,6 +243,7 @@ class ConnectionView(Model):
     member_rights: bool = False
     calls_per_minute: int | None = Field(default=None, description="Its own limit, if it has one.")
     plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
+    holder: str | None = Field(default=None, description="The member that it ends with.")
     client: str = Field(default="", description="For a sign-in, the name of its client.")
     key_made_at: datetime | None = Field(default=None, description="Null if it was not recorded.")
     old_key_ends: datetime | None = Field(default=None, description="Null unless one still works.")

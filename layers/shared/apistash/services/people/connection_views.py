@@ -24,7 +24,7 @@ def list_connections(session: AdminSession, request: m.ListConnections) -> m.Con
             and finds(request.query, each.name, each.member.name if each.member else "")
         ),
     )
-    return m.Connections(items=_views(session, page), next_cursor=more)
+    return m.Connections(items=_views(session, page, listing=True), next_cursor=more)
 
 
 def get_connection(session: AdminSession, request: m.OneConnection) -> m.ConnectionView:
@@ -43,12 +43,16 @@ def old_keys_ends(
     }
 
 
-def _views(session: AdminSession, connections: Sequence[r.Connection]) -> list[m.ConnectionView]:
+def _views(
+    session: AdminSession, connections: Sequence[r.Connection], *, listing: bool = False
+) -> list[m.ConnectionView]:
     ends = old_keys_ends(session, connections)
     planned = session.store.lists.existing(space for each in connections for space in each.plans)
     views = [
         _view(each, ends.get(each.connection.id), planned)
         for each in standings(session, connections)
+        # A removed member's sign-in is over, even if the removal was cut off before it was deleted.
+        if not (listing and each.connection.client and each.member_left)
     ]
     return [_for_its_member(view) for view in views] if session.member else views
 
@@ -75,6 +79,7 @@ def _view(
             "revision": revision_of(connection),
             "state": state,
             "user": connection.member and connection.member.name,
+            "holder": connection.holder and connection.holder.name,
             "teams": [team.name for team in connection.teams if team.id in teams],
             "grants": [
                 GrantSpec(space=grant.space, types=grant.types, actions=grant.actions)

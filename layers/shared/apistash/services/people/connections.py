@@ -125,7 +125,7 @@ def usable(session: AdminSession, name: str, id: str | None, revision: str | Non
         if connection.client:
             cause = "is a sign-in, which follows the account's sign_in settings and has no key"
             raise Refusal("invalid_params", f"'{name}' {cause}. It can only be revoked.")
-        named = connection.member
+        named = connection.ends_with
         if named and rules.member_left(connection, snapshot.member(named.account, named.name)):
             raise Refusal(
                 "invalid_params", f"The member of '{name}' has left. Revoke it, and create another."
@@ -158,6 +158,10 @@ def _by_id(session: AdminSession, settings: dict[str, Any]) -> dict[str, Any]:
     if "user" in fields:
         user = fields.pop("user")
         fields["member"] = user and session.store.read(lambda s: session.space(s, f"user:{user}"))
+    if fields.get("member"):
+        fields["holder"] = None
+    if holder := fields.get("holder"):
+        fields["holder"] = session.store.read(lambda s: session.space(s, f"user:{holder}"))
     if "teams" in fields:
         fields["teams"] = teams_named(session, fields["teams"])
     if labels := sorted(fields.get("plans", ())):

@@ -27,7 +27,8 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
 
     def why_blocked(snapshot: Snapshot) -> tuple[str | None, bool]:
         connection = existing(session, snapshot, request.connection)
-        member = snapshot.member(tenant.id, connection.member.name) if connection.member else None
+        named = connection.ends_with
+        member = snapshot.member(tenant.id, named.name) if named else None
         no_caller = rules.member_left(connection, member) or rules.suspended(member)
         return reasons.why_blocked(connection, member, snapshot.now), no_caller
 

@@ -35,8 +35,16 @@ class Grouping:
 
     def teams_of(self, group: Group) -> set[Space]:
         """The settings may name a group by its name or, as Entra ID's tokens do, by its ID."""
+        return self._mapped({group.name, group.external_id})
+
+    def teams_listed(self, listed: frozenset[str]) -> set[Space]:
+        """The teams of a token's groups. SCIM tells which name and which ID are one group."""
+        known = (g for g in self.sent.groups if listed & ({g.name, g.external_id} - {""}))
+        return self._mapped(listed).union(*map(self.teams_of, known))
+
+    def _mapped(self, names: Iterable[str]) -> set[Space]:
         mapped, teams = self.settings.groups, self.settings.teams
-        named = (teams[mapped[name]] for name in (group.name, group.external_id) if name in mapped)
+        named = (teams[mapped[name]] for name in names if name in mapped)
         return {team for team in named if team.id in self.existing}
 
     @cached_property

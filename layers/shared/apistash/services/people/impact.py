@@ -50,7 +50,7 @@ def delete_team(session: AdminSession, request: m.DeleteTeam) -> Report:
 def delete_member(session: AdminSession, request: m.DeleteMember) -> Report:
     member = members.opened_member(session, request)
     report = _erasing(session, f"Remove {request.user}", member, request.with_content)
-    ended = [s.connection for s in standings_where(session, lambda c: c.member == member.space)]
+    ended = [s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)]
     names = (each.name for each in ended)
     report.name("ends access", "The keys of these Connections stop working for good:", names)
     report.own_access(session, ended)
@@ -62,7 +62,9 @@ def suspend_member(session: AdminSession, request: m.SuspendMember) -> Report:
     member = members.opened_member(session, request)
     report = Report(f"Suspend {request.user}", member.space.id)
     if request.suspended:
-        ended = [s.connection for s in standings_where(session, lambda c: c.member == member.space)]
+        ended = [
+            s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)
+        ]
         told = "These Connections stop working until they are resumed:"
         report.name("ends access", told, (each.name for each in ended))
         report.undoable.add(told)

@@ -1,6 +1,7 @@
 """Teams and members. Each owns a space, which comes and goes with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -16,7 +17,8 @@ from apistash.models.space import Space
 from apistash.services.admin import models as m
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession, no_such, require_same
-from apistash.store.failures import Stale
+from apistash.services.people import sign_out
+from apistash.store.failures import Stale, StoreFailure
 
 # The names in one audit entry, and the entries of one deletion. Together they fit a transaction.
 ERASED_BYTES = 200_000
@@ -157,7 +159,11 @@ def _save_member(session: AdminSession, old: r.Member | None, new: r.Member) -> 
 
 
 def delete_member(session: AdminSession, request: m.DeleteMember) -> m.Deleted:
-    return _delete(session, "member", opened_member(session, request), request.with_content)
+    member = opened_member(session, request)
+    deleted = _delete(session, "member", member, request.with_content)
+    with suppress(StoreFailure):  # they no longer work, and a sweep removes what this leaves
+        sign_out.end_all(session.store, session.author.account.tenant.slug, member.space)
+    return deleted
 
 
 def teams_named(session: AdminSession, names: Sequence[str]) -> list[Space]:

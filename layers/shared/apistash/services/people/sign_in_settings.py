@@ -85,6 +85,7 @@ def _by_id(session: AdminSession, spec: SignInSpec) -> Settings:
         issuer=spec.issuer or "",
         client_id=spec.client_id or "",
         domains=spec.domains,
+        trust_email=spec.trust_email,
         groups={group: mapped.index(spec.groups[group]) for group in sorted(spec.groups)},
         teams=[teams[name] for name in mapped],
         groups_claim=spec.groups_claim or "",
@@ -109,7 +110,7 @@ def _as_written(settings: Settings, agent_names: dict[str, str]) -> dict[str, An
 
     plain = settings.model_dump(include={"issuer", "client_id", "groups_claim"})
     return {name: value for name, value in plain.items() if value} | {
-        **settings.model_dump(include={"domains", "scopes", "clients"}),
+        **settings.model_dump(include={"domains", "trust_email", "scopes", "clients"}),
         "groups": {group: settings.teams[at].name for group, at in settings.groups.items()},
         "connection": {
             **settings.model_dump(

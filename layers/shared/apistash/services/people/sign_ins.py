@@ -35,7 +35,9 @@ def invite(session: AdminSession, request: m.Invite) -> m.Invitation:
         raise Refusal("invalid_params", cause)
     member, now = _member(session, request.user), r.now()
     require_same(request.id, member.space.id, "member", request.user)
-    if any(each.hash == request.code_hash for each in _invitations(session, None)):
+    if (hash := request.code_hash) and session.store.read(
+        lambda snapshot: sign_ins.ticket(snapshot, tenant.id, "invitation", hash)
+    ):
         raise bad_field("must be that of a new code", "code_hash")
     secret = "" if request.code_hash else secrets.token_urlsafe(32)
     ticket = Ticket(
@@ -124,7 +126,8 @@ def _held(session: AdminSession, member: r.Member | None, after: str = "") -> It
 
 
 def _invitations(session: AdminSession, member: r.Member | None) -> Iterator[Ticket]:
-    found = sign_ins.all_tickets(session.store.lists, session.account_id, "invitation")
+    tickets = sign_ins.all_tickets(session.store.lists, session.account_id, "invitation")
+    found = (each for each in tickets if not each.redeemed)
     return (each for each in found if member is None or each.member.id == member.space.id)
 
 
@@ -138,7 +141,7 @@ def _entries(session: AdminSession, held: SignIns) -> Iterator[m.SignInEntry]:
             client=held.client_name,
             connection=held.connection_name,
             current=any(own and own.hash == key.hash for key in family.keys),
-            **family.model_dump(include={"started", "renewed", "ends"}),
+            **family.model_dump(include={"device", "started", "renewed", "ends"}),
         )
 
 

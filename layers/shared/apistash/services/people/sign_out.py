@@ -1,13 +1,16 @@
 """Ends sign-ins: on request, and when they lapse. A Connection goes with its last one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from apistash.access import rules
 from apistash.models.records import core as r
 from apistash.models.records.sign_in import Family, SignIns
+from apistash.models.space import Space
+from apistash.services.people.sign_in_names import prefix_for
 from apistash.store import sign_ins
-from apistash.store.failures import Stale
+from apistash.store.failures import Stale, until_settled
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store
 from apistash.store.transaction import Transaction
@@ -32,6 +35,27 @@ def end(
         transaction.delete(connection)
         transaction.check(account)
         transaction.use(account, {"connections": -1})
+
+
+def end_all(
+    store: Store, slug: str, member: Space, wanted: Callable[[Family], bool] = lambda _: True
+) -> None:
+    """Ends those of a member's sign-ins that are wanted, one in each write."""
+
+    def end_one(name: str) -> bool:
+        account, held = store.read(
+            lambda s: (s.account(slug), sign_ins.sign_ins(s, member.account, name))
+        )
+        if not (account and held and (family := next(filter(wanted, held.families), None))):
+            return False
+        transaction = store.transaction()
+        end(store, transaction, account, held, family)
+        transaction.commit(None)
+        return True
+
+    for held in list(sign_ins.all_sign_ins(store.lists, member.account, prefix_for(member))):
+        while held.member == member and until_settled(partial(end_one, held.connection_name)):
+            pass
 
 
 def remove_lapsed(store: Store, account: r.Account) -> Iterator[None]:

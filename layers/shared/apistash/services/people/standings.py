@@ -17,6 +17,7 @@ class Standing:
 
     tenant: r.Tenant
     connection: r.Connection
+    # The one that it ends with: its member, or else its holder.
     member: r.Member | None
     # The IDs of the account's own space and of its teams.
     spaces: frozenset[str]
@@ -75,7 +76,7 @@ def _with_settings(
 def standings(session: AdminSession, connections: Sequence[r.Connection]) -> list[Standing]:
     lists, tenant = session.store.lists, session.author.account.tenant
     spaces = frozenset({tenant.id, *(team.space.id for team in lists.teams(tenant.id))})
-    members = lists.members_named(tenant.id, (c.member.name for c in connections if c.member))
+    members = lists.members_named(tenant.id, (c.ends_with.name for c in connections if c.ends_with))
     connections = _with_settings(session, connections, members)
     assignments = [c.assignment for c in connections if c.assignment]
     pointers = lists.pointers_to(tenant.id, (each.id for each in assignments)).values()
@@ -85,7 +86,7 @@ def standings(session: AdminSession, connections: Sequence[r.Connection]) -> lis
         Standing(
             tenant,
             each,
-            members.get(each.member.name) if each.member else None,
+            members.get(each.ends_with.name) if each.ends_with else None,
             spaces,
             roles.get(each.assignment.id) if each.assignment else None,
         )

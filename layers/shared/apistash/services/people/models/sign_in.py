@@ -56,6 +56,7 @@ class SignInEntry(Model):
     user: str
     kind: Literal["browser", "command", "client", "invitation"]
     client: str
+    device: str = Field(default="", description="Its computer's name or its browser, if known.")
     connection: str | None
     started: datetime
     renewed: datetime
