@@ -38,14 +38,19 @@ def merge(path, more):
 
 class Laptop:
     def __init__(self, home, **environment):
-        self.home = home
+        self.home, self._within = home, []
         home.mkdir(parents=True, exist_ok=True)
         path = [NODE_MODULES / ".bin", Path(sys.executable).parent, os.environ["PATH"]]
         self.environment = {"PATH": os.pathsep.join(map(str, path))} | environment
 
+    def manage(self, tree):
+        """From now on, its programs see the files of `tree`/etc in /etc. Nothing else does."""
+        mount = f'mount -t overlay overlay -o lowerdir={tree}/etc:/etc /etc && exec "$@"'
+        self._within = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+
     def run(self, *command, cwd=None, stdin="", code=0):
         ran = subprocess.run(
-            list(map(str, command)),
+            list(map(str, [*self._within, *command])),
             env={"HOME": str(self.home)} | self.environment,
             cwd=cwd or self.home,
             input=stdin,
@@ -53,20 +58,25 @@ class Laptop:
             text=True,
             timeout=180,
         )
-        assert ran.returncode == code, ran.stdout + ran.stderr
+        self.said = ran.stdout + ran.stderr
+        assert code in (None, ran.returncode), ran.stdout + ran.stderr
         return ran.stdout
 
     def git(self, *arguments, cwd=None):
         author = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
         return self.run("git", *author, *arguments, cwd=cwd)
 
-    def session(self, client, project, *script, prompt="hello", options=()):
-        """Runs one task. Returns the scripted model, with what the client printed as `said`."""
+    def session(self, client, project, *script, prompt="hello", options=(), root=None):
+        """Runs one task. Returns the scripted model, with what the client printed as `said`.
+
+        `root` is the folder that the person has trusted, if the session starts below it.
+        """
         with model(*script) as stand_in:
-            self._trust(client, project, stand_in.url)
+            self._trust(client, root or project, stand_in.url)
             ran = run_peer(
                 client.removesuffix("-code"),
-                *("exec" if client == "codex" else "-p", prompt, *options),
+                *({"codex": "exec", "opencode": "run"}.get(client, "-p"), prompt, *options),
+                within=self._within,
                 home=self.home,
                 cwd=project,
                 **stand_in.environment | self.environment,
@@ -86,6 +96,11 @@ class Laptop:
             merge(self.home / ".gemini/settings.json", _GEMINI)
         elif client == "copilot":
             merge(self.home / ".copilot/config.json", {"trustedFolders": [str(project)]})
+        elif client == "opencode":
+            provider = {"npm": "@ai-sdk/openai-compatible", "models": {"scripted": {}}}
+            provider["options"] = {"baseURL": f"{model_url}/v1", "apiKey": "dummy"}
+            own = {"provider": {"scripted": provider}, "model": "scripted/scripted"}
+            merge(self.home / ".config/opencode/config.json", own)
         else:
             self._trust_in_codex(project, model_url)
 
