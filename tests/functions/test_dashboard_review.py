@@ -231,3 +231,24 @@ def test_what_ones_own_agent_saved_before_review_began_is_left_to_somebody_else(
         assert ("approve" in actions(page), "until you approve" in words(page)) == (False, False)
         assert ("expose" if is_new else "reject") in actions(page)
     assert bob.send(bob.open(address, "approve")).url.params["done"] == "approved"
+
+
+@pytest.mark.thorough
+def test_a_deletion_is_proposed_published_and_undone_in_the_dashboard():
+    team = reviewed()
+    other = propose(team, "cy")
+    ann, bob = Visitor(team, "ann"), Visitor(team, "bob")
+    asked = ann.send(ann.open(f"item?{ITEM}", "delete"))
+    assert "only makes a proposal" in words(asked)
+    shown = ann.confirm(asked, "delete")
+    assert ("Delete the Agent role" in words(shown), identity(team)) == (True, "Old.")
+    page = f"proposal?id={shown.url.params['id']}"
+    bob.send(bob.open(page, "approve"))
+    asked = bob.send(bob.open(page, "publish"))
+    assert f"{other} by cy@example.com" in words(asked)
+    assert "It was deleted." in words(bob.confirm(asked, "publish"))
+    assert "closed when its Agent was deleted" in Visitor(team, "cy").read(f"proposal?id={other}")
+    assert "No deleted Agents" in Visitor(team, "cy").read("deleted")
+    assert "deleted by bob@example.com" in ann.read("deleted")
+    assert "It is back" in words(ann.send(ann.open("deleted", "undelete")))
+    assert identity(team) == "Old."

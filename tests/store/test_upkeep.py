@@ -36,11 +36,13 @@ def rewrite(world, change):
 
 def test_the_schedule_finishes_a_deletion_that_was_cut_off(world):
     before = len(texts(world))
-    world.admin("teams/put", name="brief")
-    world.put("a", "team:brief")
+    world.admin("members/put", user="brief@example.com")
+    world.put("a", "user:brief@example.com")
     cut = lambda sent, _: THROTTLED if sent.operation == "BatchWriteItem" else None  # noqa: E731
     with world.wire.hooked(cut):
-        assert not world.admin("teams/delete", name="brief", with_content=True)["swept"]
+        assert not world.admin("members/delete", user="brief@example.com", with_content=True)[
+            "swept"
+        ]
     assert len(texts(world)) > before
     assert scheduled_sweep(world) == {"swept": True}
     assert len(texts(world)) == before

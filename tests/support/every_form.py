@@ -13,6 +13,7 @@ REVIEWER = {"type": "agents", "space": TEAM, "name": "code-reviewer"}
 ITEM = f"type=agents&space={TEAM}&name=code-reviewer"
 RULE = f"type=rules&space={TEAM}&name=style"
 SKILL = "type=skills&space=organization&name=pdf"
+GONE = {"type": "prompts", "name": "gone"}
 VALUE = "a dummy value"
 WRITER = "writer@example.com"
 
@@ -30,6 +31,8 @@ def _furniture():
     world.admin("members/invite", user=WRITER)
     _waiting_rule(world)
     world.tool("writer", "create_resource", path="a.md", team="engineering", content="Text.")
+    world.put("gone", type="prompts", template="Deleted.")
+    world.admin("content/delete", **GONE)
     proposals = _proposals(world)
     kept = [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"]
     return kept, world.keys, proposals
@@ -84,6 +87,12 @@ def _item(type, space, name, make=None):
         return make and make(world)
 
     return replace
+
+
+def _deleted(world):
+    world.admin("content/purge", **GONE)
+    world.put("gone", type="prompts", template="Deleted.")
+    world.admin("content/delete", **GONE)
 
 
 def _connection(world):
@@ -177,6 +186,10 @@ FORMS = {
         f"item?{ITEM}", "rename", "agent.rename", {"new_name": "a"}, warns="apply", overtake=_agent
     ),
     "delete": Case(f"item?{ITEM}", "delete", "agent.delete", warns="assigned", overtake=_agent),
+    "undelete": Case("deleted?type=prompts", "undelete", "prompt.undelete", overtake=_deleted),
+    "purge": Case(
+        "deleted?type=prompts", "purge", "prompt.purge", warns="erased", overtake=_deleted
+    ),
     "hide": Case(f"item?{ITEM}", "expose", "agent.unexpose", warns="assigned", overtake=_agent),
     "switch": Case(
         "content",

@@ -181,6 +181,7 @@ def test_an_owner_of_content_goes_only_with_it_and_leaves_no_text(world):
     with refused("not_empty"):
         world.admin("teams/delete", name="new")
     world.admin("teams/delete", name="new", with_content=True)
+    world.admin("content/purge", type="agents", space="team:new", name="a")
     assert (texts(), world.admin("accounts/get")["usage"]) == (before, usage)
 
 

@@ -29,7 +29,7 @@ def impact(world, operation, /, **request):
 def test_it_names_what_goes_with_a_team_or_member_and_changes_nothing(world):
     before = world.items()
     team = impact(world, "teams/delete", name="engineering", with_content=True)
-    assert team["erases"] == ["code-reviewer", "style", "a.md"]
+    assert team["deletes"] == ["code-reviewer", "style", "a.md"]
     # `no-agents` is assigned the same Agent, and could not start as it before either.
     assert team["loses role"] == ["assigned"]
     assert team["ends access"] == ["assigned", "no-agents", "pipeline", "writer"]

@@ -227,7 +227,7 @@ def test_there_is_no_way_round(team):
     for who, tool, arguments in [
         ("nobody", "update_agent", {"expected_version": 1, "identity": "x"}),
         ("agent", "rename_agent", {"new_name": "engineering/b"}),
-        ("agent", "delete_agent", {}),
+        ("nobody", "delete_agent", {}),
     ]:
         with refused("permission_denied"):
             team.tool(who, tool, name=NAME, **arguments)
@@ -391,7 +391,7 @@ def test_they_are_bounded_and_go_with_their_item(team):
     with refused("capacity_exceeded"):
         update(team, "other", identity="x")
     assert [p["id"] for p in team.admin("proposals/list", "bob")["items"]] == [id]
-    team.admin("content/delete", "ann", **ITEM)
+    team.admin("content/delete", bypass="Obsolete.", **ITEM)
     assert team.admin("proposals/list", "bob")["items"] == []
     assert team.tool("other", "create_agent", name=NAME, identity="x")["proposal"]
 

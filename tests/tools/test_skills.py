@@ -116,7 +116,7 @@ def test_the_sweep_takes_what_was_never_published_and_nothing_else(world):
     assert read(world, "assigned", "skill://a/kept") == b"kept"
     assert world.admin("content/get", type="skills", name="a")["version"] == 1
     stage(world, "a", {"more": b"more"})
-    world.admin("content/delete", type="skills", name="a")
+    world.admin("content/delete", type="skills", name="a", purge=True)
     places = [
         {(i["pk"]["S"], i["sk"]["S"]) for t, i in items if "audit" not in t}
         for items in (before, world.items())

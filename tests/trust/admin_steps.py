@@ -208,7 +208,7 @@ class AdminSteps(History):
             request = {field: space.name, "with_content": dice.random() < 0.8}
             error = "not_empty" if space.items and not request["with_content"] else None
             if self.admin(dice, account, f"{noun}/delete", error, **request):
-                del account.spaces[label]
+                account.remove(space)
                 for sign_in in [s for s in account.sign_ins.values() if s.member is space]:
                     self.try_keys(sign_in)
                 self.sweep()
@@ -241,13 +241,41 @@ class AdminSteps(History):
             error = "permission_denied"
         if not self.send(key, account, f"content/{verb}", error, space, **request):
             return
-        del space.items[type, name]
-        if verb != "delete":
+        if verb == "delete":
+            account.delete(space, type, name)
+        else:
+            del space.items[type, name]
             space.items[type, name := request.get("new_name", name)] = item
             item.expose(request.get("exposed"), is_member(key))
             if is_member(key) and type == "tools" and number != item.active:
                 item.await_an_admin()
             item.take_name(name, number)
+
+    def undelete(self, dice):
+        """Brings back, or erases, the last item that was deleted under some name."""
+        if not (account := self.account(dice)).deleted:
+            return
+        old, type, name, _ = dice.choice(account.deleted)
+        space = account.root if old is account.root else account.spaces.get(old.label)
+        key = self.sender(dice, account, space) if space else None
+        verb, place = dice.choice(["undelete"] * 3 + ["purge"]), (old.label, type, name)
+        namesakes = [each for each in account.deleted if (each[0].label, *each[1:3]) == place]
+        # To a member, an earlier team of the same name is another team.
+        last = [each for each in namesakes if each[0] is space or not is_member(key)][-1:]
+        if not last or (verb == "undelete" and not space):
+            error = "not_found"
+        elif verb == "purge":
+            error = "permission_denied" if is_member(key) and last[0][3].hidden_by_admin else None
+        else:
+            error = "already_exists" if (type, name) in space.items else account.no_room_for(type)
+        where = {"type": type, "space": old.label, "name": name}
+        if self.send(key, account, f"content/{verb}", error, space or "admin", **where):
+            account.deleted.remove(last[0])
+            tally[f"{verb}d"] += 1
+            if verb == "undelete":
+                space.items[type, name] = item = last[0][3]
+                if is_member(key) and type == "tools" and item.exposed:
+                    item.await_an_admin()
 
     def review(self, dice):
         """Compares each item's state, and then approves or turns down what a model saved."""

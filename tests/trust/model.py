@@ -134,6 +134,7 @@ class Account:
         default_factory=lambda: {"capabilities": CAPABILITIES[:3], "policy": [], "grants": []}
     )
     roles: list = field(default_factory=list)
+    deleted: list = field(default_factory=list)  # of (space, type, name, item), the newest last
 
     @property
     def usage(self):
@@ -149,6 +150,17 @@ class Account:
         """The error of adding one more, if there is one. A full plan refuses nothing else."""
         full = what in self.plan and self.usage[what] >= self.plan[what]
         return "capacity_exceeded" if full else None
+
+    def delete(self, space, type, name):
+        self.deleted.append((space, type, name, space.items.pop((type, name))))
+
+    def remove(self, space):
+        """A team's items can be brought back. All of a member's are erased."""
+        del self.spaces[space.label]
+        self.deleted += [(space, *place, item) for place, item in space.items.items()]
+        self.deleted = [
+            each for each in self.deleted if space.kind == "team" or each[0] is not space
+        ]
 
     def has(self, space):
         return space is self.root or self.spaces.get(space.label) is space
@@ -302,7 +314,7 @@ class Connection:
         elif type not in ("resources", "tools") and not item.exposed and not self.admin:
             return "permission_denied"
         elif verb == "delete":
-            del space.items[type, name]
+            self.account.delete(space, type, name)
         elif space.items.setdefault((type, new_name), item) is not item:
             return "already_exists"
         elif new_name != name:

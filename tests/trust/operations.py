@@ -17,6 +17,7 @@ RESOURCE = {"path": "a.md", "team": "engineering"}
 TOOL = {"name": "engineering/a"}
 RULE = {"type": "rules", "space": TEAM, "name": "a"}
 PROPOSED = {"type": "prompts", "space": TEAM, "name": "proposed"}
+GONE = {"type": "prompts", "space": TEAM, "name": "gone"}
 SKILL = {"space": TEAM, "name": "a"}
 SKILL_URI = "skill://~engineering/a"
 NEW_SKILL = {"SKILL.md": skills.main_file("a", "New.")}
@@ -32,6 +33,8 @@ def furnished():
     world.tool("writer", "update_rule", expected_version=1, instructions="This waits.", **TOOL)
     skills.stage(world, "a", NEW_SKILL, space=TEAM)
     world.admin("secrets/set", name="token", host="localhost", value="a dummy value")
+    world.put("gone", TEAM, "prompts", template="Deleted.")
+    world.admin("content/delete", **GONE)
     open_proposals(world)
     return world
 
@@ -167,6 +170,7 @@ ADMIN_READS = {
     "connections/list": admin("connections/list"),
     "connections/explain": admin("connections/explain", connection="assigned"),
     "content/list": admin("content/list", type="agents"),
+    "content/deleted": admin("content/deleted"),
     "content/get": admin("content/get", **ITEM),
     "content/history": admin("content/history", **ITEM),
     "content/diff": admin("content/diff", **ITEM),
@@ -233,6 +237,10 @@ WRITES = {
     "content/rename": admin("content/rename", new_name="new", **ITEM),
     "content/expose": admin("content/expose", exposed=False, **ITEM),
     "content/delete": admin("content/delete", **ITEM),
+    "content/delete with proposals": admin("content/delete", purge=True, **PROPOSED),
+    "content/delete as a proposal": admin("content/delete", propose=True, **ITEM),
+    "content/undelete": admin("content/undelete", **GONE),
+    "content/purge": admin("content/purge", **GONE),
     "sign_in/put": admin("sign_in/put", sign_in={"connection": {"tools": ["*"]}}),
     "hosts/update": admin("hosts/update", allow=["localhost"]),
     "secrets/set": admin("secrets/set", name="token", host="other.invalid", value="a dummy value"),

@@ -175,5 +175,6 @@ def test_a_store_that_lags_for_inconsistent_reads_changes_no_answer():
 def test_an_item_deleted_between_its_head_and_its_text_is_missing_and_no_failure(start):
     world, items = start
     world.rewind(items)
-    with world.wire.before("BatchGetItem", lambda: WRITES["content/delete"](world)):
+    purge = {"type": "agents", "space": TEAM, "name": "code-reviewer", "purge": True}
+    with world.wire.before("BatchGetItem", lambda: world.admin("content/delete", **purge)):
         assert READS["bootstrap"](world)["agent"]["status"] == "assignment_unavailable"

@@ -41,7 +41,7 @@ MET = {
     *("resumed", "refresh refused", "followed a team", "assigned by sign_in"),
     *("maintainer: done", "maintainer: only an admin", "owner: done", "admin: needs_browser"),
     *(f"rights: {role}" for role in ("connection", "member", "admin")),
-    "a member's lists",
+    *("a member's lists", "undeleted", "purged"),
 }
 
 
@@ -49,6 +49,7 @@ class Company(PeopleSteps, AgentSteps):
     WEIGHTS = {
         "change_access": 4,
         "change_content": 4,
+        "undelete": 1.5,
         "rotate_or_wait": 2,
         "govern": 1,
         "review": 2,

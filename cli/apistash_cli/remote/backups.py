@@ -61,36 +61,48 @@ def _entries(api: Api) -> Iterator[Json]:
         for owner in chain(section(section="teams"), section(section="members")):
             spaces.add(owner["record"]["space"]["id"])
             yield owner
-        items = [
-            item for item in section(section="items") if item["record"]["space"]["id"] in spaces
-        ]
-        names = {
-            (head["space"]["id"], head["type"], head["name"])
-            for head in (i["record"] for i in items)
-        }
-        if len(names) < len(items):
-            raise _Moved
-        yield from _with_versions(api, items)
+        # In this order, an item that is brought back meanwhile is in both lists, and not in none.
+        deleted, live = list(section(section="deleted")), list(section(section="items"))
+        yield from _with_versions(api, _once_each(deleted, live, spaces))
         yield from section(section="connections")
         yield from section(section="audit")
 
 
+def _once_each(deleted: list[Json], live: list[Json], spaces: set[str]) -> list[Json]:
+    """The items of these spaces, and the deleted ones, which outlast a team but not a member."""
+    live = [each for each in live if _head(each)["space"]["id"] in spaces]
+    names = {(head["space"]["id"], head["type"], head["name"]) for head in map(_head, live)}
+    if len(names) < len(live):
+        raise _Moved
+    kept = (
+        each
+        for each in reversed(deleted)
+        if (space := _head(each)["space"])["id"] in spaces or space["kind"] == "team"
+    )
+    return list({_head(each)["id"]: each for each in chain(kept, live)}.values())
+
+
+def _head(entry: Json) -> Json:
+    head: Json = entry["record"]["head"] if entry["kind"] == "deleted" else entry["record"]
+    return head
+
+
 def _with_versions(api: Api, items: list[Json]) -> Iterator[Json]:
-    wanted = [(item, n) for item in items for n in range(1, item["record"]["latest"] + 1)]
+    wanted = [(item, n) for item in items for n in range(1, _head(item)["latest"] + 1)]
     done = 0
     held: list[Json | None] = []
     while done < len(wanted):
         asked = [
-            {"item_id": item["record"]["id"], "number": n} for item, n in wanted[done : done + 100]
+            {"item_id": _head(item)["id"], "number": n} for item, n in wanted[done : done + 100]
         ]
         for version in api.admin("backup/versions", wanted=asked)["items"]:
             item, number = wanted[done]
             done += 1
             held.append(version)
-            if number == item["record"]["latest"]:
+            if number == _head(item)["latest"]:
                 # One that lacks a version was deleted while it was being read.
                 if all(held):
-                    yield from _files(api, item["record"], versions := list(filter(None, held)))
+                    yield from _files(api, _head(item), versions := list(filter(None, held)))
                     yield from (*versions, item)
                 held = []
 

@@ -11,6 +11,7 @@ from apistash_dashboard.pages import (
     accounts,
     audit,
     connections,
+    deleted,
     editor,
     history,
     item,
@@ -33,6 +34,7 @@ OF_THE_DEPLOYMENT = {"": accounts.HOME, "accounts": accounts.LIST, "audit": audi
 OF_AN_ACCOUNT = {
     "": usage.HOME,
     "content": item_lists.LIST,
+    "deleted": deleted.LIST,
     "review": review.QUEUE,
     "proposal": proposal.ONE,
     "proposal/edit": revise.EDIT,

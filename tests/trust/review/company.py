@@ -134,9 +134,9 @@ class Company:
             shown = self.operate("proposals/get", proposal=id)
             place = Place(shown.proposal.type, shown.proposal.space, shown.proposal.name)
             text = marks_in(shown.definition)
-            if place.type == "skills":
+            if place.type == "skills" and not shown.proposal.deletes:
                 text = self.skill_text(shown)
-            self.ledger.revised(id, place, text, writer)
+            self.ledger.revised(id, place, text, writer, shown.proposal.deletes)
             self.ids.append(id)
 
     def skill_text(self, shown):

@@ -115,6 +115,12 @@ class History(Checks):
             if not more and view.space.removeprefix("team:") in (*person.teams, "organization"):
                 self.require(self.look(key) == proposal.text, f"{key} is not served its own trial")
             self.look(dice.choice([*self.keys][1:]))
+        elif verb == "publish" and proposal.deletes:
+            allowed = ledger.is_approved(proposal) or (more and person.admin)
+            self.require(allowed, f"{id} deleted an item in a space with review, unapproved")
+            self.require(self.stored(self.place)[0] is None, f"{id} deleted nothing")
+            self.tally["deleted by a proposal"] += 1
+            ledger.closed(proposal)
         elif verb == "publish":
             ledger.published(proposal, person, bool(more))
             self.require(self.stored(self.place)[1] == proposal.text, f"{id} did not go live")
@@ -135,8 +141,10 @@ class History(Checks):
     def change_item(self):
         (key, person), place, dice = self.actor(by_api=True), self.next_place(), self.dice
         if (item := self.stored(place)[0]) is None:
-            return self.save_by_api()
-        verbs = {"activate": 6, "expose": 5, "approve": 4, "rename": 1.5, "delete": 0.5}
+            # What comes back gets no credit here: it must have been live before.
+            back = self.attempt(self.server.admin, key, "content/undelete", **vars(place))
+            return None if back else self.save_by_api()
+        verbs = {"activate": 6, "expose": 5, "approve": 4, "rename": 1.5, "delete": 1}
         [verb], version = dice.choices([*verbs], verbs.values()), self.any_version(item)
         request = {
             "activate": {"version": version},
@@ -145,14 +153,24 @@ class History(Checks):
             "rename": {"new_name": dice.choice(NAMES)},
             "delete": {},
         }[verb]
-        if self.attempt(self.server.admin, key, f"content/{verb}", **vars(place), **request):
+        answer = self.attempt(self.server.admin, key, f"content/{verb}", **vars(place), **request)
+        if answer and verb == "delete":
+            self.note_deletion(place, answer.proposal, person)
+        elif answer:
             self.place = place = Place(place.type, place.space, request.get("new_name", place.name))
             approves = verb == "approve" and item.waiting and person.reviews(place.space)
             if approves and (person.admin or not self.wrote_what_is_new(person, place)):
                 self.note_active(place, "approved, having waited since before review")
-            elif verb != "delete":
+            else:
                 self.note_active(place)
         return None
+
+    def note_deletion(self, place, id, person):
+        stays = self.stored(place)[0] is not None
+        reviewed = place.space in self.ledger.review
+        self.require(stays == reviewed == bool(id), "a deletion in a space with review is proposed")
+        if id:
+            self.note_proposal(id, person)
 
     def wrote_what_is_new(self, person, place):
         new = self.stored(place)[1].difference(*self.ledger.live[place.space])
@@ -162,7 +180,7 @@ class History(Checks):
         return self.dice.randint(1, item.latest_version)
 
     def change_by_tool(self):
-        (key, _), place = self.actor(), self.next_place()
+        (key, person), place = self.actor(), self.next_place()
         if (item := self.stored(place)[0]) is None:
             return
         tool, more, new_name = f"delete_{NOUNS[place.type]}", {}, place.name
@@ -171,7 +189,10 @@ class History(Checks):
         elif place.type == "agents" and self.dice.random() < 0.7:
             new_name = self.dice.choice(NAMES)
             tool, more = "rename_agent", {"new_name": prefix_of(place.space) + new_name}
-        if self.attempt(self.server.tool, key, tool, **address(place), **more):
+        answer = self.attempt(self.server.tool, key, tool, **address(place), **more)
+        if answer and not more:
+            self.note_deletion(place, answer.get("proposal"), person)
+        elif answer:
             allowed = "version" in more or place.space not in self.ledger.review
             self.require(allowed, f"{tool} worked in a space with review")
             self.note_active(Place(place.type, place.space, new_name))

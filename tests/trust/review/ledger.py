@@ -53,6 +53,7 @@ class Proposal:
     trying: set = field(default_factory=set)
     teams: set = field(default_factory=set)
     percent: int = 0
+    deletes: bool = False
 
     def stop_trial(self):
         self.trying, self.teams, self.percent = set(), set(), 0
@@ -76,11 +77,11 @@ class Ledger:
     def went_live(self, space, text, how):
         self.live[space].setdefault(text, how)
 
-    def revised(self, id, place, text, writer):
+    def revised(self, id, place, text, writer, deletes=False):
         """`writer` is None for a merge, which adds no author."""
         earlier = self.proposals.get(thread := id.partition("-")[0])
         authors = (earlier.authors if earlier else set()) | ({writer} if writer else set())
-        self.proposals[thread] = Proposal(id, place, text, authors)
+        self.proposals[thread] = Proposal(id, place, text, authors, deletes=deletes)
         for mark in text:
             self.writers[mark] |= authors
 

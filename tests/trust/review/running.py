@@ -20,6 +20,8 @@ MET = {
     *(
         "done: members/hand_over",
         "merged",
+        "deleted by a proposal",
+        "done: content/undelete",
         "refused: permission_denied",
         "refused: version_conflict",
     ),

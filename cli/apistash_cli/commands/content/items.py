@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from apistash.models.kinds import KINDS, ContentType
-from apistash_cli.commands.confirm import confirmed, warned
+from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.approve import add_approving
+from apistash_cli.commands.content.delete import add_deleting
 from apistash_cli.commands.content.references import Reference, located, shown
 from apistash_cli.commands.options import (
     Account,
@@ -28,6 +29,7 @@ def commands_for(type: ContentType) -> typer.Typer:
     app = group(f"{KINDS[type].noun}s: versions, names and exposure.")
     _add_reading(app, type)
     _add_changing(app, type)
+    add_deleting(app, type)
     add_approving(app, type)
     return app
 
@@ -217,25 +219,3 @@ def _add_changing(app: typer.Typer, type: ContentType) -> None:
 
     add_switch("expose", True, "Serve it to the Connections that have access to its space.")
     add_switch("unexpose", False, "Hide it from every Connection.")
-
-    @app.command()
-    def delete(
-        name: Reference,
-        space: SpaceOption = None,
-        yes: YesOption = False,
-        account: AccountOption = None,
-        as_json: JsonOption = False,
-    ) -> None:
-        """Delete one, with all its versions."""
-        at, item = open_account(account), {"type": type, **located(type, name, space)}
-        request = confirmed(at, "content/delete", yes, **item)
-        answer = at.api.sweep_after(at.admin("content/delete", **request))
-        output.report(as_json, answer, f"Deleted {name}.{_stranding(answer['stranded'])}")
-
-
-def _stranding(connections: list[str]) -> str:
-    return (
-        f" That strands the Connections assigned to it: {', '.join(connections)}."
-        if connections
-        else ""
-    )

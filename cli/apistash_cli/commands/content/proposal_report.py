@@ -15,6 +15,12 @@ def state_of(proposal: Json) -> str:
     return ", ".join([state, *more])
 
 
+def change_of(proposal: Json) -> str:
+    if proposal["deletes"]:
+        return "erases it for good" if proposal["purges"] else "deletes it"
+    return f"changes version {proposal['base']}" if proposal["base"] else "new"
+
+
 def trial_of(proposal: Json) -> str:
     """Who is served it in a trial. Empty if nobody is."""
     if not (trial := proposal["trial"]):
@@ -44,10 +50,9 @@ def next_step(proposal: Json) -> str:
 def print_detail(detail: Json) -> None:
     proposal = detail["proposal"]
     kind = KINDS[proposal["type"]]
-    base = f"changes version {proposal['base']}" if proposal["base"] else "new"
     facts = {
         "Proposal": proposal["id"],
-        kind.noun: f"{shown(proposal)} ({base})",
+        kind.noun: f"{shown(proposal)} ({change_of(proposal)})",
         "State": state_of(proposal),
         "Authors": proposal["authors"],
         "Saved": output.when(proposal["at"]),
@@ -58,7 +63,8 @@ def print_detail(detail: Json) -> None:
         "Tokens": _tokens(detail["tokens_before"], detail["tokens_after"]),
     }
     output.fields((name, value) for name, value in facts.items() if value)
-    print_differences(detail["differences"], "file" if kind.has_files else "component")
+    if not proposal["deletes"]:
+        print_differences(detail["differences"], "file" if kind.has_files else "component")
     _section("It lets laptops run", detail["runnable"], "red")
     findings = (f"{f['place']}: {f['message']} {f['remedy']}" for f in detail["findings"])
     _section("Lint", list(findings), "yellow")

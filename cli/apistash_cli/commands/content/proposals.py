@@ -7,6 +7,7 @@ import typer
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.proposal_report import (
+    change_of,
     next_step,
     print_detail,
     reach_of,
@@ -50,10 +51,18 @@ def list_proposals(
     pages = open_account(account).pages("proposals/list", space=space, closed=closed)
     found = sorted(pages, key=lambda each: each["at"])
     rows = (
-        [p["id"], KINDS[p["type"]].noun, shown(p), p["author"], state_of(p), trial_of(p)]
+        [
+            p["id"],
+            KINDS[p["type"]].noun,
+            shown(p),
+            change_of(p),
+            p["author"],
+            state_of(p),
+            trial_of(p),
+        ]
         for p in found
     )
-    columns = ["id", "type", "name", "author", "state", "on trial for"]
+    columns = ["id", "type", "name", "change", "author", "state", "on trial for"]
     output.listing(as_json, found, columns, rows, "No proposals.")
 
 
@@ -125,11 +134,16 @@ def _end(at: Account, operation: str, id: str, comment: str | None, yes: bool) -
 
 @proposals.command()
 def publish(
-    id: Id, bypass: BypassOption = None, account: AccountOption = None, as_json: JsonOption = False
+    id: Id,
+    bypass: BypassOption = None,
+    yes: YesOption = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Make an approved proposal the active version, for everybody."""
     at = open_account(account)
     request = {"account": at.slug, "proposal": id} | ({"bypass": bypass} if bypass else {})
+    warned(at, "proposals/publish", yes, proposal=id)
     answer = send_in_person(at.api, "proposals/publish", request)
     if (now := answer["proposal"])["state"] == "withdrawn":
         _report(as_json, answer, _LIVE_ALREADY)
@@ -138,7 +152,8 @@ def publish(
         merged = f"Another version went live since, so the two were merged as {now['id']}."
         _report(as_json, answer, f"Not published. {merged} {next_step(now)}")
         raise typer.Exit(1)
-    _report(as_json, answer, f"Published. {shown(now)} is at version {now['version']}.")
+    result = "deleted" if now["deletes"] else f"at version {now['version']}"
+    _report(as_json, answer, f"Published. {shown(now)} is {result}.")
 
 
 @proposals.command("try")

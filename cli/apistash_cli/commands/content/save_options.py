@@ -33,16 +33,28 @@ class Saving:
         if self.bypass is not None and not self.bypass.strip():
             raise Failure("--bypass needs a reason, which goes in the audit log.")
 
+    @property
+    def asked(self) -> Json:
+        """The options that were given, as fields of a request."""
+        return {name: value for name, value in vars(self).items() if value}
+
     def put(self, api: Api, request: Json) -> Json:
         """Sends a `content/put`. The answer has a `proposal` if nothing that is served changed."""
-        asked = {"propose": self.propose, "bypass": self.bypass}
-        answer = api.admin("content/put", **request, **{k: v for k, v in asked.items() if v})
-        if self.bypass and (id := answer.get("proposal")):
-            # On a browser login the server only proposes, and the person publishes in the browser.
-            publish = {"account": request["account"], "proposal": id, "bypass": self.bypass}
-            version = send_in_person(api, "proposals/publish", publish)["proposal"]["version"]
-            return {"item": answer["item"] | {"version": version}, "changed": True}
+        answer = api.admin("content/put", **request, **self.asked)
+        if proposal := self.published_in_person(api, request["account"], answer):
+            return {"item": answer["item"] | {"version": proposal["version"]}, "changed": True}
         return answer
+
+    def published_in_person(self, api: Api, account: str, answer: Json) -> Json | None:
+        """Finishes a bypass on a browser login, where the server only proposes.
+
+        Returns the proposal once the person has published it, or None if there was no need.
+        """
+        if not (self.bypass and answer["proposal"]):
+            return None
+        publish = {"account": account, "proposal": answer["proposal"], "bypass": self.bypass}
+        proposal: Json = send_in_person(api, "proposals/publish", publish)["proposal"]
+        return proposal
 
 
 def tell_of_proposals(ids: Sequence[str]) -> None:

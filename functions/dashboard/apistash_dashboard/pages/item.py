@@ -35,8 +35,13 @@ def _rename(visit: Visit) -> Reply:
 
 
 def _delete(visit: Visit) -> Reply:
-    to = visit.url("content", type=visit.query["type"])
-    return write(visit, "content/delete", opened(visit), "deleted", to)
+    item = opened(visit)
+    if item["space"] in proposals.reviewed_spaces(visit):
+        to = visit.url("proposal", type=item["type"], space=item["space"], name=item["name"])
+        return write(visit, "content/delete", item | {"propose": True}, "proposed", to)
+    return write(
+        visit, "content/delete", item, "item_deleted", visit.url("content", type=item["type"])
+    )
 
 
 def _download(visit: Visit) -> Reply:

@@ -14,6 +14,7 @@ from apistash.models.records.core import (
     Account,
     AuditEntry,
     Connection,
+    Deletion,
     Head,
     Record,
     Secret,
@@ -99,6 +100,9 @@ class Author:
             space_id=about.space.id if isinstance(about, Head) else "",
             person=self.person,
         )
+
+    def deletion(self) -> Deletion:
+        return Deletion(at=now(), deleted_by=self.person.name if self.person else self.actor)
 
     def sweep(self) -> bool:
         """Removes what a deletion left. If this fails, a later sweep finishes the job."""

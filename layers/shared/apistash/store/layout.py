@@ -1,5 +1,6 @@
 """Where each record lives, and what it looks like as a DynamoDB item. See docs/storage.md."""
 
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from apistash.models.formats import FORMAT
@@ -103,6 +104,19 @@ def trash(account: str | None = None, id: str = "") -> Address:
     return Address("content", "trash", f"{account} {id}" if account else "")
 
 
+def deleted(account: str, position: str = "") -> Address:
+    return Address("content", f"{account}#deleted", position)
+
+
+def expiry(position: str = "") -> Address:
+    return Address("content", "expiring", position)
+
+
+def in_time(at: datetime, id: str) -> str:
+    """A sort key that orders records by time."""
+    return f"{at:%Y-%m-%dT%H:%M:%S.%f}Z {id}"
+
+
 def version(item_id: str, number: int | None = None) -> Address:
     return Address("versions", f"item#{item_id}", f"{number:09}" if number else "")
 
@@ -170,6 +184,10 @@ def address_of(record: r.Record) -> Address:
             return pointer(record.space.account, record.id)
         case r.Trash():
             return trash(record.account, record.id)
+        case r.DeletedItem():
+            return deleted(record.head.space.account, in_time(record.at, record.id))
+        case r.Expiry():
+            return expiry(in_time(record.at, record.id))
         case r.Version():
             return version(record.item_id, record.number)
         case Proposal():
@@ -179,7 +197,7 @@ def address_of(record: r.Record) -> Address:
         case r.Upload():
             return upload(record.account, record.target)
         case r.AuditEntry():
-            return audit(record.account, f"{record.at:%Y-%m-%dT%H:%M:%S.%f}Z {record.id}")
+            return audit(record.account, in_time(record.at, record.id))
     from apistash.store import sign_ins  # late, so that a call with a key never imports it
 
     return sign_ins.address_of(record)

@@ -63,6 +63,23 @@ class Listing:
     def trash(self, account: str | None) -> Iterator[r.Trash]:
         return self._list(r.Trash, layout.trash(account))
 
+    def deleted(self, account: str, after: str = "") -> Iterator[r.DeletedItem]:
+        """Newest first. Includes those that have expired, and are yet to be swept."""
+        return self._list(r.DeletedItem, layout.deleted(account), after, backward=True)
+
+    def expiries(self) -> Iterator[r.Expiry]:
+        """Oldest first, a few at a time, since a sweep stops at the first that is not due."""
+        return self._list(r.Expiry, layout.expiry(), page=10)
+
+    def deleted_at(self, expiry: r.Expiry) -> r.DeletedItem | None:
+        address = layout.deleted(expiry.account, layout.in_time(expiry.at, expiry.id))
+        return next(iter(self._find(r.DeletedItem, [address])), None)
+
+    def proposals_on(self, head: r.Head) -> list[Proposal]:
+        """The open ones. A write that checks the head also checks that they have not changed."""
+        addresses = (layout.proposal(head.space.account, thread) for thread in head.proposals)
+        return sorted(self._find(Proposal, addresses), key=lambda each: each.at)
+
     def versions(self, item_id: str, after: str = "") -> Iterator[r.Version]:
         """Newest first."""
         return self._list(r.Version, layout.version(item_id), after, backward=True)

@@ -15,7 +15,7 @@ from apistash.store.layout import Table, UsageTable
 from apistash.store.lists import Listing
 from apistash.store.receipts import Once
 from apistash.store.snapshot import Snapshot, Snapshots
-from apistash.store.sweep import sweep
+from apistash.store.sweep import expire, sweep
 from apistash.store.texts import Texts
 from apistash.store.transaction import Transaction
 from apistash.store.vault import Vault, no_client
@@ -77,3 +77,6 @@ class Store:
 
     def sweep(self, account: str | None, seconds: float) -> bool:
         return sweep(self._dynamo, self.vault, account, seconds)
+
+    def expire(self, seconds: float) -> bool:
+        return expire(self._dynamo, seconds)

@@ -6,15 +6,18 @@ can be far more than a transaction holds, are by then out of every caller's reac
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, takewhile
 
 from apistash.models.fields import CONTENT_TYPES
 from apistash.models.kinds import KINDS
 from apistash.models.records import core as r
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
+from apistash.store.failures import Stale
 from apistash.store.layout import Address
 from apistash.store.lists import Listing
+from apistash.store.transaction import Transaction
 from apistash.store.vault import Vault
 
 Steps = Iterator[list[Address]]
@@ -32,7 +35,7 @@ def sweep(dynamo: Dynamo, vault: Vault, account: str | None, seconds: float) -> 
             if trash.account in deleted_accounts:
                 vault.delete(trash.account, trash.id)
             continue
-        for addresses in _remains(lists, vault, trash):
+        for addresses in _remains(dynamo, lists, vault, trash):
             dynamo.delete_many(addresses)
             if time.monotonic() > deadline:
                 return False
@@ -40,7 +43,23 @@ def sweep(dynamo: Dynamo, vault: Vault, account: str | None, seconds: float) -> 
     return True
 
 
-def _remains(lists: Listing, vault: Vault, trash: r.Trash) -> Steps:
+def expire(dynamo: Dynamo, seconds: float) -> bool:
+    """Turns the deleted items whose time is up into trash. Returns whether it finished in time."""
+    deadline, lists = time.monotonic() + seconds, Listing(dynamo)
+    for expiry in takewhile(lambda e: e.at + r.DELETED_ITEMS_STAY <= r.now(), lists.expiries()):
+        transaction = Transaction(dynamo)
+        transaction.discard(expiry)
+        if item := lists.deleted_at(expiry):
+            transaction.forget_deleted(item)
+            transaction.erase(item.head)
+        with suppress(Stale):  # it has just been brought back, or purged
+            transaction.commit(None)
+        if time.monotonic() > deadline:
+            return False
+    return True
+
+
+def _remains(dynamo: Dynamo, lists: Listing, vault: Vault, trash: r.Trash) -> Steps:
     if trash.kind == "item":
         yield from _files(lists, trash.id)
         yield from _uploads(lists, trash.account, trash.id)
@@ -49,7 +68,12 @@ def _remains(lists: Listing, vault: Vault, trash: r.Trash) -> Steps:
         vault.delete(trash.account, trash.id)
     elif trash.space:
         for type in CONTENT_TYPES:
+            if trash.kept:
+                yield from _keep(dynamo, lists.heads_in(trash.space, type), trash.kept)
             yield from _items(lists, lists.heads_in(trash.space, type, drafts=True))
+        if not trash.kept:
+            own = (each for each in lists.deleted(trash.account) if each.head.space.id == trash.id)
+            yield from _deleted(lists, own)
         yield from _uploads(lists, trash.account, trash.id)
     else:
         for secret in lists.secrets(trash.account):
@@ -57,6 +81,31 @@ def _remains(lists: Listing, vault: Vault, trash: r.Trash) -> Steps:
             yield [layout.address_of(secret)]
         yield from _account(lists, trash.account)
         yield from _uploads(lists, trash.account)
+
+
+def _keep(dynamo: Dynamo, heads: Iterable[r.Head], deletion: r.Deletion) -> Steps:
+    """Turns a deleted team's items into deleted items. Each step is a transaction of its own."""
+    for head in heads:
+        transaction = Transaction(dynamo)
+        transaction.delete_orphan(head)
+        transaction.keep_deleted(r.DeletedItem.of(head, deletion))
+        with suppress(Stale):  # another sweep has done it
+            transaction.commit(None)
+        yield []
+
+
+def _deleted(lists: Listing, items: Iterable[r.DeletedItem]) -> Steps:
+    for item in items:
+        yield from _history(lists, item.head)
+        yield [layout.address_of(item.expiry)]
+        yield [layout.address_of(item)]
+
+
+def _history(lists: Listing, head: r.Head) -> Steps:
+    if KINDS[head.type].has_files:
+        yield from _files(lists, head.id)
+        yield from _uploads(lists, head.space.account, head.id)
+    yield from _versions(lists, head.id)
 
 
 def _versions(lists: Listing, item_id: str) -> Steps:
@@ -87,10 +136,7 @@ def _uploads(lists: Listing, account: str, of: str = "") -> Steps:
 
 def _items(lists: Listing, heads: Iterable[r.Head]) -> Steps:
     for head in heads:
-        if KINDS[head.type].has_files:
-            yield from _files(lists, head.id)
-            yield from _uploads(lists, head.space.account, head.id)
-        yield from _versions(lists, head.id)
+        yield from _history(lists, head)
         yield [layout.proposal(head.space.account, thread) for thread in head.proposals]
         yield [layout.pointer(head.space.account, head.id)]
         yield [layout.address_of(head)]
@@ -105,6 +151,7 @@ def _account(lists: Listing, account: str) -> Steps:
         yield [layout.address_of(connection)]
     for type in CONTENT_TYPES:
         yield from _items(lists, lists.heads(account, type, drafts=True))
+    yield from _deleted(lists, lists.deleted(account))
     yield [layout.address_of(each) for each in lists.removed(account)]
     yield [layout.address_of(each) for each in lists.proposals(account, closed=True)]
     owners: tuple[Iterable[r.Team | r.Member], ...] = (lists.teams(account), lists.members(account))

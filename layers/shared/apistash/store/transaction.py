@@ -171,9 +171,7 @@ class Transaction:
                 new = new.but(revision="")
                 self.overwrite(pointer)
             else:
-                self.discard(pointer)
-                for thread in head.proposals:
-                    self._on(layout.proposal(head.space.account, thread)).delete = True
+                self._delete_links(head)
         if new:
             self.put(new)
         usage = Counter[str]()
@@ -184,6 +182,30 @@ class Transaction:
             usage.subtract(old.usage())
             self.require_space(old.space).add.subtract(old.usage() | _shares(old))
         return usage
+
+    def _delete_links(self, head: r.Head) -> None:
+        """Deletes an item's pointer and its open proposals."""
+        account = head.space.account
+        self._on(layout.pointer(account, head.id)).delete = True
+        for thread in head.proposals:
+            self._on(layout.proposal(account, thread)).delete = True
+
+    def delete_orphan(self, head: r.Head) -> None:
+        """Deletes a head whose space has gone, and which therefore counts nowhere."""
+        self.delete(head)
+        self._delete_links(head)
+
+    def keep_deleted(self, item: r.DeletedItem) -> None:
+        self.put(item, item.expiry)
+
+    def forget_deleted(self, item: r.DeletedItem) -> None:
+        """Of an undelete, a purge and a sweep of one item, only one can commit this."""
+        self.delete(item)
+        self.discard(item.expiry)
+
+    def erase(self, head: r.Head) -> None:
+        """Leaves an item's versions and files to the sweep."""
+        self.put(r.Trash(account=head.space.account, id=head.id, kind="item"))
 
     def require_space(self, space: Space) -> _Action:
         action = self._on(layout.header(space))

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -22,6 +22,7 @@ CHUNK_BYTES = 350_000
 OFFLINE_HOURS = 72
 # What a version takes besides its texts: its own record, and its audit entry.
 VERSION_BYTES = 1_000
+DELETED_ITEMS_STAY = timedelta(days=30)
 
 
 def new_id() -> str:
@@ -390,6 +391,44 @@ class Secret(Record):
     set_at: datetime
 
 
+class Deletion(Model):
+    """Who deleted something, and when."""
+
+    at: datetime
+    deleted_by: str
+
+
+class DeletedItem(Record, Deletion):
+    """An item that can still be brought back. Its versions and files stay where they were."""
+
+    # Of this deletion, and not of the item: a member sees it in a cursor.
+    id: str
+    head: Head
+
+    @classmethod
+    def of(cls, head: Head, deletion: Deletion) -> Self:
+        """Its proposals are closed with it, so it comes back without them."""
+        return cls(
+            id=new_id(), head=head.but(revision="", proposals={}, trials=[]), **dict(deletion)
+        )
+
+    @property
+    def until(self) -> datetime:
+        return self.at + DELETED_ITEMS_STAY
+
+    @property
+    def expiry(self) -> "Expiry":
+        return Expiry(account=self.head.space.account, id=self.id, at=self.at)
+
+
+class Expiry(Record):
+    """Points at a deleted item. All accounts' are in one list, so a sweep reads only those due."""
+
+    account: str
+    id: str
+    at: datetime
+
+
 class Trash(Record):
     """Something deleted whose remains have yet to be swept."""
 
@@ -399,6 +438,8 @@ class Trash(Record):
     space: Space | None = None
     # For a secret's value that is being set: it is trash only if that has not finished by then.
     not_before: datetime | None = None
+    # For a team's space: its items are not erased, but kept as deleted items.
+    kept: Deletion | None = None
 
 
 class AuditEntry(Record):

@@ -10,7 +10,8 @@ from apistash.models.kinds import ContentType
 from apistash.models.records.core import Record
 from apistash.models.space import Space
 
-Ending = Literal["published", "rejected", "withdrawn"]
+# It is "closed" when its item is deleted.
+Ending = Literal["published", "rejected", "withdrawn", "closed"]
 
 
 class Person(Model):
@@ -38,6 +39,9 @@ class Proposal(Record):
     version: int
     base: int
     note: str
+    # It proposes to delete the item, so `version` is `base`. If it `purges`, nothing is kept.
+    deletes: bool = False
+    purges: bool = False
     # Fields of the item's head to set when it is published, such as `managed`.
     settings: dict[str, JsonValue] = {}
     # Everybody who wrote any revision.

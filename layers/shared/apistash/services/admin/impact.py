@@ -32,6 +32,8 @@ ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
     "content/expose": content.expose,
     "content/rename": content.rename,
     "content/delete": content.delete,
+    "content/purge": content.purge,
+    "proposals/publish": proposals.publish,
     "proposals/reject": proposals.reject,
     "proposals/withdraw": proposals.withdraw,
     "hosts/update": outbound_impact.update_hosts,

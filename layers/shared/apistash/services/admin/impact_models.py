@@ -8,7 +8,9 @@ from apistash.models.base import Model
 from apistash.services.admin.models import InAccount
 
 Harm = Literal[
+    "deletes",
     "erases",
+    "closes proposals",
     "ends access",
     "loses role",
     "changes rules",

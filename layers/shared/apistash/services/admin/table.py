@@ -6,7 +6,7 @@ from apistash.services.admin import audit
 from apistash.services.admin.impact import assess
 from apistash.services.admin.operation import Operation
 from apistash.services.backup import dump, restore
-from apistash.services.content import drift, items, joins, outbound, skill_files
+from apistash.services.content import deletion, drift, items, joins, outbound, skill_files
 from apistash.services.people import (
     accounts,
     connection_views,
@@ -189,9 +189,23 @@ OPERATIONS = {
         ),
         _write(
             "content/delete",
-            items.delete_content,
+            deletion.delete_content,
             "change content",
-            "Delete an item and all its versions",
+            "Delete an item, or propose that",
+            oldest_command="0.3.0",
+        ),
+        _read("content/deleted", deletion.list_deleted, "read history", "List deleted items"),
+        _write(
+            "content/undelete",
+            deletion.undelete_content,
+            "change content",
+            "Bring a deleted item back",
+        ),
+        _write(
+            "content/purge",
+            deletion.purge_content,
+            "change content",
+            "Erase a deleted item at once",
         ),
         _write(
             "content/approve",

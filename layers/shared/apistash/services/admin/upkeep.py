@@ -20,7 +20,10 @@ def tidy(store: Store, account: Account | None, seconds: float) -> bool:
     Returns whether all the remains of deletions are gone.
     """
     deadline = time.monotonic() + seconds
-    if not store.sweep(account.tenant.id if account else None, seconds):
+    expired = account is not None or store.expire(seconds / 2)
+    if not (
+        store.sweep(account.tenant.id if account else None, deadline - time.monotonic()) and expired
+    ):
         return False
     store.files.sweep(account.tenant.id if account else None, deadline)
     if store.read(lambda snapshot: snapshot.restore()):

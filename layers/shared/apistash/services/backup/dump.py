@@ -30,6 +30,10 @@ def read_section(session: AdminSession, request: m.ReadSection) -> m.Entries:
         case "members":
             members, more = session.page(lists.members(account, after), request)
             items = [m.MemberEntry(record=record) for record in members]
+        case "deleted":
+            kept = lists.deleted(account, after)
+            deleted, more = session.page(kept, request, lambda each: r.now() < each.until)
+            items = [m.DeletedEntry(record=record) for record in deleted]
         case "items":
             # In order of ID, which a rename does not change: no item is missed or seen twice.
             pointers, more = session.page(lists.pointers(account, after), request.but(limit=100))

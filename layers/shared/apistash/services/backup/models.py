@@ -20,7 +20,7 @@ from apistash.services.admin.models import Deleted, Paged, Paging
 
 PLAIN_BYTES = 1_000_000
 
-Section = Literal["accounts", "teams", "members", "items", "connections", "audit"]
+Section = Literal["accounts", "teams", "members", "deleted", "items", "connections", "audit"]
 Id = Annotated[str, Matching("[0-9a-f]{24}", "an ID")]
 
 
@@ -89,6 +89,11 @@ class ItemEntry(Model):
     proposals: list[Proposal] = []
 
 
+class DeletedEntry(Model):
+    kind: Literal["deleted"] = "deleted"
+    record: r.DeletedItem
+
+
 class ConnectionEntry(Model):
     kind: Literal["connection"] = "connection"
     record: r.Connection
@@ -107,6 +112,7 @@ Entry = Annotated[
     | FileEntry
     | VersionEntry
     | ItemEntry
+    | DeletedEntry
     | ConnectionEntry
     | LogEntry,
     Field(discriminator="kind"),

@@ -161,6 +161,8 @@ def _stage(session: AdminSession, transaction: Transaction, entry: m.Entry) -> b
             usage = transaction.change_head(None, entry.record)
             for proposal in entry.proposals:
                 transaction.overwrite(proposal)
+        case m.DeletedEntry():
+            transaction.keep_deleted(entry.record.but(revision=""))
         case m.ConnectionEntry():
             transaction.put(record, *(key.but(revision="") for key in entry.keys))
             usage = {"connections": 1}

@@ -1,6 +1,6 @@
 """Every change to content, of any type. The caller has already decided that it is allowed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import JsonValue
@@ -12,7 +12,8 @@ from apistash.models.definitions.skill_draft import Draft
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS, ContentType
-from apistash.models.records.core import Head, Trash, Version, now
+from apistash.models.records.core import DeletedItem, Head, Version, now
+from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.services.author import Author
 from apistash.services.content.save import published, save
@@ -171,11 +172,48 @@ def move(author: Author, head: Head, space: Space, name: str) -> Head:
     return new
 
 
-def delete(author: Author, head: Head) -> None:
-    """Puts an item out of reach. Its versions stay until the caller sweeps."""
-    transaction = author.begin()
-    transaction.put(Trash(account=author.account_id, id=head.id, kind="item"))
-    commit(transaction, author, head, None, "delete", versions=head.latest)
+def delete(
+    author: Author,
+    head: Head,
+    logged: Mapping[str, JsonValue] | None = None,
+    *,
+    purge: bool = False,
+    proposal: Proposal | None = None,
+) -> None:
+    """Puts an item out of reach, and closes its proposals. A purge leaves the caller to sweep.
+
+    `logged` goes in the audit entry. `proposal` is the one to delete it, as it is once published.
+    """
+    transaction, details = author.begin(), dict(logged or {})
+    if purge:
+        transaction.erase(head)
+        details["purged"] = True
+    else:
+        transaction.keep_deleted(DeletedItem.of(head, author.deletion()))
+    for each in author.store.lists.proposals_on(head):
+        transaction.overwrite(each.but(ending="closed", name=head.name, at=now()))
+    if proposal:
+        transaction.overwrite(proposal)
+    else:
+        details |= _unreviewed(author, head.space)
+    commit(transaction, author, head, None, "delete", versions=head.latest, **details)
+
+
+def undelete(author: Author, item: DeletedItem, space: Space, **settings: Any) -> Head:
+    """Brings a deleted item back under its name. Assignments point at its ID, so they follow."""
+    transaction, head = author.begin(), item.head.but(space=space, **settings)
+    transaction.forget_deleted(item)
+    commit(transaction, author, None, head, "undelete", version=head.active, exposed=head.exposed)
+    return head
+
+
+def purge(author: Author, item: DeletedItem) -> None:
+    """Gives up a deleted item before its time. The caller sweeps."""
+    transaction, head = author.begin(), item.head
+    transaction.forget_deleted(item)
+    transaction.erase(head)
+    target = f"{head.space.label}/{head.name}"
+    author.commit(transaction, f"{KINDS[head.type].word}.purge", target, head, versions=head.latest)
 
 
 def require_free(taken: Head | None) -> None:

@@ -2,27 +2,61 @@
 
 from dataclasses import replace
 
-from apistash.access import reasons
+from apistash.access import reasons, review
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.kinds import KINDS
-from apistash.models.records.core import Head
+from apistash.models.records.core import DELETED_ITEMS_STAY, Head
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
-from apistash.services.content import exposure
+from apistash.services.content import deletion, exposure
 from apistash.services.content.compare import runnable_in
 from apistash.services.content.items import existing_item, find_item, views_of
 from apistash.services.content.joins import joined_to
 from apistash.services.content.models import items as m
+from apistash.services.content.models.deletion import DeleteContent
 from apistash.services.content.versions import definition_of
 
 
-def delete(session: AdminSession, request: m.OneItem) -> Report:
+def delete(session: AdminSession, request: DeleteContent) -> Report:
     head = existing_item(session, request)
+    report = deleting(session, head, purge=request.purge)
+    if deletion.is_proposed(session, request, head):
+        report.summary = f"Propose to delete the {KINDS[head.type].noun} {_named(head)}"
+        told = "This only makes a proposal. Once that is approved and published:"
+        report.found.insert(0, ("deletes", told, []))
+    return report
+
+
+def deleting(session: AdminSession, head: Head, *, purge: bool, by_thread: str = "") -> Report:
+    """`by_thread` is that of the proposal that deletes it, if one does."""
     report = _losing(session, "Delete", head, None)
-    versions = f"All its {head.latest:,} versions are" if head.latest > 1 else "Its one version is"
-    report.say("erases", f"{versions} erased. This cannot be undone.")
+    if purge:
+        _say_erased(report, head)
+    else:
+        days = DELETED_ITEMS_STAY.days
+        report.say("deletes", f"It is kept for {days} days, in which it can be undeleted.")
+    on_trial = {trial.thread for trial in head.trials}
+    others = (each for each in session.store.lists.proposals_on(head) if each.thread != by_thread)
+    names = (
+        f"{each.id} by {each.authors[0].name}{' (on trial)' if each.thread in on_trial else ''}"
+        for each in others
+        if review.may_see(session.principal, each)
+    )
+    report.name("closes proposals", "These proposals are closed, and their trials end:", names)
     report.returns(head.managed or head.in_space_file)
     return report
+
+
+def purge(session: AdminSession, request: m.OneItem) -> Report:
+    head = deletion.deleted_item(session, request).head
+    report = Report(f"Erase the deleted {KINDS[head.type].noun} {_named(head)}", head.id)
+    _say_erased(report, head)
+    return report
+
+
+def _say_erased(report: Report, head: Head) -> None:
+    versions = f"All its {head.latest:,} versions are" if head.latest > 1 else "Its one version is"
+    report.say("erases", f"{versions} erased. This cannot be undone.")
 
 
 def approve(session: AdminSession, request: m.ReviewContent) -> Report:

@@ -101,7 +101,7 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
     of_its_file = dict(settings)
     if old is None or request.exposed is not None:
         settings |= exposure.decided(session, old, request.exposed is not False)
-    author = _bypassing(session, request)
+    author = bypassing(session, request)
     differs = old is None or digest != old.digest
     reviewed = author.account.approvals_in(space) and not author.bypass
     if differs and (reviewed or request.propose or request.proposal):
@@ -125,7 +125,7 @@ def _as_listed(request: m.PutContent, digest: str) -> dict[str, Any]:
     return {"managed": not own, "in_space_file": own, "applied": digest}
 
 
-def _bypassing(session: AdminSession, request: m.PutContent) -> Author:
+def bypassing(session: AdminSession, request: m.Reviewable) -> Author:
     """An admin's `apply`, which git has reviewed, and an admin's stated reason need no review."""
     if request.bypass:
         review.require_bypasser(session.principal)
@@ -202,16 +202,8 @@ def rename_content(session: AdminSession, request: m.RenameContent) -> m.ItemWri
     )
 
 
-def delete_content(session: AdminSession, request: m.OneItem) -> m.ItemDeleted:
-    head = existing_item(session, request)
-    permissions.require_not_hidden_by_admin(session.principal, head, "delete")
-    stranded = _assignees(session, head)
-    edits.delete(session.author, head)
-    return m.ItemDeleted(stranded=stranded, swept=session.author.sweep())
-
-
 def list_assignees(session: AdminSession, request: m.OneItem) -> m.Assignees:
-    return m.Assignees(connections=_assignees(session, existing_item(session, request)))
+    return m.Assignees(connections=assignees(session, existing_item(session, request)))
 
 
 def list_history(session: AdminSession, request: m.ListHistory) -> m.History:
@@ -291,7 +283,7 @@ def _no_such(request: m.OneItem) -> Refusal:
     )
 
 
-def _assignees(session: AdminSession, head: Head) -> list[str]:
+def assignees(session: AdminSession, head: Head) -> list[str]:
     connections = every_connection(session) if KINDS[head.type].role else []
     assigned = (each for each in connections if each.assignment and each.assignment.id == head.id)
     return [each.name for each in assigned if permissions.is_own(session.principal, each.member)]

@@ -118,7 +118,15 @@ def _erasing(
     heads = members.content_of(session, owner.space, with_content)[1]
     for type, kind in KINDS.items():
         names = (head.name for head in heads if head.type == type)
-        report.name("erases", f"These {kind.noun}s are erased, with every version:", names)
+        if isinstance(owner, r.Team):
+            told = f"These {kind.noun}s are deleted. For 30 days an admin can undelete them:"
+            report.name("deletes", told, names)
+        else:
+            report.name("erases", f"These {kind.noun}s are erased, with every version:", names)
+    if isinstance(owner, r.Member):
+        deleted = (each.head for each in session.store.lists.deleted(session.account_id))
+        names = (head.name for head in deleted if head.space == owner.space)
+        report.name("erases", "What they deleted can no longer be brought back:", names)
     if not heads:
         report.say("erases", f"{_described(owner.space)} is empty, so no content is erased.")
     return report

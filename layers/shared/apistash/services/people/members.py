@@ -225,15 +225,19 @@ def _delete(
     if isinstance(owner, r.Member):
         transaction.overwrite(r.Removed(account=space.account, user=space.name))
     author.use(transaction, transaction.delete_header(header) | {f"{noun}s": -1})
-    if held := _held(header):
-        transaction.put(r.Trash(account=space.account, id=space.id, kind="space", space=space))
+    # A team's items are kept as deleted items. A member's are erased, with any deleted earlier.
+    kept = author.deletion() if isinstance(owner, r.Team) else None
+    held = _held(header)
+    if has_remains := bool(held) or not kept:
+        trash = r.Trash(account=space.account, id=space.id, kind="space", space=space, kept=kept)
+        transaction.put(trash)
     entry, *more = (
         author.entry(f"{noun}.delete", space.name, space).but(details=held, erased=erased)
         for erased in islice(_erased(heads), MAX_ENTRIES)
     )
     transaction.put(*more)
     transaction.commit(entry)
-    return m.Deleted(swept=author.sweep() if held else True)
+    return m.Deleted(swept=author.sweep() if has_remains else True)
 
 
 def _erased(heads: list[r.Head]) -> Iterator[dict[str, str]]:

@@ -8,13 +8,13 @@ from apistash.access import review
 from apistash.analysis.credentials import require_none, texts_of
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash.models.records.core import Head, Trash, now
+from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Comment, Ending, Person, Proposal
 from apistash.services.author import Author
 from apistash.services.content import edits
 from apistash.services.content.merge import Combined, combine
 from apistash.services.content.versions import definition_of, version_of
-from apistash.services.review.propose import Change, Open, revise, without_trial
+from apistash.services.review.propose import Change, Open, revise, revise_to_deletion, without_trial
 from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
@@ -40,7 +40,7 @@ def end(author: Author, found: Open, ending: Ending, by: Person, text: str | Non
         transaction, Open(_with_comment(found.proposal, by, text), found.head), ending
     )
     if gone := head.is_draft and not head.proposals:
-        transaction.put(Trash(account=author.account_id, id=head.id, kind="item"))
+        transaction.erase(head)
     verb = "reject" if ending == "rejected" else "withdraw"
     edits.commit(
         transaction, author, found.head, None if gone else head, verb, proposal=proposal.id
@@ -51,18 +51,29 @@ def end(author: Author, found: Open, ending: Ending, by: Person, text: str | Non
 
 
 def publish(author: Author, found: Open) -> Open:
-    """Makes its version the active one. It must not be outdated."""
+    """Makes its version the active one, or deletes its item. It must not be outdated."""
+    details: dict[str, JsonValue] = {"approved_by": [a.name for a in found.proposal.approvals]}
+    details |= {"bypassed_review": author.bypass} if author.bypass else {}
+    details |= {"proposal": found.proposal.id}
+    if found.proposal.deletes:
+        return _delete(author, found, details)
     transaction = author.begin()
     proposal, head = _close(transaction, found, "published")
     version = version_of(author.store, head, proposal.version).but(held=False, vetted=True)
     transaction.put(version)
     settings = proposal.settings | _exposure(author, found)
     head = edits.serving(transaction, author, head, version, head.name).but(**settings)
-    details: dict[str, JsonValue] = {"approved_by": [each.name for each in proposal.approvals]}
-    details |= {"bypassed_review": author.bypass} if author.bypass else {}
-    details |= {"proposal": proposal.id, "version": head.active, "was": found.head.active}
+    details |= {"version": head.active, "was": found.head.active}
     edits.commit(transaction, author, found.head, head, "publish", **details)
     return Open(proposal, head)
+
+
+def _delete(author: Author, found: Open, details: dict[str, JsonValue]) -> Open:
+    proposal = found.proposal.but(ending="published", name=found.head.name, at=now())
+    edits.delete(author, found.head, details, purge=proposal.purges, proposal=proposal)
+    if proposal.purges:
+        author.sweep()
+    return Open(proposal, found.head)
 
 
 def merged(store: Store, found: Open) -> Combined:
@@ -87,6 +98,8 @@ def is_live(found: Open, result: Combined) -> bool:
 
 def bring_up_to_date(author: Author, found: Open) -> Open:
     """Makes the merge a new revision, to be approved again. If it is live already, ends it."""
+    if found.proposal.deletes:
+        return revise_to_deletion(author, found, None, "", purge=found.proposal.purges)
     result, active = merged(author.store, found), found.head.active
     if result.clashes:
         places = ", ".join(" ".join(clash.place) for clash in result.clashes[:10])

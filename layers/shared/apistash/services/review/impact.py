@@ -1,9 +1,10 @@
-"""What rejecting or withdrawing a proposal erases."""
+"""What ending a proposal erases, and what publishing a deletion breaks."""
 
 from apistash.access import permissions, review
 from apistash.models.kinds import KINDS
 from apistash.services.admin.impact_report import Report
 from apistash.services.admin.session import AdminSession
+from apistash.services.content.impact import deleting
 from apistash.services.review import models as m
 from apistash.services.review.proposal_views import find, open_proposal
 
@@ -18,6 +19,15 @@ def withdraw(session: AdminSession, request: m.Decide) -> Report:
     proposal = find(session, request.proposal)[0]
     acts = not proposal.ending and review.is_author(session.principal, proposal)
     return _ending(session, request, "Withdraw") if acts else Report("")
+
+
+def publish(session: AdminSession, request: m.Publish) -> Report:
+    proposal, head = find(session, request.proposal)
+    if not (head and proposal.deletes) or proposal.ending or proposal.base != head.active:
+        return Report("")
+    report = deleting(session, head, purge=proposal.purges, by_thread=proposal.thread)
+    report.id = None  # the request itself names one revision
+    return report
 
 
 def _ending(session: AdminSession, request: m.Decide, verb: str) -> Report:

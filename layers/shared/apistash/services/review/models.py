@@ -110,7 +110,11 @@ class ProposalView(Model):
     name: str
     author: str
     authors: list[str]
-    state: Literal["open", "approved", "published", "rejected", "withdrawn"]
+    state: Literal["open", "approved", "published", "rejected", "withdrawn", "closed"] = Field(
+        description="It is closed if its item was deleted while it was open."
+    )
+    deletes: bool = Field(description="It proposes to delete the item.")
+    purges: bool = Field(description="That deletion cannot be undone.")
     version: int
     base: int = Field(description="The version that it changes, or 0 for a new item.")
     outdated: bool = Field(description="Another version has become active since.")

@@ -22,7 +22,7 @@ def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -
         "approve": current and not has_approved and not review.why_not_approver(who, proposal),
         "reject": manages,
         "withdraw": review.is_author(who, proposal),
-        "revise": manages,
+        "revise": manages and not proposal.deletes,
         "update": not current and not clashes,
         "publish": ready,
         "bypass": current and not approved and not permissions.as_member(who),

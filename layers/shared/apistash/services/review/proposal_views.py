@@ -48,7 +48,7 @@ def open_proposal(session: AdminSession, id: str) -> Open:
     """Refuses unless exactly this revision is open."""
     proposal, head = find(session, id)
     if proposal.ending or head is None:
-        raise Refusal("version_conflict", f"It has been {proposal.ending or 'deleted'}.")
+        raise Refusal("version_conflict", f"It has been {proposal.ending or 'closed'}.")
     if proposal.id != id:
         raise Refusal("version_conflict", f"It has been revised. Read {proposal.id} first.")
     return Open(proposal, head)
@@ -76,6 +76,12 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
     detail = m.ProposalDetail(proposal=view_of(session, proposal, head), comments=proposal.comments)
     if head is None:
         return detail
+    if proposal.deletes:
+        steps = steps_for(
+            session.principal, session.author.account, Open(proposal, head), clashes=False
+        )
+        audience = _audience(session, head, proposal.version).but(people_on_trial=0)
+        return detail if proposal.ending else detail.but(steps=steps, audience=audience)
     store = session.store
     after = definition_of(store, head, proposal.version)
     before = definition_of(store, head, proposal.base) if proposal.base else None
@@ -117,6 +123,8 @@ def view_of(session: AdminSession, proposal: Proposal, head: Head | None) -> m.P
         author=proposal.authors[0].name,
         authors=[each.name for each in proposal.authors],
         state=proposal.ending or state,
+        deletes=proposal.deletes,
+        purges=proposal.purges,
         version=proposal.version,
         base=proposal.base,
         outdated=bool(found and found.outdated),

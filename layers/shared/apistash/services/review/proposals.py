@@ -95,6 +95,8 @@ def publish(session: AdminSession, request: m.Publish) -> m.ProposalChanged:
     if done := _ended_so(session, request, "published"):
         return done
     found, author = open_proposal(session, request.proposal), session.author
+    if found.proposal.deletes:
+        permissions.require_not_hidden_by_admin(session.principal, found.head, "delete")
     if request.bypass:
         review.require_bypasser(session.principal)
         review.require_in_person(session.principal, _page(request))
@@ -112,6 +114,8 @@ def publish(session: AdminSession, request: m.Publish) -> m.ProposalChanged:
 
 def try_out(session: AdminSession, request: m.Try) -> m.ProposalChanged:
     found, author = open_proposal(session, request.proposal), session.author
+    if found.proposal.deletes:
+        raise Refusal("invalid_params", "A deletion has no version to try.")
     if request.stop:
         new = trials.stop(author, found)
     elif request.team:

@@ -86,14 +86,11 @@ def propose(
         same = (
             version_of(author.store, earlier.head, proposal.version).digest == definition.digest()
         )
-        if same and not earlier.outdated:
+        if same and not (earlier.outdated or proposal.deletes):
             return earlier, False
         return revise(author, earlier, change, person), True
-    if head and len(head.proposals) >= MAX_PER_ITEM:
-        told = (
-            f"It has {MAX_PER_ITEM} open proposals. One must be published, rejected or withdrawn."
-        )
-        raise Refusal("capacity_exceeded", told)
+    if head:
+        _require_room(head)
     transaction = author.begin()
     saved = save(
         transaction,
@@ -105,7 +102,7 @@ def propose(
         held=True,
     )
     new = saved.onto(head) if head else saved.as_draft(space, type, name)
-    proposal = _first_revision(new, person, change)
+    proposal = _first_revision(new, person, change.note, change.settings)
     new = new.but(proposals=new.proposals | {proposal.thread: person.id})
     transaction.put(proposal)
     edits.commit(
@@ -121,20 +118,54 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     saved = save(
         transaction, author, head, definition, change.contents, note=change.note, held=True
     )
-    is_new_author = writer and all(each.id != writer.id for each in proposal.authors)
-    proposal = proposal.but(
-        revisions=proposal.revisions + 1,
+    proposal = _next_revision(earlier, writer, change.note).but(
         version=saved.version.number,
-        base=head.active,
-        note=change.note or proposal.note,
         settings=proposal.settings | change.settings,
-        authors=[*proposal.authors, writer] if is_new_author else proposal.authors,
-        approvals=[],
-        at=now(),
+        deletes=False,
+        purges=False,
     )
     new = without_trial(saved.onto(head), proposal)
     transaction.put(proposal)
     edits.commit(transaction, author, head, new, "revise", proposal=proposal.id, version=new.latest)
+    return Open(proposal, new)
+
+
+def propose_deletion(
+    author: Author, principal: Principal, head: Head, note: str = "", *, purge: bool = False
+) -> tuple[Open, bool]:
+    """Proposes to delete an item, as a revision of the person's own proposal if any.
+
+    Also returns whether anything was saved: the same deletion twice is one revision.
+    """
+    review.require_proposer(principal, head.space)
+    person = review.person_of(principal)
+    if own := author.store.read(lambda snapshot: own_proposal(snapshot, principal, head)):
+        if own.proposal.deletes and own.proposal.purges == purge and not own.outdated:
+            return own, False
+        return revise_to_deletion(author, own, person, note, purge=purge), True
+    _require_room(head)
+    proposal = _first_revision(head, person, note, {})
+    proposal = proposal.but(version=head.active, deletes=True, purges=purge)
+    transaction, new = (
+        author.begin(),
+        head.but(proposals=head.proposals | {proposal.thread: person.id}),
+    )
+    transaction.put(proposal)
+    edits.commit(transaction, author, head, new, "propose", proposal=proposal.id, deletes=True)
+    return Open(proposal, new), True
+
+
+def revise_to_deletion(
+    author: Author, earlier: Open, writer: Person | None, note: str, *, purge: bool
+) -> Open:
+    """Makes the next revision, which deletes the item as it is now."""
+    head = earlier.head
+    proposal = _next_revision(earlier, writer, note).but(
+        version=head.active, settings={}, deletes=True, purges=purge
+    )
+    transaction, new = author.begin(), without_trial(head, proposal)
+    transaction.put(proposal)
+    edits.commit(transaction, author, head, new, "revise", proposal=proposal.id, deletes=True)
     return Open(proposal, new)
 
 
@@ -156,8 +187,8 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
         in_space_file=False,
         weights={},
     )
-    change = Change(definition, saved.version.note, settings={"exposed": head.exposed})
-    transaction.put(proposal := _first_revision(new, owner, change))
+    proposal = _first_revision(new, owner, saved.version.note, {"exposed": head.exposed})
+    transaction.put(proposal)
     new = new.but(proposals={proposal.thread: owner.id})
     was = f"{head.space.label}/{head.name}"
     edits.commit(transaction, author, head, new, "move", was=was, proposal=proposal.id)
@@ -168,7 +199,28 @@ def without_trial(head: Head, proposal: Proposal) -> Head:
     return head.but(trials=[trial for trial in head.trials if trial.thread != proposal.thread])
 
 
-def _first_revision(head: Head, person: Person, change: Change) -> Proposal:
+def _require_room(head: Head) -> None:
+    if len(head.proposals) >= MAX_PER_ITEM:
+        told = (
+            f"It has {MAX_PER_ITEM} open proposals. One must be published, rejected or withdrawn."
+        )
+        raise Refusal("capacity_exceeded", told)
+
+
+def _next_revision(earlier: Open, writer: Person | None, note: str) -> Proposal:
+    proposal = earlier.proposal
+    is_new_author = writer and all(each.id != writer.id for each in proposal.authors)
+    return proposal.but(
+        revisions=proposal.revisions + 1,
+        base=earlier.head.active,
+        note=note or proposal.note,
+        authors=[*proposal.authors, writer] if is_new_author else proposal.authors,
+        approvals=[],
+        at=now(),
+    )
+
+
+def _first_revision(head: Head, person: Person, note: str, settings: dict[str, Any]) -> Proposal:
     return Proposal(
         thread=secrets.token_hex(4),
         revisions=1,
@@ -178,8 +230,8 @@ def _first_revision(head: Head, person: Person, change: Change) -> Proposal:
         name=head.name,
         version=head.latest,
         base=head.active,
-        note=change.note,
-        settings=change.settings,
+        note=note,
+        settings=settings,
         authors=[person],
         at=now(),
     )

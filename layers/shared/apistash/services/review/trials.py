@@ -24,8 +24,10 @@ def trial_of(found: Open) -> Trial | None:
 
 
 def can_be_served(found: Open) -> bool:
-    """Whether the item is exposed, or is new and will be."""
+    """Whether the item is exposed, or is new and will be. A deletion serves nothing."""
     proposal, head = found
+    if proposal.deletes:
+        return False
     return head.exposed or (head.is_draft and bool(proposal.settings.get("exposed", True)))
 
 

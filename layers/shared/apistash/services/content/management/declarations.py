@@ -25,6 +25,10 @@ PROPOSED = (
     "served only once another person has approved it and it is published. Tell the user its ID. "
     "Another save of this item revises the proposal."
 )
+DELETION_PROPOSED = (
+    "Nothing is deleted yet. Changes there are reviewed, so this is a proposal, which another "
+    "person must approve before it can be published. Tell the user its ID."
+)
 WAITS = "Outside your own space, it waits until a person approves it."
 
 
@@ -100,7 +104,9 @@ def _tools_for(kind: Managed) -> list[Tool]:
         return kind.written.model_validate(_described(head, caller) | proposed)
 
     def delete(call: Call, arguments: Any) -> Model:
-        return kind.gone.model_validate(_described(items.delete(call, kind.content, arguments)))
+        _, head, proposal = items.delete(call, kind.content, arguments)
+        proposed = {"proposal": proposal, "notice": DELETION_PROPOSED} if proposal else {}
+        return kind.gone.model_validate(_described(head) | proposed)
 
     tools = [
         Tool(
@@ -142,7 +148,7 @@ def _tools_for(kind: Managed) -> list[Tool]:
         Tool(
             f"delete_{word}",
             f"Delete {noun}",
-            f"Delete one {noun} with all its versions. This cannot be undone: ask the user first.",
+            f"Delete one {noun} with all its versions. You cannot undo it: ask the user first.",
             kind.address,
             kind.gone,
             delete,

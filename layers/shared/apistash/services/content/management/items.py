@@ -18,7 +18,7 @@ from apistash.services.content.management.arguments import Compose, by_field
 from apistash.services.content.models import management as m
 from apistash.services.content.versions import definition_of, not_found, version_of
 from apistash.services.review import decide
-from apistash.services.review.propose import Change, own_proposal, propose
+from apistash.services.review.propose import Change, own_proposal, propose, propose_deletion
 from apistash.store.snapshot import Snapshot
 
 
@@ -123,22 +123,12 @@ def _propose(
         start = head.but(**version.content(), active=version.number)
     definition, contents = compose(store, type, where, start)
     if head and definition.digest() == head.digest:
-        if own and not own.outdated:  # it has undone its own change
+        if own and not (own.outdated or own.proposal.deletes):  # it has undone its own change
             decide.end(author, own, "withdrawn", review.person_of(caller), None)
         return Wrote(caller, head)
     place = (target.space, type, where.where()[1])
     found, _ = propose(author, caller, place, Change(definition, note, contents), head)
     return Wrote(caller, found.head, found.proposal.id)
-
-
-def create(call: Call, type: ContentType, where: m.Addressed, note: str) -> tuple[Caller, Head]:
-    return write(call, type, where, None, note)[:2]
-
-
-def update(
-    call: Call, type: ContentType, where: m.Addressed, expected: int, note: str
-) -> tuple[Caller, Head]:
-    return write(call, type, where, expected, note)[:2]
 
 
 def activate(call: Call, type: ContentType, arguments: m.Activate) -> Head:
@@ -151,14 +141,19 @@ def activate(call: Call, type: ContentType, arguments: m.Activate) -> Head:
 def rename(call: Call, type: ContentType, arguments: m.Rename) -> Head:
     name = arguments.new_name.rpartition("/")[2]
     target = _target(call, "update", type, arguments, also=name)
+    if target.author.account.approvals_in(target.space):
+        told = "Changes there are reviewed. Ask a maintainer to rename it."
+        raise Refusal("permission_denied", told)
     return edits.rename(target.author, _removable(target, type), name, target.other)
 
 
-def delete(call: Call, type: ContentType, where: m.Addressed) -> Head:
+def delete(call: Call, type: ContentType, where: m.Addressed) -> Wrote:
     target = _target(call, "delete", type, where)
-    edits.delete(target.author, head := _removable(target, type))
-    call.notes["swept"] = target.author.sweep()
-    return head
+    caller, author, head = target.caller, target.author, _removable(target, type)
+    if author.account.approvals_in(target.space):
+        return Wrote(caller, head, propose_deletion(author, caller, head)[0].proposal.id)
+    edits.delete(author, head)
+    return Wrote(caller, head)
 
 
 def _target(
@@ -211,9 +206,6 @@ def _existing(target: Target, type: ContentType) -> Head:
 
 
 def _removable(target: Target, type: ContentType) -> Head:
-    if target.author.account.approvals_in(target.space):
-        told = "Changes there are reviewed. Ask a maintainer to rename or delete it."
-        raise Refusal("permission_denied", told)
     if not rules.may_rename_or_delete(target.caller, head := _existing(target, type)):
         raise Refusal(
             "permission_denied", f"Only an admin renames or deletes an unexposed {NOUNS[type]}."

@@ -22,7 +22,6 @@ from apistash.models.fields import (
 from apistash.models.kinds import ContentType
 from apistash.services.admin.models import (
     Adopting,
-    Deleted,
     InAccount,
     ListInAccount,
     Opened,
@@ -76,20 +75,25 @@ class FromFile(Input):
     )
 
 
-class PutContent(FromFile, Adopting, OneItem):
+class Reviewable(Adopting, OneItem):
+    """A change that becomes a proposal in a space with review."""
+
+    note: Note = ""
+    propose: bool = Field(default=False, description="Make a proposal, even where none is needed.")
+    bypass: Reason | None = Field(default=None, description="An admin's reason to skip review.")
+
+
+class PutContent(FromFile, Reviewable):
     definition: dict[str, Any] = Field(description="The type's fields, as in a workspace file.")
     exposed: bool | None = Field(default=None, description="Left out: true if new, else as it is.")
     expected_version: int | None = Field(
         default=None, ge=0, description="Refuse unless this version is active; 0 means it is new."
     )
-    note: Note = ""
     files: Contents = Field(default=[], description="A Skill's files that were not staged.")
     in_space_file: bool = Field(
         default=False, description="With `managed`: the file is its space's, not the account's."
     )
-    propose: bool = Field(default=False, description="Make a proposal, even where none is needed.")
     proposal: ProposalId | None = Field(default=None, description="Make a revision of this one.")
-    bypass: Reason | None = Field(default=None, description="An admin's reason to skip review.")
 
 
 class ListHistory(Paging, OneItem):
@@ -224,10 +228,6 @@ class ItemWritten(Model):
 
 class Assignees(Model):
     connections: list[str]
-
-
-class ItemDeleted(Deleted):
-    stranded: list[str] = Field(description="The Connections whose assignment is now unavailable.")
 
 
 class VersionView(Model):

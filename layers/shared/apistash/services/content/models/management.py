@@ -158,14 +158,21 @@ class UpdateCustomTool(Expecting, Named):
     timeout_seconds: Timeout | None = None
 
 
-class Gone(Result):
+class Proposable(Result):
+    proposal: OptionalText = Field(default=None, description="Only if the change waits for review.")
+    notice: OptionalText = None
+
+
+class ByName(Result):
     name: str
+
+
+class Gone(Proposable, ByName):
+    pass
 
 
 class Written(Gone):
     version: int
-    proposal: OptionalText = Field(default=None, description="Only if the change waits for review.")
-    notice: OptionalText = None
 
 
 class AgentSource(Written):
@@ -195,12 +202,16 @@ class CustomToolSource(CustomToolWritten):
     timeout_seconds: int
 
 
-class ResourceGone(Result):
+class ByPath(Result):
     path: str
     team: OptionalText = None
 
 
-class ResourceSource(ResourceGone):
+class ResourceGone(Proposable, ByPath):
+    pass
+
+
+class ResourceSource(ByPath):
     version: int
     description: str
     mime_type: str
@@ -210,8 +221,6 @@ class ResourceSource(ResourceGone):
 
 class ResourceWritten(ResourceGone):
     version: int
-    proposal: OptionalText = Field(default=None, description="Only if the change waits for review.")
-    notice: OptionalText = None
     stored: bool = True
     readable: bool = Field(description="Whether this Connection can now read it over MCP.")
     uri: OptionalText = Field(default=None, description="Only when readable.")
@@ -229,7 +238,7 @@ class PromptPage(Page):
     prompts: list[CatalogEntry]
 
 
-class CustomToolEntry(Gone):
+class CustomToolEntry(ByName):
     mcp_name: str
     scope: ItemScope
     description: str
@@ -239,7 +248,7 @@ class CustomToolPage(Page):
     custom_tools: list[CustomToolEntry]
 
 
-class ResourceEntry(ResourceGone):
+class ResourceEntry(ByPath):
     scope: ItemScope
     uri: str
     description: str
