@@ -158,5 +158,5 @@ def test_a_hotfix_is_named_and_can_stop_an_apply(world, cli, repo, own):
     ran = cli(*own, "--fail-on-drift", "--json", code=1)
     [edit] = ran.json["changes"][0]["overwrites"]
     assert (edit["user"], edit["note"], role(world, "bob")) == (ANN, "Outage", "Fix.")
-    assert f"{ANN} (connection:ann) saved version 3" in cli(*own).out
+    assert f"{ANN} (connection:ann) saved version 3" in cli(*own, "--overwrite").out
     assert role(world, "bob") == "Two."

@@ -5,7 +5,7 @@ import json
 from contextlib import contextmanager
 
 from apistash.models.keys import hash_key, new_key
-from apistash_cli.files.workspace.executor import Run
+from apistash_cli.files.apply import Run
 from apistash_cli.files.workspace.planner import plan
 from apistash_cli.files.workspace.reader import read_workspace
 
@@ -68,8 +68,7 @@ class Doors:
 
     def apply(self, path, *, prune=False, key=None):
         run = Run(self.api(key))
-        for change in plan(run.api, read_workspace(path), prune=prune).changes:
-            run.make(change)
+        run.carry_out(plan(run.api, read_workspace(path), prune=prune))
         self.keys.update(run.keys)
         return run.done
 

@@ -34,12 +34,16 @@ def warned(at: Account, operation: str, yes: bool, /, **request: Any) -> Json:
 def _told(at: Account, operation: str, request: Json) -> Json:
     impact = at.admin("impact", operation=operation, request=request)
     for each in impact["consequences"]:
-        more = len(each["names"][MAX_NAMED:]) + each["more"]
-        names = ", ".join(each["names"][:MAX_NAMED])
-        if more:
-            names += f" and {more:,} more" if names else f"{more:,} in all"
-        output.note(f"{each['message']} {names}".strip(), "yellow")
+        output.note(consequence_in_words(each), "yellow")
     return impact
+
+
+def consequence_in_words(each: Json) -> str:
+    more = len(each["names"][MAX_NAMED:]) + each["more"]
+    names = ", ".join(each["names"][:MAX_NAMED])
+    if more:
+        names += f" and {more:,} more" if names else f"{more:,} in all"
+    return f"{each['message']} {names}".strip()
 
 
 def _tied(request: Json, impact: Json) -> Json:

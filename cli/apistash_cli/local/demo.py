@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from apistash_cli.files.workspace.executor import Run
+from apistash_cli.files.apply import Run
 from apistash_cli.files.workspace.planner import plan
 from apistash_cli.files.workspace.reader import read_workspace
 from apistash_cli.local.stack import Stack
@@ -19,8 +19,7 @@ def load(stack: Stack, operator_key: str, keys: dict[str, str]) -> None:
     api = Api("http://localhost", operator_key, transport=stack)
     run = Run(api, make_key=keys.__getitem__)
     for file in (FILE, SKILLS_FILE):
-        for change in plan(api, read_workspace(file), prune=False).changes:
-            run.make(change)
+        run.carry_out(plan(api, read_workspace(file), prune=False))
 
 
 def connection_names() -> list[str]:

@@ -41,7 +41,7 @@ def stage(api: Api, skill: Json, blobs: Mapping[str, Path], *, quiet: bool = Fal
 def _batches(blobs: Mapping[str, Path]) -> Iterator[list[bytes]]:
     batch: list[bytes] = []
     for digest, path in blobs.items():
-        content = _unchanged(path, digest)
+        content = unchanged(path, digest)
         size = sum(map(len, [*batch, content]))
         if len(batch) == FILES_PER_REQUEST or (batch and size > BYTES_PER_REQUEST):
             yield batch
@@ -51,7 +51,7 @@ def _batches(blobs: Mapping[str, Path]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def _unchanged(path: Path, digest: str) -> bytes:
+def unchanged(path: Path, digest: str) -> bytes:
     with suppress(OSError, Failure):
         if hashlib.sha256(content := read_bytes(path, MAX_FILE_BYTES)).hexdigest() == digest:
             return content

@@ -12,6 +12,7 @@ import yaml
 
 from apistash.models.errors import Place
 
+MAX_FILE_BYTES = 200 * 1024 * 1024
 MAX_DEPTH = 64
 MAX_VALUES = 2_000_000
 # How much text aliases may repeat. Each costs a few bytes to write, and its whole text to use.

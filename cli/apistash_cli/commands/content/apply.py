@@ -1,25 +1,28 @@
 """`apistash apply`."""
 
+import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from apistash_cli.commands.content.apply_output import report
 from apistash_cli.commands.content.save_options import (
     BypassOption,
+    OverwriteOption,
     ProposeOption,
-    Saving,
     tell_of_proposals,
 )
-from apistash_cli.commands.options import DryRunOption, JsonOption
+from apistash_cli.commands.options import DryRunOption, JsonOption, YesOption
 from apistash_cli.commands.people.new_key import printing_keys
-from apistash_cli.files.workspace.executor import Run
-from apistash_cli.files.workspace.planner import Plan, plan
+from apistash_cli.files.apply import Run
+from apistash_cli.files.breaks import take_roles
+from apistash_cli.files.plan import Plan
+from apistash_cli.files.workspace.planner import plan
 from apistash_cli.files.workspace.reader import read_workspace
-from apistash_cli.files.workspace.report import report
 from apistash_cli.remote import logins, new_keys
+from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
@@ -51,13 +54,11 @@ def apply(
         typer.Option("--space", metavar="SPACE", help="The file owns this space's content alone."),
     ] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Show the text that changes.")] = False,
-    fail_on_drift: Annotated[
-        bool,
-        typer.Option("--fail-on-drift", help="Stop first if it would overwrite somebody's edit."),
-    ] = False,
+    overwrite: OverwriteOption = None,
     reclaim: Annotated[
         bool, typer.Option("--reclaim", help="Take back what it lists from spaces' own files.")
     ] = False,
+    yes: YesOption = False,
 ) -> None:
     """Make an account, or one space of it, match a workspace file."""
     if exit_code and not dry_run:
@@ -66,31 +67,37 @@ def apply(
     slug = source.workspace.account
     if account not in (None, slug):
         raise source.failure([(("account",), f"is '{slug}', but --account is '{account}'")])
-    api = logins.api()
+    api = logins.api(slug)
     planned = plan(api, source, prune=prune, reclaim=reclaim, saving=saving, with_texts=diff)
     for warning in planned.warnings:
         output.warn(warning)
     where = " of ".join(filter(None, [source.workspace.space, slug])) + f" at {api.url}"
-    drifted = [change for change in planned.changes if change.overwrites and fail_on_drift]
-    if dry_run or drifted:
+    drifted, asks = [] if overwrite else planned.drifted, take_roles(planned.changes) and not yes
+    if dry_run or drifted or (asks and not (as_json and sys.stdin.isatty())):
         report(planned.changes, planned.waiting, {}, f"to make to {where}", as_json)
+    if exit_code and planned.changes and not (drifted and overwrite is False):
+        raise typer.Exit(DRIFT_EXIT_CODE)
     if drifted:
         pull = f"apistash pull {file}" + (f" --space {space}" if space else "")
         raise Failure(
-            f"{output.count(len(drifted), 'item')} changed on the server, and the file would undo "
-            f"that, so nothing was applied. `{pull}` brings it into your files."
+            f"The server is ahead on {output.count(len(drifted), 'item')}, and the file would undo "
+            f"that, so nothing was applied. `{pull}` brings edits into your files, and "
+            "--overwrite replaces them."
         )
     if dry_run:
-        raise typer.Exit(DRIFT_EXIT_CODE if exit_code and planned.changes else 0)
+        if asks:
+            output.note("That takes away somebody's role, so applying it needs --yes.", "yellow")
+        return
     if planned.only_plans:
         raise Failure("This key can only plan. Pass --dry-run.")
-    if fail_on_drift:  # nor may an edit that comes in between be lost
-        planned = replace(planned, changes=[change.guarded() for change in planned.changes])
+    if asks:
+        names = ", ".join(f"{each.kind} {each.name}" for each in take_roles(planned.changes)[:10])
+        output.confirm(f"Take away somebody's role, by the change to {names}?", yes)
     purposes = {
         each.name: new_keys.connection_purpose(slug, each.name)
         for each in source.workspace.connections
     }
-    run = Run(api, lambda name: new_keys.make(api.url, purposes[name]), saving=saving)
+    run = Run(api, lambda name: new_keys.make(api.url, purposes[name]))
     _make(planned, run, purposes, f"made to {where}", as_json)
 
 
@@ -99,10 +106,7 @@ def _make(planned: Plan, run: Run, purposes: dict[str, str], summary: str, as_js
     names = {purpose: name for name, purpose in purposes.items()}
     failure = None
     try:
-        for change in planned.records:
-            run.record(change)
-        for change in output.progress(planned.changes, "Applying"):
-            run.make(change)
+        run.carry_out(planned)
     except Failure as error:
         failure = error
     except BaseException:

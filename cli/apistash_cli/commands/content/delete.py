@@ -7,7 +7,7 @@ import typer
 from apistash.models.kinds import KINDS, ContentType
 from apistash_cli.commands.confirm import confirmed
 from apistash_cli.commands.content.references import Reference, located, shown
-from apistash_cli.commands.content.save_options import BypassOption, ProposeOption, Saving
+from apistash_cli.commands.content.save_options import BypassOption, ProposeOption
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -19,6 +19,7 @@ from apistash_cli.commands.options import (
 )
 from apistash_cli.remote.api import Json, Refused
 from apistash_cli.remote.in_browser import send_in_person
+from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

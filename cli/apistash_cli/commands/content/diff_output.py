@@ -8,8 +8,8 @@ from rich.style import Style
 from apistash.analysis.line_diff import Differ
 from apistash.models.definitions.skill import Skill
 from apistash.services.content.models.diff import differences
-from apistash.services.content.models.items import Difference
 from apistash_cli.commands.options import Account
+from apistash_cli.files.differences import is_worth_showing, with_texts
 from apistash_cli.remote import skill_files
 from apistash_cli.remote.api import Json
 from apistash_cli.system import output
@@ -23,13 +23,6 @@ def by_file(at: Account, where: Json, diff: Json) -> Json:
     return diff | {"differences": [each.model_dump() for each in in_files]}
 
 
-def is_worth_showing(found: Difference) -> bool:
-    """That a file comes or goes is said once, with its content."""
-    if found.field == "executable":
-        return found.change == "changed" or found.new == "true"
-    return found.field == "content"
-
-
 def _with_texts(at: Account, where: Json, version: int, paths: set[str]) -> Json:
     if not version:
         return {}
@@ -38,8 +31,7 @@ def _with_texts(at: Account, where: Json, version: int, paths: set[str]) -> Json
     )
     wanted = [file for file in skill.files if file.path in paths]
     contents = skill_files.fetch(at.api, {"account": at.slug, **where}, version, wanted)
-    texts = {file.path: skill_files.as_text(file, contents[file.path]) for file in wanted}
-    return {"files": [file.model_dump() | {"text": texts.get(file.path)} for file in skill.files]}
+    return with_texts(skill.files, contents)
 
 
 def print_diff(diff: Json, part: str = "component") -> None:

@@ -20,9 +20,9 @@ from apistash.models.kinds import KINDS
 from apistash_cli.commands.content.export import TYPES, stored
 from apistash_cli.commands.content.references import shown
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, open_account
+from apistash_cli.files.apply import Run
 from apistash_cli.files.read.find import Found, find
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.workspace.executor import Run
 from apistash_cli.files.workspace.planner import plan
 from apistash_cli.files.workspace.reader import read_workspace
 from apistash_cli.remote import skill_files
@@ -127,7 +127,6 @@ def _of_workspace(path: Path, space: str | None) -> Findings:
         run = Run(Api("http://localhost", key, transport=stack))
         if file.workspace.space:
             _make_room(Account(run.api, file.workspace.account), file.workspace.space)
-        for change in plan(run.api, file, prune=False).changes:
-            run.make(change)
+        run.carry_out(plan(run.api, file, prune=False))
         found = list(_of_account(Account(run.api, file.workspace.account)))
     yield from ((f"{path}: {subject}", finding) for subject, finding in found)

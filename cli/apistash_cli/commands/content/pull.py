@@ -7,11 +7,19 @@ import typer
 
 from apistash.services.content.models.diff import differences
 from apistash_cli.commands.content.diff_output import print_lines
-from apistash_cli.commands.options import AccountOption, DryRunOption, JsonOption, SpaceOption
-from apistash_cli.files.pull.drafts import Drafts
+from apistash_cli.commands.options import (
+    AccountOption,
+    DryRunOption,
+    JsonOption,
+    SpaceOption,
+    open_account,
+)
+from apistash_cli.files.drafts import Drafts
+from apistash_cli.files.drift import told
 from apistash_cli.files.pull.puller import Pulled, Puller
-from apistash_cli.files.pull.sources import Tracked, track
-from apistash_cli.files.workspace.drift import told
+from apistash_cli.files.pull.sources import Tracked, Tracking, of_pushed, of_workspace
+from apistash_cli.files.state import State
+from apistash_cli.files.workspace.reader import read_workspace
 from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
@@ -35,7 +43,7 @@ def pull(
 ) -> None:
     """Write what was changed on the server into the files that it came from."""
     path = path or _usual_file()
-    tracking = track(path, space, account, split)
+    tracking = _track(path, space, account, split)
     for warning in tracking.warnings:
         output.warn(warning)
     puller = Puller(tracking.api, overwrite)
@@ -45,7 +53,7 @@ def pull(
         puller.drafts.write()
         if pulled:
             try:
-                _verify(pulled, track(path, space, account, split).items)
+                _verify(pulled, _track(path, space, account, split).items)
             except Failure as failure:
                 puller.drafts.undo()
                 raise Failure(
@@ -57,6 +65,13 @@ def pull(
     else:
         _print(pulled, puller.drafts, dry_run)
     raise typer.Exit(1 if any(each.problem for each in pulled) else 0)
+
+
+def _track(path: Path, space: str | None, account: str | None, split: bool) -> Tracking:
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        return of_workspace(read_workspace(path, space))
+    at = open_account(account)
+    return of_pushed(State.of(at.api, at.slug), path, space, split)
 
 
 def _usual_file() -> Path:

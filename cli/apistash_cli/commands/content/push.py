@@ -6,43 +6,31 @@ from typing import Annotated
 import typer
 
 from apistash.analysis.lint import SHOWN_CHARACTERS
-from apistash_cli.commands.content.save_options import (
-    BypassOption,
-    ProposeOption,
-    Saving,
-    tell_of_proposals,
-)
+from apistash_cli.commands.content import push_output
+from apistash_cli.commands.content.save_options import BypassOption, OverwriteOption, ProposeOption
+from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
-    Account,
     AccountOption,
     DryRunOption,
     JsonOption,
     SpaceOption,
     open_account,
 )
-from apistash_cli.files.push import report
+from apistash_cli.files.plan import Planner
 from apistash_cli.files.push.matches import matched
-from apistash_cli.files.push.store import Stored, store_all
 from apistash_cli.files.read.find import find
-from apistash_cli.remote.api import Refused
+from apistash_cli.files.state import State
+from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
-from apistash_cli.system.failure import Failure
-
-Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="Files and folders.")]
-Split = Annotated[
-    bool, typer.Option("--split", help="Make an Agent's examples and reference conditional.")
-]
-Overwrite = Annotated[
-    bool,
-    typer.Option("--overwrite", help="Where a name is taken, make a new version of that item."),
-]
 
 
 def push(
-    paths: Paths,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files and folders.")],
     space: SpaceOption = None,
-    split: Split = False,
-    overwrite: Overwrite = False,
+    split: Annotated[
+        bool, typer.Option("--split", help="Make an Agent's examples and reference conditional.")
+    ] = False,
+    overwrite: OverwriteOption = None,
     dry_run: DryRunOption = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
@@ -53,35 +41,32 @@ def push(
     saving, at = Saving(propose, bypass), open_account(account)
     if space:
         at.admin("content/list", type="agents", space=space, limit=1)  # refuses an unknown one
-    found, done = find(paths, split=split), list[Stored]()
-    files = matched(at, found, space, overwrite)
-    try:
-        store_all(at, files, found, done, "push", dry_run, saving)
-    except Refused as refused:
-        if refused.code == "permission_denied" and (yours := _own_spaces(at)):
-            raise Failure(f"{refused} You can pass --space with {' or '.join(yours)}.") from None
-        raise
-    finally:
-        report.warn(files, found)
-        entries = [report.entry_for(each, in_full=dry_run) for each in done]
+    now, found = State.of(at.api, at.slug), find(paths, split=split)
+    items = matched(now, found, space, bool(overwrite))
+    push_output.warn(items)
+
+    def show(stored: Stored) -> None:
+        entries = [push_output.entry_for(*each, in_full=dry_run) for each in stored.items()]
         if as_json:
-            output.print_json(
-                {"imported": entries, "skipped": found.skipped, "failed": found.failed}
-            )
+            result = {"imported": entries, "skipped": found.skipped, "failed": found.failed}
+            output.print_json(result)
         else:
-            report.show(entries, found, dry_run)
-        tell_of_proposals([each.proposal for each in done if each.proposal])
+            push_output.show(entries, found, dry_run)
+
+    options = [*([f"--space {space}"] if space else []), *(["--split"] if split else [])]
+    pull = " ".join(["apistash pull", str(paths[0]) if len(paths) == 1 else "PATH", *options])
+    store_each(
+        Planner(now, "push", saving),
+        items,
+        found,
+        show,
+        remedy=f"`{pull}` brings that into the file",
+        overwrite=bool(overwrite),
+        dry_run=dry_run,
+    )
     if (size := at.admin("accounts/get")["usage"]["catalog_bytes"]) > SHOWN_CHARACTERS:
         output.warn(
             f"The catalog is now {size:,} bytes, and a primary task starts with all of it that its "
             "Connection sees. Divide it among teams with --space, or see `apistash lint`."
         )
     raise typer.Exit(1 if found.failed else 0)
-
-
-def _own_spaces(at: Account) -> list[str]:
-    """Where a member who is no admin can save."""
-    me = at.api.admin("whoami")
-    if me["role"] != "member":
-        return []
-    return [*(f"team:{team}" for team in me.get("maintains", ())), f"user:{me['user']}"]

@@ -9,7 +9,7 @@ import tomlkit
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition, Json
 from apistash.models.kinds import KINDS
-from apistash_cli.files.pull.drafts import Drafts
+from apistash_cli.files.drafts import Drafts
 from apistash_cli.files.pull.fields import changed, with_changes
 from apistash_cli.files.pull.front_matter import with_fields
 from apistash_cli.files.read import front_matter, native, scope

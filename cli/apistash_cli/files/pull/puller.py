@@ -8,12 +8,12 @@ from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill
 from apistash.models.errors import Refusal
+from apistash_cli.files.drafts import Drafts
+from apistash_cli.files.drift import Drift
 from apistash_cli.files.pull import documents, fields
-from apistash_cli.files.pull.drafts import Drafts
-from apistash_cli.files.pull.skills import pull_skill
 from apistash_cli.files.pull.sources import Entry, Tracked
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.workspace.drift import Drift
+from apistash_cli.files.skill_merge import pull_skill
 from apistash_cli.remote.api import Api, Json, Refused
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_edits, yaml_tree
@@ -61,7 +61,7 @@ class Puller:
         tracked, item = pulled.tracked, pulled.tracked.item
         if item["digest"] == tracked.definition.digest():
             return False
-        drift = Drift.of(self.api, tracked.where, tracked.definition)
+        drift = Drift.of(self.api, tracked.where, tracked.definition, pushed=not tracked.entry)
         if drift.base == item["version"]:
             return False
         found = self.api.admin("content/get", **tracked.where)

@@ -4,17 +4,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from apistash.models.definitions.base import Definition
-from apistash_cli.commands.options import open_account
+from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.push.matches import matched
 from apistash_cli.files.read.find import find
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.workspace.content import ContentChange, content_changes
-from apistash_cli.files.workspace.outcome import outcome_of
-from apistash_cli.files.workspace.reader import WorkspaceFile, read_workspace
-from apistash_cli.files.workspace.state import read_content
+from apistash_cli.files.state import State
+from apistash_cli.files.workspace.content import At, desired_in
+from apistash_cli.files.workspace.planner import read_state
+from apistash_cli.files.workspace.reader import WorkspaceFile
 from apistash_cli.remote import logins
 from apistash_cli.remote.api import Api, Json
-from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
 
@@ -54,45 +53,38 @@ class Tracking:
     warnings: list[str] = field(default_factory=list)
 
 
-def track(path: Path, space: str | None, account: str | None, split: bool) -> Tracking:
-    if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        return _of_workspace(read_workspace(path, space))
-    return _of_pushed(path, space, account, split)
-
-
-def _of_workspace(file: WorkspaceFile) -> Tracking:
-    api = logins.api()
-    now = read_content(api, file.workspace)
-    outcome = outcome_of(file.workspace, now, prune=False)
-    changes = content_changes(api, file, outcome, now)
-    warnings = [f"{c.name} is not on the server, so its entry stays." for c in changes if not c.old]
-    if file.workspace.space and (others := [name for _, _, name in outcome.stays.items]):
+def of_workspace(file: WorkspaceFile) -> Tracking:
+    now = read_state(logins.api(file.workspace.account), file.workspace, content_only=True)
+    items = desired_in(file, now)
+    new = (item.label for item in items.values() if not item.old)
+    warnings = [f"{label} is not on the server, so its entry stays." for label in new]
+    listed = {stored_key(item.old) for item in items.values() if item.old}
+    if file.workspace.space and (others := [key[2] for key in now.items if key not in listed]):
         warnings.append(
             f"The file does not list {', '.join(others[:20])}{' and more' * bool(others[20:])}. "
             "`apistash export` writes them as files."
         )
-    return Tracking(api, [_tracked(file, c, c.old) for c in changes if c.old], warnings)
+    tracked = [_tracked(now, i, i.old, _entry(file, at, i)) for at, i in items.items() if i.old]
+    return Tracking(now.api, tracked, warnings)
 
 
-def _tracked(file: WorkspaceFile, change: ContentChange, item: Json) -> Tracked:
-    type, pointed = change.where["type"], change.pointed
-    own, is_glob = (pointed.own, pointed.is_glob) if pointed else ({}, False)
-    index = file.typed_index(type, change.index)
-    entry = Entry(file.path, type, index, own, is_glob, change.spec.exposed)
-    source = pointed.source if pointed else None
-    return Tracked(change.where, item, change.definition, source, entry)
-
-
-def _of_pushed(path: Path, space: str | None, account: str | None, split: bool) -> Tracking:
-    at, found = open_account(account), find([path], split=split)
+def of_pushed(now: State, path: Path, space: str | None, split: bool) -> Tracking:
+    found = find([path], split=split)
     if found.failed and not found.sources:
         raise Failure(f"{found.failed[0]['path']}: {found.failed[0]['reason']}")
-    items = []
-    for file in output.progress(matched(at, found, space, overwrite=False), "Comparing"):
-        if file.old:
-            where = {"account": at.slug} | {key: file.old[key] for key in ("type", "space", "name")}
-            items.append(Tracked(where, file.old, file.source.definition, file.source, None))
+    items = matched(now, found, space, overwrite=False)
+    tracked = [_tracked(now, item, item.old, None) for item in items if item.old]
     warnings = [f"{each['path']}: {each['reason']}" for each in found.failed]
-    if not items:
+    if not tracked:
         warnings.append(f"Nothing in {path} was pushed. Was it pushed with --space?")
-    return Tracking(at.api, items, warnings)
+    return Tracking(now.api, tracked, warnings)
+
+
+def _entry(file: WorkspaceFile, at: At, item: Desired) -> Entry:
+    pointed = file.pointed.get(at)
+    own, is_glob = (pointed.own, pointed.is_glob) if pointed else ({}, False)
+    return Entry(file.path, item.type, file.typed_index(*at), own, is_glob, item.exposed)
+
+
+def _tracked(now: State, item: Desired, old: Json, entry: Entry | None) -> Tracked:
+    return Tracked(now.where(stored_key(old)), old, item.definition, item.source, entry)

@@ -1,1 +1,1 @@
-"""What `push` does with files once they are read."""
+"""What is particular to `push`: which space and which item each file goes to."""

@@ -1,97 +1,146 @@
-"""Matches the files that were read with what the account holds."""
+"""Gives each pushed file its space and its item, so that two files never silently become one."""
 
+import re
 from collections import defaultdict
-from itertools import islice
+from pathlib import Path
 
 from apistash.models.kinds import KINDS
-from apistash_cli.commands.content.references import shown
-from apistash_cli.commands.options import Account
+from apistash_cli.files.desired import Desired, origin_of
+from apistash_cli.files.match import Matcher
 from apistash_cli.files.push.spaces import Spaces
 from apistash_cli.files.read.find import Found
-from apistash_cli.files.read.identify import Placed, origin_of, place, tail_of
-from apistash_cli.files.read.source import Source
+from apistash_cli.files.state import State
+from apistash_cli.files.walk import IGNORED, LINK, OURS
 from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
+from apistash_cli.text.names import short_hash, unused
 
-_VERSIONS_COMPARED = 20
 
-
-def matched(at: Account, found: Found, space: str | None, overwrite: bool) -> list[Placed]:
-    """Gives each file its space, its name, and the item that it is a version of, if any."""
-    types = {"agents"} | {each.type for each in found.sources}
-    stored: dict[tuple[str, str], list[Json]] = defaultdict(list)
-    by_origin: dict[str, list[Json]] = defaultdict(list)
-    by_tail: dict[str, list[Json]] = defaultdict(list)
-    for type in sorted(types):
-        for item in at.pages("content/list", type=type):
-            stored[type, item["space"]].append(item)
-            by_origin[item["source"]].append(item)
-            by_tail[tail_of(item["source"])].append(item)
-    spaces = Spaces(at, at.admin("accounts/get")["scope"])
-    files, groups = list[Placed](), defaultdict(list)
+def matched(now: State, found: Found, space: str | None, overwrite: bool) -> list[Desired]:
+    """The files that give no item are added to the failures or the skipped of `found`."""
+    now.read_items(sorted({"agents", *(each.type for each in found.sources)}))
+    by_origin, by_tail = defaultdict(list), defaultdict(list)
+    for old in now.items.values():
+        by_origin[old["source"]].append(old)
+        by_tail[_tail(old["source"]), old["digest"]].append(old)
+    spaces, items = Spaces(now), []
     for source in found.sources:
-        origin, digest = origin_of(source.path), source.definition.digest()
-        moved = (item for item in by_tail[tail_of(origin)] if item["digest"] == digest)
-        earlier = by_origin[origin] or list(moved)
-        file = Placed(source, (space or spaces.of(source, earlier)).lower(), origin)
-        files.append(file)
-        groups[source.type, file.space].append(file)
-    for where, group in groups.items():
-        if KINDS[group[0].source.type].has_files:
-            _place_skills(group, stored[where], found, overwrite)
-        else:
-            _claim_applied(at, group, stored[where], by_origin)
-            place(group, stored[where], overwrite=overwrite)
-    for file in files:
-        _warn_of_twins(file, by_origin[file.origin])
-        if not (space or file.old or file.source.space) and file.space == spaces.root:
-            spaces.warn_of_unknown(file.source)
-    return [file for file in files if file.name]
-
-
-def _place_skills(files: list[Placed], stored: list[Json], found: Found, overwrite: bool) -> None:
-    """A Skill's name is the one in its SKILL.md, so it can take no other."""
-    by_name, first = {item["name"]: item for item in stored}, dict[str, Source]()
-    for file in files:
-        source, old = file.source, by_name.get(file.source.name)
-        if old and not overwrite and _is_another_skill(old, file):
-            told = f"a Skill from {old['source']} has this name; --overwrite replaces it"
-            found.fail(source.path, Failure(told))
-        elif (other := first.setdefault(source.name, source)) is source:
-            file.name, file.old = source.name, old
-        elif other.definition == source.definition:
-            found.skip(source.path, f"the same skill as {other.path}")
-        else:
-            found.fail(source.path, Failure(f"{other.path} has the name '{source.name}' too"))
-
-
-def _is_another_skill(item: Json, file: Placed) -> bool:
-    elsewhere = item["source"] not in ("", file.origin)
-    return elsewhere and item["description"] != file.source.definition.description
-
-
-def _claim_applied(
-    at: Account, files: list[Placed], stored: list[Json], by_origin: dict[str, list[Json]]
-) -> None:
-    """The first release's `apply` noted no file, so such an item is known by its older versions."""
-    applied = {item["name"]: item for item in stored if item["managed"] and not item["source"]}
-    for file in files:
-        if not (item := applied.get(file.source.name)) or by_origin[file.origin]:
-            continue
-        where = {key: item[key] for key in ("type", "space", "name")}
-        versions = islice(at.pages("content/history", **where), _VERSIONS_COMPARED)
-        digests = (
-            at.admin("content/get", version=v["version"], **where)["digest"] for v in versions
-        )
-        if file.source.definition.digest() in digests:
-            item["source"] = file.origin
-
-
-def _warn_of_twins(file: Placed, items: list[Json]) -> None:
+        origin, content = origin_of(source.path), source.definition
+        earlier = by_origin[origin] or by_tail[_tail(origin), content.digest()]
+        label = (space or spaces.of(source, earlier)).lower()
+        items.append(Desired(source.type, label, source.name, content, source))
+    items = _one_for_each_skill(items, found)
+    _match(Matcher.of(now, items), overwrite)
+    items = _named(items, now, found)
     for item in items:
-        if item["type"] == "agents" != file.source.type and not file.old:
+        if item.source and not item.old:
+            item.exposed = item.source.exposed
+            if not (space or item.source.space) and item.space == spaces.root:
+                spaces.warn_of_unknown(item.source)
+    _warn_of_other_agents(items, found, by_origin)
+    return items
+
+
+def _match(matcher: Matcher, overwrite: bool) -> None:
+    matcher.by_name(lambda item, old: _owns_its_name(item) and not _is_another_skill(item, old))
+    matcher.by(lambda item: item.origin, lambda old: old["source"])
+    matcher.by_digest(lambda item, old: _given_name(old) == item.name[:120])
+    if overwrite:
+        matcher.by_name()
+    matcher.by_moves()
+    # A workspace file's item that remembers no file may still be this file's.
+    matcher.by_likeness(
+        lambda item, old: old["managed"] and not old["source"] and old["name"] == item.name
+    )
+
+
+def _named(items: list[Desired], now: State, found: Found) -> list[Desired]:
+    """An item follows its file's name when that changes. Otherwise it keeps the one that it has."""
+    taken, named = defaultdict[tuple[str, str], set[str]](set), []
+    for type, space, name in now.items:
+        taken[type, space].add(name)
+    for item in sorted(items, key=lambda item: not _owns_its_name(item)):
+        old, names = item.old, taken[item.type, item.space]
+        is_taken = item.name in names and not (old and old["name"] == item.name)
+        if _owns_its_name(item):
+            if is_taken and item.source and KINDS[item.type].has_files:
+                other = now.items[item.key]["source"] or "elsewhere"
+                told = f"a Skill from {other} has this name; --overwrite replaces it"
+                found.fail(item.source.path, Failure(told))
+                continue
+        elif old and not _has_new_name(item, old):
+            item.alias = old["name"]
+        if is_taken and not item.alias:
+            suffixed = f"{item.name[:120]}-{short_hash(_tail(item.origin))}"
+            item.alias = old["name"] if old else unused(suffixed, names)
             output.warn(
-                f"{file.source.path} was imported as an Agent before. To remove that: "
-                f"apistash agents delete {shown(item)}"
+                f"{item.source and item.source.path}: the name '{item.name}' is taken, so this is "
+                f"'{item.alias}'. If both are one thing, delete the copy and pass --overwrite."
             )
+        names.add(item.key[2])
+        named.append(item)
+    return sorted(named, key={item: index for index, item in enumerate(items)}.__getitem__)
+
+
+def _owns_its_name(item: Desired) -> bool:
+    """A native file says which item it is, and a Skill's name is in it. Others only suggest one."""
+    return KINDS[item.type].has_files or bool(item.source and item.source.native)
+
+
+def _has_new_name(item: Desired, old: Json) -> bool:
+    if old["source_name"]:
+        return bool(old["source_name"] != item.name)
+    if _given_name(old) == item.name[:120]:
+        return False
+    if old["source"] == item.origin:
+        output.warn(
+            f"'{item.name}' in {item.origin} is stored as '{old['name']}'. If the file's name is "
+            f"the newer, run: apistash {item.type} rename {item.space}/{old['name']} {item.name}"
+        )
+    return bool(old["source"] != item.origin)
+
+
+def _given_name(old: Json) -> str:
+    """The name that its file gave, without the suffix that it got if that name was taken."""
+    return str(old["source_name"] or re.sub(r"-[0-9a-f]{6}(-\d+)?$", "", old["name"]))[:120]
+
+
+def _is_another_skill(item: Desired, old: Json) -> bool:
+    elsewhere = KINDS[item.type].has_files and old["source"] not in ("", item.origin)
+    return elsewhere and old["description"] != item.definition.description
+
+
+def _one_for_each_skill(items: list[Desired], found: Found) -> list[Desired]:
+    first, kept = dict[object, Desired](), []
+    for item in items:
+        other = first.setdefault(item.key, item) if KINDS[item.type].has_files else item
+        if other is item or not (item.source and other.source):
+            kept.append(item)
+        elif other.definition == item.definition:
+            found.skip(item.source.path, f"the same skill as {other.source.path}")
+        else:
+            told = f"{other.source.path} has the name '{item.name}' too"
+            found.fail(item.source.path, Failure(told))
+    return kept
+
+
+def _warn_of_other_agents(
+    items: list[Desired], found: Found, stored: dict[str, list[Json]]
+) -> None:
+    """A file that is stored as an Agent and now gives something else leaves that Agent behind."""
+    others = [item.origin for item in items if not (item.old or KINDS[item.type].role)]
+    # These are skipped for where they are, and may rightly have been stored before.
+    aside = (LINK, IGNORED, OURS, "name it to store it")
+    others += (origin_of(Path(s["path"])) for s in found.skipped if not s["reason"].endswith(aside))
+    for old in (old for origin in others for old in stored.get(origin, ())):
+        if KINDS[old["type"]].role:
+            output.warn(
+                f"{old['source']} was stored as an Agent before. To remove that: "
+                f"apistash agents delete {old['space']}/{old['name']}"
+            )
+
+
+def _tail(origin: str) -> str:
+    """The part of an origin that stays the same when a folder is moved."""
+    return "/".join(origin.split("/")[-3:])

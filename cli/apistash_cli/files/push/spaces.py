@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
-from apistash_cli.commands.options import Account
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.source import Source
+from apistash_cli.files.state import State
 from apistash_cli.remote.api import Json, Refused
 from apistash_cli.system import output
 
 
 @dataclass
 class Spaces:
-    at: Account
-    # The label of the account's own space.
-    root: str
+    now: State
     _exist: dict[str, bool] = field(default_factory=dict)
+
+    @cached_property
+    def root(self) -> str:
+        """The label of the account's own space."""
+        return str(self.now.api.admin("accounts/get", account=self.now.slug)["scope"])
 
     def of(self, source: Source, earlier: list[Json]) -> str:
         """`earlier` are the stored items that came from the same file."""
@@ -36,7 +40,7 @@ class Spaces:
             return by_folder
         if self.root not in held_in:
             # A workspace file chose its space, and it must not come back company-wide.
-            listed = (item for item in earlier if item["managed"] or item.get("in_space_file"))
+            listed = (item for item in earlier if item["managed"] or item["in_space_file"])
             return next((item["space"] for item in listed), self.root)
         return self.root
 
@@ -48,7 +52,8 @@ class Spaces:
     def _exists(self, label: str) -> bool:
         if label not in self._exist:
             try:
-                self.at.admin("content/list", type="agents", space=label, limit=1)
+                where = {"account": self.now.slug, "type": "agents", "space": label}
+                self.now.api.admin("content/list", limit=1, **where)
                 self._exist[label] = True
             except Refused:
                 self._exist[label] = False

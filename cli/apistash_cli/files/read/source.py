@@ -37,6 +37,8 @@ class Source:
     left_out: dict[Path, str] = field(default_factory=dict)
     # The documents that its `@path` imports brought in.
     included: list[Path] = field(default_factory=list)
+    # Why an unchanged file may give another definition than it did in the last release.
+    reread: str = ""
     # What the first release made of the file, where that may be something else.
     earlier: "Callable[[], Source | None]" = field(default_factory=lambda: lambda: None)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from apistash.models.plan import Plan
 from apistash.models.records.core import usage_of
 from apistash.models.space import Space
+from apistash_cli.files.desired import ItemKey
+from apistash_cli.files.state import State
 from apistash_cli.files.workspace.outcome import Outcome
 from apistash_cli.files.workspace.reader import Problem
-from apistash_cli.files.workspace.state import ItemKey, State
 
 
 def excesses(outcome: Outcome, now: State) -> Iterator[Problem]:
@@ -23,8 +24,8 @@ def excesses(outcome: Outcome, now: State) -> Iterator[Problem]:
             yield ("agents" if what == "catalog_bytes" else what,), told
     # Of a space's own limits, only what the file lists is counted. The server counts the rest.
     weights = Counter[tuple[str, str]]()
-    for (_, space, _), spec in outcome.listed.items():
-        weights.update({(space, what): n for what, n in spec.definition().weights().items()})
+    for (_, space, _), item in outcome.listed.items():
+        weights.update({(space, what): n for what, n in item.definition.weights().items()})
     for (space, what), used in weights.items():
         if used > limits[what]:
             told = f"this comes to {used:,} {what} in {space}"
@@ -42,7 +43,7 @@ def _usage(outcome: Outcome, now: State) -> Counter[str]:
         usage["members"] = len(file.members) + len(stays.members)
         usage["connections"] = len(file.connections) + len(stays.connections)
     usage.update(_of_items((key, item["description"]) for key, item in stays.items.items()))
-    usage.update(_of_items((key, spec.description) for key, spec in outcome.listed.items()))
+    usage.update(_of_items((key, i.definition.description) for key, i in outcome.listed.items()))
     return usage
 
 

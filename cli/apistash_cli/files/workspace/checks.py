@@ -11,11 +11,12 @@ from apistash.models.records import core
 from apistash.models.sign_in_spec import SignInConnection
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec, MemberSpec
 from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from apistash_cli.files.desired import stored_key
+from apistash_cli.files.state import State
 from apistash_cli.files.workspace.capacity import excesses
-from apistash_cli.files.workspace.outcome import Outcome, key_of, label_of
+from apistash_cli.files.workspace.outcome import Outcome, label_of
 from apistash_cli.files.workspace.reader import Problem
 from apistash_cli.files.workspace.sign_in import teams_of
-from apistash_cli.files.workspace.state import State
 
 
 class Checks:
@@ -26,8 +27,7 @@ class Checks:
         self._name_of = name_of
         self._outcome, self._now, self._file = outcome, now, outcome.workspace
         self._teams = {*self._file.teams, *outcome.stays.teams}
-        self._members = {user: each["teams"] for user, each in outcome.stays.members.items()}
-        self._members |= {member.user: member.teams for member in self._file.members}
+        self._members = outcome.members
 
     def errors(self) -> Iterator[Problem]:
         file, account = self._file, self._now.account
@@ -62,7 +62,8 @@ class Checks:
     def warnings(self) -> Iterator[Problem]:
         for type in DEFINITIONS:
             for index, entry in enumerate(self._file.content(type)):
-                if (key := key_of(self._file, entry)) not in self._outcome.listed:
+                key = type, label_of(self._file, entry.space), entry.name
+                if key not in self._outcome.listed:
                     told = f"the own file of {key[1]} lists '{key[2]}', so it is left alone"
                     yield (type, index), f"{told}. Remove it here, or pass --reclaim"
         for index, member in enumerate(self._file.members):
@@ -71,11 +72,7 @@ class Checks:
             yield from _idle(("sign_in", "connection"), self._file.sign_in.connection)
         for index, spec in enumerate(self._file.connections):
             place = ("connections", index)
-            bound = [
-                team for team in spec.teams if not spec.user or team in self._members[spec.user]
-            ]
-            if spec.follow_teams and spec.user:
-                bound = self._members[spec.user]
+            bound = self._outcome.teams_bound(spec)
             for team in spec.teams:
                 if team not in bound:
                     yield (
@@ -85,15 +82,9 @@ class Checks:
             yield from _idle(place, spec)
             if rules.expired(spec.expires, core.now()):
                 yield (*place, "expires"), "has passed, so the key will be refused"
-            if spec.assignment:
-                space = label_of(self._file, spec.assignment.space)
-                named = {self._file.scope, f"user:{spec.user}", *(f"team:{team}" for team in bound)}
-                exposed = self._outcome.exposed(("agents", space, spec.assignment.name), self._now)
-                if not (space in named and exposed and "agents" in spec.capabilities):
-                    yield (
-                        (*place, "assignment"),
-                        f"'{spec.name}' cannot see {spec.assignment.name}, so it will get no role",
-                    )
+            if spec.assignment and not self._outcome.has_role(spec):
+                told = f"'{spec.name}' cannot see {spec.assignment.name}, so it will get no role"
+                yield (*place, "assignment"), told
 
     def _of_member(self, place: Place, member: MemberSpec) -> Iterator[Problem]:
         if self._now.members.get(member.user, {}).get("suspended"):
@@ -167,9 +158,14 @@ class Checks:
     def _known_agent(self, place: Place, agent: AssignmentSpec) -> Iterator[Problem]:
         key = ("agents", label_of(self._file, agent.space), agent.name)
         if key not in self._outcome.listed and key not in self._outcome.stays.items:
-            hint = "; a new one counts once its proposal is published" * (
-                key[1] in self._now.review
-            )
+            listed = self._outcome.listed.values()
+            renamed = (item for item in listed if item.old and stored_key(item.old) == key)
+            if item := next(renamed, None):
+                hint = f"; its file renames it to '{item.name}'"
+            elif key[1] in self._now.review:
+                hint = "; a new one counts once its proposal is published"
+            else:
+                hint = ""
             yield place, f"there is no Agent '{key[2]}' in {key[1]}{hint}"
 
     def _pruned_owners(self) -> Iterator[Problem]:

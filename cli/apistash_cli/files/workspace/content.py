@@ -1,92 +1,46 @@
-"""Compares the content that a workspace file lists with what the account holds."""
+"""A workspace file's content as desired items, each matched with the item that it stands for."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-
-from apistash.models.definitions.base import Definition
-from apistash.models.definitions.by_type import DEFINITIONS
-from apistash.models.definitions.rule import Rule
-from apistash.services.content.models.diff import differences
-from apistash_cli.files.read.identify import origin_of
-from apistash_cli.files.workspace.entries import Pointed
-from apistash_cli.files.workspace.model import Placed
-from apistash_cli.files.workspace.outcome import Outcome, key_of
+from apistash.models.kinds import KINDS
+from apistash_cli.files.desired import Desired
+from apistash_cli.files.match import Matcher
+from apistash_cli.files.state import State
+from apistash_cli.files.workspace.outcome import label_of, owner_of
 from apistash_cli.files.workspace.reader import WorkspaceFile
-from apistash_cli.files.workspace.state import State
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Json
+
+# An entry's type, and its place among the file's entries of that type.
+At = tuple[str, int]
 
 
-@dataclass
-class ContentChange:
-    """One entry beside its item. It needs a `content/put` if it is new, differs or is adopted."""
+def desired_in(
+    file: WorkspaceFile, now: State, *, prune: bool = False, reclaim: bool = False
+) -> dict[At, Desired]:
+    """The account's file leaves alone what a space's own file lists, but for `reclaim`."""
+    workspace, items = file.workspace, dict[At, Desired]()
+    for type in KINDS:
+        for index, spec in enumerate(workspace.content(type)):
+            pointed = file.pointed.get((type, index))
+            space, source = label_of(workspace, spec.space), pointed.source if pointed else None
+            item = Desired(type, space, spec.name, spec.definition(), source, spec.exposed)
+            if workspace.space or reclaim or not now.items.get(item.key, {}).get("in_space_file"):
+                items[type, index] = item
+    matcher = Matcher.of(now, list(items.values()))
+    matcher.by_name()
+    # What is left may have been renamed, but only if this file listed it before.
+    matcher.free = {key: old for key, old in matcher.free.items() if old[owner_of(workspace)]}
+    matcher.by(lambda item: item.name, lambda old: old["source_name"])
+    matcher.by(lambda item: item.origin, lambda old: old["source"])
+    if prune:
+        # Each checkout of a repository can have a folder of another name.
+        matcher.by(lambda item: _below(item.origin), lambda old: _below(old["source"]))
 
-    # Its account, type, space and name.
-    where: Json
-    # Its place among the file's entries of that type.
-    index: int
-    spec: Placed
-    pointed: Pointed | None
-    definition: Definition
-    old: Json | None
-    # The active version, if that is not what the file gives.
-    stored: Definition | None = None
-    fields: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    # Whether it takes less of a limit than before.
-    shrinks: bool = False
+    def is_gone(item: Desired, old: Json) -> bool:
+        return prune or item.has_moved_from(old["source"])
 
-    @property
-    def name(self) -> str:
-        return f"{self.where['space']}/{self.where['name']}"
-
-    @property
-    def blobs(self) -> dict[str, Path]:
-        return self.pointed.source.blobs if self.pointed else {}
-
-    def request(self) -> Json:
-        request = self.where | {"definition": self.definition.as_json(), "note": "apply"}
-        if self.pointed and not self.pointed.source.native:
-            # So that to push the same file later makes a version, and no second item.
-            request["source"] = origin_of(self.pointed.source.path)
-        return request | self.spec.given("exposed")
+    matcher.by_digest(is_gone)
+    matcher.by_likeness(is_gone)
+    return items
 
 
-def content_changes(
-    api: Api, file: WorkspaceFile, outcome: Outcome, now: State
-) -> list[ContentChange]:
-    """What shrinks comes first, since it makes room for the rest."""
-    changes = []
-    for type in DEFINITIONS:
-        for index, spec in enumerate(file.workspace.content(type)):
-            if (key := key_of(file.workspace, spec)) not in outcome.listed:
-                continue
-            where = {"account": file.workspace.account, "type": type, "space": key[1]}
-            pointed, old = file.pointed.get((type, index)), now.items.get(key)
-            where["name"] = spec.name
-            changes.append(ContentChange(where, index, spec, pointed, spec.definition(), old))
-            if old:
-                _compare(api, changes[-1], old)
-    return sorted(changes, key=lambda change: not change.shrinks)
-
-
-def _compare(api: Api, change: ContentChange, old: Json) -> None:
-    if old["digest"] != change.definition.digest():
-        found = api.admin("content/get", **change.where)["definition"]
-        stored = type(change.definition).parse(found)
-        change.stored = stored
-        _name_fields(change, stored, change.definition)
-    if change.spec.exposed not in (None, old["exposed"]):
-        change.fields.append("exposed")
-
-
-def _name_fields(change: ContentChange, old: Definition, new: Definition) -> None:
-    found = differences(old.as_json(), new.as_json())
-    change.fields = list(dict.fromkeys(d.component or d.field for d in found)) or ["content"]
-    # A component is known by its key, and a file by its path.
-    change.removed = [d.old for d in found if d.change == "removed" and d.field in ("key", "path")]
-    weights = new.weights()
-    change.shrinks = (
-        any(weights.get(what, 0) < weight for what, weight in old.weights().items())
-        if isinstance(new, Rule)
-        else len(new.description.encode()) < len(old.description.encode())
-    )
+def _below(origin: str) -> str:
+    return origin.partition("/")[2]

@@ -1,11 +1,13 @@
 """What an account will hold once a file is applied: what the file lists, and what stays."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from apistash.models.definitions.by_type import DEFINITIONS
-from apistash_cli.files.workspace.model import Placed, Workspace
-from apistash_cli.files.workspace.state import ItemKey, State
+from apistash.models.specs import ConnectionSpec
+from apistash_cli.files.desired import Desired, ItemKey, stored_key
+from apistash_cli.files.state import State
+from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.remote.api import Json
 
 K = TypeVar("K")
@@ -14,42 +16,47 @@ K = TypeVar("K")
 @dataclass(frozen=True)
 class Outcome:
     workspace: Workspace
-    listed: dict[ItemKey, Placed]
+    listed: dict[ItemKey, Desired]
     # What is there, is not in the file, and is not pruned.
     stays: State
     goes: State
+    # Each member's teams.
+    members: dict[str, list[str]]
 
-    def owns(self, item: Json) -> bool:
-        """Whether this kind of file, the account's or a space's, listed the item last."""
-        return _owns(self.workspace, item)
+    def has_role(self, spec: ConnectionSpec) -> bool:
+        """Whether a Connection will be able to start as the Agent that it is assigned."""
+        if spec.assignment is None or "agents" not in spec.capabilities:
+            return False
+        space = label_of(self.workspace, spec.assignment.space)
+        teams = (f"team:{team}" for team in self.teams_bound(spec))
+        is_seen = space in (self.workspace.scope, f"user:{spec.user}", *teams)
+        return is_seen and self._is_exposed(("agents", space, spec.assignment.name))
 
-    def exposed(self, key: ItemKey, now: State) -> bool:
-        spec = self.listed.get(key)
-        if spec and spec.exposed is not None:
-            return spec.exposed
-        return bool(now.items[key]["exposed"]) if key in now.items else True
+    def teams_bound(self, spec: ConnectionSpec) -> list[str]:
+        if spec.user is None:
+            return spec.teams
+        teams = self.members[spec.user]
+        return teams if spec.follow_teams else [team for team in spec.teams if team in teams]
+
+    def _is_exposed(self, key: ItemKey) -> bool:
+        item = self.listed.get(key)
+        if item and item.exposed is not None:
+            return item.exposed
+        old = item.old if item else self.stays.items.get(key)
+        return bool(old["exposed"]) if old else True
 
 
 def label_of(workspace: Workspace, space: str | None) -> str:
     return space or workspace.space or workspace.scope
 
 
-def key_of(workspace: Workspace, spec: Placed) -> ItemKey:
-    return spec.content_type, label_of(workspace, spec.space), spec.name
+def owner_of(workspace: Workspace) -> str:
+    """The flag of the things that this kind of file, the account's or a space's, listed last."""
+    return "in_space_file" if workspace.space else "managed"
 
 
-def _owns(workspace: Workspace, thing: Json) -> bool:
-    return bool(thing.get("in_space_file" if workspace.space else "managed"))
-
-
-def outcome_of(workspace: Workspace, now: State, prune: bool, reclaim: bool = False) -> Outcome:
-    """The account's file leaves alone what a space's own file lists, but for `reclaim`."""
-    specs = (spec for type in DEFINITIONS for spec in workspace.content(type))
-    listed = {key_of(workspace, spec): spec for spec in specs}
-    if not (workspace.space or reclaim):
-        for key, item in now.items.items():
-            if item.get("in_space_file"):
-                listed.pop(key, None)
+def outcome_of(workspace: Workspace, now: State, items: Iterable[Desired], prune: bool) -> Outcome:
+    listed = {item.key: item for item in items}
     own = now.connections.get(now.caller["connection"], {})
 
     def divide(
@@ -59,16 +66,19 @@ def outcome_of(workspace: Workspace, now: State, prune: bool, reclaim: bool = Fa
         goes = {
             key: thing
             for key, thing in unlisted.items()
-            if prune and _owns(workspace, thing) and key != spared
+            if prune and thing[owner_of(workspace)] and key != spared
         }
         return {key: thing for key, thing in unlisted.items() if key not in goes}, goes
 
-    stays, goes = State(now.caller), State(now.caller)
+    stays, goes = replace(now), replace(now)
     stays.teams, goes.teams = divide(now.teams, set(workspace.teams))
     # Removing its member would end the Connection that runs the apply, as surely as revoking it.
     users = {member.user for member in workspace.members}
     stays.members, goes.members = divide(now.members, users, own.get("user"))
-    stays.items, goes.items = divide(now.items, set(listed))
+    matched = {stored_key(item.old) for item in listed.values() if item.old}
+    stays.items, goes.items = divide(now.items, matched)
     names = {connection.name for connection in workspace.connections}
     stays.connections, goes.connections = divide(now.connections, names, own.get("name"))
-    return Outcome(workspace, listed, stays, goes)
+    members = {user: each["teams"] for user, each in stays.members.items()}
+    members |= {member.user: member.teams for member in workspace.members}
+    return Outcome(workspace, listed, stays, goes, members)

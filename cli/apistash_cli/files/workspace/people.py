@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from apistash.models.specs import ConnectionSpec, MemberSpec
+from apistash_cli.files.breaks import LOSES_ROLE
+from apistash_cli.files.change import Action, Change
+from apistash_cli.files.state import State
 from apistash_cli.files.workspace import sign_in
-from apistash_cli.files.workspace.change import Change, put
 from apistash_cli.files.workspace.outcome import Outcome, label_of
-from apistash_cli.files.workspace.state import State
 from apistash_cli.remote.api import Json
 
 
@@ -70,4 +71,19 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
     fields = [each for each in wanted if wanted[each] != old[each]]
     if old["assignment_deleted"] and "assignment" not in fields:
         fields.append("assignment")
-    yield from put("connection", name, "connections/update", request | account, old, fields)
+    had_role = old["assignment"] and old["state"] == "active" and not old["assignment_problems"]
+    for change in put("connection", name, "connections/update", request | account, old, fields):
+        # The server would judge this without the teams and Agents that come before it.
+        if fields and had_role and not outcome.has_role(spec):
+            told = "It loses its assigned role:"
+            change.breaks.append({"kind": LOSES_ROLE, "message": told, "names": [name], "more": 0})
+        yield change
+
+
+def put(
+    kind: str, name: str, operation: str, request: Json, old: Json | None, fields: list[str]
+) -> Iterator[Change]:
+    """The change, if any, that makes a thing as the file says and marks it as the file's."""
+    if old is None or fields or not old["managed"]:
+        action: Action = "create" if old is None else "update" if fields else "adopt"
+        yield Change(action, kind, name, operation, request | {"managed": True}, fields)

@@ -1,30 +1,24 @@
-"""Works out the changes that make an account match a file, in an order that can be resumed."""
+"""Plans a whole workspace file: its content by the one planner, and the account around it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from functools import partial
 
-from apistash_cli.commands.content.save_options import Saving
+from apistash.models.kinds import KINDS
+from apistash_cli.files.breaks import add_breaks
+from apistash_cli.files.change import Action, Change
+from apistash_cli.files.plan import Plan, Planner
+from apistash_cli.files.state import State
 from apistash_cli.files.walk import OURS
 from apistash_cli.files.workspace import people, sign_in
-from apistash_cli.files.workspace.change import Action, Change
 from apistash_cli.files.workspace.checks import Checks
-from apistash_cli.files.workspace.content import content_changes
-from apistash_cli.files.workspace.items import Items
-from apistash_cli.files.workspace.outcome import Outcome, outcome_of
+from apistash_cli.files.workspace.content import desired_in
+from apistash_cli.files.workspace.group_teams import sync_teams
+from apistash_cli.files.workspace.model import Workspace
+from apistash_cli.files.workspace.outcome import Outcome, outcome_of, owner_of
 from apistash_cli.files.workspace.reader import WorkspaceFile
-from apistash_cli.files.workspace.state import State, read_space, read_state
-from apistash_cli.remote.api import Api, Json
-
-
-@dataclass(frozen=True)
-class Plan:
-    changes: list[Change]
-    warnings: list[str]
-    # As those of `Items`.
-    waiting: list[Change] = field(default_factory=list)
-    records: list[Change] = field(default_factory=list)
-    # The key that planned it cannot carry it out.
-    only_plans: bool = False
+from apistash_cli.files.workspace.spaces import require_rights
+from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.remote.review import Saving
 
 
 def plan(
@@ -36,40 +30,69 @@ def plan(
     saving: Saving | None = None,
     with_texts: bool = False,
 ) -> Plan:
+    """The changes are in an order that a second run can resume."""
     workspace = file.workspace
-    now = read_space(api, workspace) if workspace.space else read_state(api, workspace.account)
-    outcome = outcome_of(workspace, now, prune, reclaim)
+    now = read_state(api, workspace)
+    items = desired_in(file, now, prune=prune, reclaim=reclaim)
+    outcome = outcome_of(workspace, now, items.values(), prune)
     checks = Checks(outcome, now, file.name_of)
     if errors := list(checks.errors()):
         raise file.failure(errors)
-    items = Items(api, outcome, now, saving or Saving(), with_texts)
-    content = list(items.changes(content_changes(api, file, outcome, now)))
-    changes = list(_Planner(outcome, now, content).changes())
+    planner = Planner(now, "apply", saving or Saving(), owner_of(workspace), with_texts)
+    made = planner.plan(list(items.values()), outcome.goes.items.values())
+    if made.refused:
+        raise file.failure([(at, made.refused[i]) for at, i in items.items() if i in made.refused])
+    if not workspace.space:
+        made.changes = list(_Account(outcome, now).around(made.changes))
     # Last, as they may take away the rights that the other changes need.
-    own = [("member", now.caller.get("user")), ("connection", now.caller["connection"])]
-    changes.sort(key=lambda c: (c.kind, c.name) in own and c.action != "create")
+    own = [("member", now.caller["user"]), ("connection", now.caller["connection"])]
+    made.changes.sort(key=lambda c: (c.kind, c.name) in own and c.action != "create")
+    add_breaks(now, made.changes)
     of_files = ((at, told) for at, pointed in file.pointed.items() for told in pointed.warnings())
-    warnings = [file.told(each) for each in (*of_files, *checks.warnings())]
+    made.warnings = [file.told(each) for each in (*of_files, *checks.warnings())]
     left_out = file.entries.reach.left_out.items()
-    warnings += (f"{path} is left out: {why}" for path, why in left_out if why != OURS)
-    return Plan(changes, warnings, items.waiting, items.records, bool(now.caller["plans"]))
+    made.warnings += (f"{path} is left out: {why}" for path, why in left_out if why != OURS)
+    return made
 
 
-class _Planner:
-    def __init__(self, outcome: Outcome, now: State, content: list[Change]) -> None:
+def read_state(api: Api, file: Workspace, *, content_only: bool = False) -> State:
+    now, slug = State.of(api, file.account), file.account
+    require_rights(now.caller, file.space)
+    if not (now.only_plans or content_only):
+        try:
+            now.account = api.admin("accounts/get", account=slug)
+        except Refused as refused:
+            if refused.code != "not_found" or file.space:
+                raise
+            now.exists = False
+            return now
+    now.read_items(KINDS, file.space)
+    if not (file.space or content_only):
+        now.teams = {each["name"]: each for each in api.pages("teams/list", account=slug)}
+        now.members = {each["user"]: each for each in api.pages("members/list", account=slug)}
+        now.connections = {c["name"]: c for c in api.pages("connections/list", account=slug)}
+        now.sign_in = api.admin("sign_in/get", account=slug)
+    return now
+
+
+class _Account:
+    def __init__(self, outcome: Outcome, now: State) -> None:
         self._outcome, self._now, self._file = outcome, now, outcome.workspace
-        self._content = content
 
-    def changes(self) -> Iterator[Change]:
-        if self._file.space:
-            yield from (*self._removals(), *self._content)
-            return
+    def around(self, content: list[Change]) -> Iterator[Change]:
+        goes = self._outcome.goes
         yield from self._account()
         yield from self._hosts()
         # Removals come first, since they make room in the plan.
-        yield from self._removals()
+        for name in goes.connections:
+            yield self._change("delete", "connection", name, "connections/revoke", name=name)
+        yield from (change for change in content if change.action == "delete")
+        for user in goes.members:
+            yield self._change("delete", "member", user, "members/delete", user=user)
+        for name in goes.teams:
+            yield self._change("delete", "team", name, "teams/delete", name=name)
         yield from people.teams_and_members(self._outcome, self._now)
-        yield from self._content
+        yield from (change for change in content if change.action != "delete")
         yield from people.review(self._outcome, self._now)
         yield from self._sign_in()
         yield from people.connections(self._outcome, self._now)
@@ -112,18 +135,7 @@ class _Planner:
         if settings and (fields := sign_in.differing(settings, self._now)):
             name = self._file.account
             change = self._change("update", "sign_in", name, "sign_in/put", sign_in=settings)
-            yield replace(change, fields=fields)
-
-    def _removals(self) -> Iterator[Change]:
-        goes = self._outcome.goes
-        for name in goes.connections:
-            yield self._change("delete", "connection", name, "connections/revoke", name=name)
-        for type, space, name in goes.items:
-            shown = f"{space}/{name}"
-            yield self._change(
-                "delete", type[:-1], shown, "content/delete", type=type, space=space, name=name
-            )
-        for user in goes.members:
-            yield self._change("delete", "member", user, "members/delete", user=user)
-        for name in goes.teams:
-            yield self._change("delete", "team", name, "teams/delete", name=name)
+            change.fields = fields
+            if settings.get("groups"):
+                change.then = partial(sync_teams, account=name)
+            yield change

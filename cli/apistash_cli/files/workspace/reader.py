@@ -26,7 +26,6 @@ from apistash_cli.text.yaml_tree import BadYaml, Position, Tree
 
 Problem = tuple[Place, str]
 
-MAX_FILE_BYTES = 200 * 1024 * 1024
 MAX_PROBLEMS_SHOWN = 20
 
 _ENTRIES_AT_ONCE = 100
@@ -75,7 +74,7 @@ def read_workspace(path: Path, space: str | None = None) -> WorkspaceFile:
         except Failure as failure:
             raise Failure(f"{path}: {failure}") from None
     try:
-        tree = _parse(path, read_text(path, MAX_FILE_BYTES))
+        tree = _parse(path, read_text(path, yaml_tree.MAX_FILE_BYTES))
     except MemoryError:
         raise Failure(f"{path}: too large for this machine's memory") from None
     if not isinstance(tree.data, dict):

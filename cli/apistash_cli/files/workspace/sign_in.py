@@ -2,9 +2,9 @@
 
 from apistash.models.sign_in_spec import SignInSpec
 from apistash.models.specs import MemberSpec
+from apistash_cli.files.state import State
 from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.files.workspace.outcome import label_of
-from apistash_cli.files.workspace.state import State
 from apistash_cli.remote.api import Json
 
 

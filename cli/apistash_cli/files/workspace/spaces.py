@@ -38,11 +38,11 @@ def strays(workspace: Workspace) -> Iterator[Problem]:
 
 def require_rights(caller: Json, space: str | None) -> None:
     """Says at once whose file a key may not apply. The server would refuse only part of the way."""
-    if plans := caller.get("plans"):
+    if plans := caller["plans"]:
         allowed, who = plans, "This key can only plan"
     elif caller["role"] == "member":
         allowed = [
-            *(f"team:{team}" for team in caller.get("maintains", ())),
+            *(f"team:{team}" for team in caller["maintains"]),
             f"user:{caller['user']}",
         ]
         who = "You are no admin"

@@ -26,6 +26,8 @@ def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
     # A command logs a `configure` when it finds that the file has caught up with a rollback.
     caught_up = not log or any(entry.action.endswith(".configure") for entry in log)
     base = _base(head, live, request, caught_up)
+    if request.pushed:
+        base = _stale_copy(session, head, live, request.digest) or base
     edits = islice(chain(_rollback(head, log), _saves(session, head, live, base)), MAX_EDITS)
     return m.Drift(
         base=base,
@@ -42,8 +44,23 @@ def _base(head: Head, live: list[Version], request: m.FindDrift, caught_up: bool
     if given == head.digest:
         return head.active if caught_up else max(head.active, pulled)
     # If the item remembers no digest, a version's note says that it came from a file.
-    found = (v.number for v in live if (v.digest == given if given else v.note in _FROM_FILES))
+    found = (v.number for v in live if (v.digest == given if given else _is_from_file(v)))
     return max(next(found, 0), pulled)
+
+
+def _stale_copy(session: AdminSession, head: Head, live: list[Version], digest: str) -> int:
+    """The old version that a file still is, unless the caller themselves pushed all later ones.
+
+    Then the file is their way of going back. Otherwise it is a checkout that is behind.
+    """
+    same = next((each.number for each in live if each.digest == digest), head.active)
+    later = (each for each in live if same < each.number <= head.active)
+    me = session.principal.person
+    return 0 if all(each.by == me and _is_from_file(each) for each in later) else same
+
+
+def _is_from_file(version: Version) -> bool:
+    return version.note.partition(":")[0] in _FROM_FILES
 
 
 def _saves(session: AdminSession, head: Head, live: list[Version], base: int) -> Iterator[m.Edit]:

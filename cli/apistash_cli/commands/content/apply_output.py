@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from apistash_cli.commands.confirm import consequence_in_words
 from apistash_cli.commands.content.diff_output import print_differences
-from apistash_cli.files.workspace.change import Change
-from apistash_cli.files.workspace.drift import told
+from apistash_cli.files.change import Change
+from apistash_cli.files.drift import told
 from apistash_cli.system import output
 
 _MARKS = {
     "create": ("+", "green"),
     "update": ("~", "yellow"),
+    "rename": (">", "yellow"),
     "adopt": ("=", "cyan"),
     "delete": ("-", "red"),
 }
@@ -49,10 +51,15 @@ def _print(change: Change) -> None:
     mark, style = _MARKS[change.action]
     marked = (f"-{each} removed" if each in change.removed else each for each in change.fields)
     line = f"{mark} {change.action:<6} {change.kind:<10} {change.name}"
-    line += f" ({', '.join(marked)})" if change.fields else ""
+    if details := [*([f"was {change.was}"] if change.was else []), *marked]:
+        line += f" ({', '.join(details)})"
     if change.proposal or change.proposes:
         line += f"  proposal {change.proposal}" if change.proposal else "  as a proposal"
     output.say(line, style)
+    if change.reason:
+        output.say(f"    {change.reason}", "dim")
+    for each in (*change.warnings, *map(consequence_in_words, change.breaks)):
+        output.say(f"    {each}", "red")
     for edit in change.overwrites:
         output.say(f"    overwrites a change that is not in the file: {told(edit)}", "red")
     if change.differences:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from apistash.analysis.line_diff import Differ
 from apistash.services.content.models.diff import text_in
-from apistash_cli.files.workspace.reader import MAX_FILE_BYTES
 from apistash_cli.system.disk import read_bytes, replacing, text_of
 from apistash_cli.system.failure import Failure
+from apistash_cli.text.yaml_tree import MAX_FILE_BYTES
 
 
 class Content(NamedTuple):

@@ -5,7 +5,8 @@ from pathlib import Path
 from apistash.analysis import line_merge
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.services.content.models.diff import text_in
-from apistash_cli.files.pull.drafts import Content, Drafts
+from apistash_cli.files.differences import skill_of
+from apistash_cli.files.drafts import Content, Drafts
 from apistash_cli.files.read.source import Source
 from apistash_cli.remote import skill_files
 from apistash_cli.remote.api import Api, Json
@@ -24,7 +25,7 @@ def pull_skill(
     overwrite: bool,
 ) -> list[str]:
     """`sides` are the base and the active version. Returns the paths that clash, if any do."""
-    skill = {key: where[key] for key in ("account", "space", "name")}
+    skill = skill_of(where)
     (base_number, base_json), (number, stored) = sides
     base, ours, theirs = (
         {file.path: file for file in Skill.parse(each).files}

@@ -6,31 +6,40 @@ from apistash.analysis.tokens import agent_tokens, estimate_tokens
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.rule import Rule
 from apistash.models.definitions.skill import Skill
-from apistash_cli.files.push.store import Stored
+from apistash_cli.files.change import Change
+from apistash_cli.files.desired import Desired
 from apistash_cli.files.read.find import Found
-from apistash_cli.files.read.identify import Placed
 from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 
+_WORDS = {"create": "new", "update": "updated", "rename": "renamed"}
 _MARKS = {
     "new": ("+", "green"),
     "updated": ("~", "yellow"),
+    "renamed": (">", "yellow"),
     "proposed": ("?", "cyan"),
     "unchanged": ("=", "dim"),
 }
 _SKIPPED_SHOWN = 10
 
 
-def entry_for(stored: Stored, in_full: bool) -> Json:
-    file, source, content = stored.file, stored.file.source, stored.file.source.definition
-    entry = {"path": str(source.path), "name": file.name, "version": stored.version}
-    entry |= {"type": source.type, "space": file.space, "change": file.change}
-    if stored.proposal:
-        entry |= {"change": "proposed", "proposal": stored.proposal}
+def entry_for(item: Desired, change: Change | None, in_full: bool) -> Json:
+    source, content, old = item.source, item.definition, item.old
+    assert source is not None
+    version = old["version"] if old else 1
+    if change:
+        version = change.version or (
+            old["latest_version"] + 1 if old and change.fields else version
+        )
+    entry: Json = {"path": str(source.path), "name": item.key[2], "version": version}
+    entry |= {"type": item.type, "space": item.space, "change": "unchanged"}
+    if change:
+        entry["change"] = "proposed" if change.proposal else _WORDS[change.action]
+        entry |= {k: v for k, v in change.as_json().items() if k in ("proposal", "was", "reason")}
     if isinstance(content, Rule):
         entry |= {"globs": content.globs, "load_when": content.load_when, "agents": content.agents}
     if isinstance(content, Skill):
-        entry |= {"files": len(content.files), "files_sent": stored.files_sent}
+        entry |= {"files": len(content.files), "files_sent": change.files_sent if change else 0}
     if in_full and isinstance(content, Agent):
         before, after = (agent_tokens(a).at_start for a in (source.unsplit or content, content))
         entry["estimated_tokens_at_start"] = {"before": before, "after": after}
@@ -42,20 +51,13 @@ def entry_for(stored: Stored, in_full: bool) -> Json:
     return entry
 
 
-def warn(files: list[Placed], found: Found) -> None:
-    for file in files:
-        for warning in file.source.warnings:
-            output.warn(f"{file.source.path}: {warning}.")
-        if file.gave_way:
-            output.warn(
-                f"{file.source.path}: the name '{file.source.name}' is taken, so this is "
-                f"'{file.name}'. If both are one thing, delete the copy and pass --overwrite."
-            )
-    agents = (file.source.definition for file in files)
+def warn(items: list[Desired]) -> None:
+    for source in (item.source for item in items if item.source):
+        for warning in source.warnings:
+            output.warn(f"{source.path}: {warning}.")
+    agents = (item.definition for item in items)
     if any({"tools", "model"} & a.front_matter.keys() for a in agents if isinstance(a, Agent)):
         output.note("Settings such as tools and model are kept for export and sync, not for MCP.")
-    for each in found.failed:
-        output.note(f"failed: {each['path']}: {each['reason']}", "red")
 
 
 def show(entries: list[Json], found: Found, dry_run: bool) -> None:
@@ -64,7 +66,9 @@ def show(entries: list[Json], found: Found, dry_run: bool) -> None:
         place = f"{each['space']}/" if ":" in each["space"] else ""
         saved = f"proposal {each['proposal']}" if "proposal" in each else f"v{each['version']}"
         line = f"{mark} {place}{each['name']}{_what(each)}  {saved}  {each['path']}"
-        output.say(line, style)
+        output.say(line + (f"  (was {each['was']})" if "was" in each else ""), style)
+        if "reason" in each:
+            output.say(f"    {each['reason']}", "dim")
         _show_components(each)
     for each in found.skipped[:_SKIPPED_SHOWN]:
         output.say(f"  skipped {each['path']}: {each['reason']}", "dim")

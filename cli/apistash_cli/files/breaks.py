@@ -1,0 +1,49 @@
+"""Asks the server what a plan's changes break, such as a Connection's role."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from apistash_cli.files.change import Change
+from apistash_cli.files.state import State
+from apistash_cli.remote.api import Json, Refused
+
+LOSES_ROLE = "loses role"
+# The other consequences only repeat the change, or speak of the file that asks for it.
+_WORTH_SAYING = (LOSES_ROLE, "changes rules", "breaks tool", "ends access")
+
+
+def add_breaks(now: State, changes: list[Change]) -> None:
+    """The server judges each change by itself, so what the plan itself mends is taken out."""
+    if now.only_plans or not now.exists:
+        return
+    connections = (change for change in changes if change.kind == "connection")
+    mended = {c.name for c in connections if c.action == "delete" or "assignment" in c.fields}
+    for change in changes:
+        for operation, request in _questions(change):
+            # What is refused here is refused again, with its cause, when it is made.
+            with suppress(Refused):
+                asked = {"account": now.slug, "operation": operation, "request": request}
+                for each in now.api.admin("impact", **asked)["consequences"]:
+                    names = [name for name in each["names"] if name not in mended]
+                    remains = names or each["more"] or not each["names"]
+                    if each["kind"] in _WORTH_SAYING and remains:
+                        change.breaks.append(each | {"names": names})
+
+
+def take_roles(changes: list[Change]) -> list[Change]:
+    return [c for c in changes if any(each["kind"] == LOSES_ROLE for each in c.breaks)]
+
+
+def _questions(change: Change) -> Iterator[tuple[str, Json]]:
+    request, item = change.request, change.item
+    if change.rename:
+        yield "content/rename", change.rename
+    if item and item.old and item.exposed is False and "exposed" in change.fields:
+        where = {key: item.old[key] for key in ("type", "space", "name")}
+        yield "content/expose", where | {"exposed": False}
+    if change.operation in ("teams/delete", "members/delete"):
+        yield change.operation, request | {"with_content": True}  # which is pruned before it
+    elif (change.action == "delete" and change.kind != "connection") or (
+        change.operation == "members/put" and "teams" in change.fields
+    ):
+        yield change.operation, request

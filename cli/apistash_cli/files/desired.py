@@ -1,0 +1,75 @@
+"""An item as files say that it should be. `push`, `apply` and `resources upload` all make these."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from apistash.models.definitions.base import Definition
+from apistash.models.kinds import KINDS, ContentType
+from apistash_cli.files.read.location import repository_of
+from apistash_cli.files.read.source import Source
+from apistash_cli.remote.api import Json
+
+ItemKey = tuple[ContentType, str, str]
+
+
+@dataclass(eq=False)
+class Desired:
+    type: ContentType
+    space: str
+    # The name that its file gives.
+    name: str
+    definition: Definition
+    # The file that it was read from. An entry that is written out in a workspace has none.
+    source: Source | None = None
+    # None leaves an old item as it is, and exposes a new one.
+    exposed: bool | None = None
+    # The stored item that it stands for, once they have been matched.
+    old: Json | None = None
+    # Set if it goes by another name on the server, because its own was taken or was changed there.
+    alias: str = ""
+
+    @property
+    def key(self) -> ItemKey:
+        return self.type, self.space, self.alias or self.name
+
+    @property
+    def label(self) -> str:
+        return f"{self.space}/{self.alias or self.name}"
+
+    @property
+    def is_renamed(self) -> bool:
+        return self.old is not None and self.old["name"] != self.key[2]
+
+    @property
+    def blobs(self) -> dict[str, Path]:
+        return self.source.blobs if self.source else {}
+
+    @property
+    def word(self) -> str:
+        return KINDS[self.type].word
+
+    @cached_property
+    def origin(self) -> str:
+        return origin_of(self.source.path) if self.source else ""
+
+    def has_moved_from(self, origin: str) -> bool:
+        """Whether another file that this machine could hold, in the same repository, is gone."""
+        if not (self.source and origin) or origin == self.origin:
+            return False
+        if (path := Path(origin.replace("~/", f"{Path.home()}/", 1))).is_absolute():
+            return not path.exists()
+        root = repository_of(self.source.path.resolve())
+        return bool(root and path.parts[0] == root.name and not (root.parent / path).exists())
+
+
+def origin_of(path: Path) -> str:
+    """What an item remembers of its file. It is the same in each checkout of a repository."""
+    path = path.resolve()
+    if root := repository_of(path):
+        return path.relative_to(root.parent).as_posix()[-1024:]
+    return path.as_posix().replace(f"{Path.home().as_posix()}/", "~/", 1)[-1024:]
+
+
+def stored_key(item: Json) -> ItemKey:
+    return item["type"], item["space"], item["name"]

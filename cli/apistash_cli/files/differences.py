@@ -1,0 +1,57 @@
+"""The text that a change replaces, and the text that it brings. A Skill's is in its files."""
+
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.services.content.models.diff import differences
+from apistash.services.content.models.items import Difference
+from apistash_cli.files.desired import Desired, stored_key
+from apistash_cli.files.state import State
+from apistash_cli.remote import skill_files
+from apistash_cli.remote.api import Json
+
+
+def texts_that_change(now: State, item: Desired, old: Definition | None) -> list[Json]:
+    """As `content/diff` gives them."""
+    new = item.definition
+    if not isinstance(new, Skill):
+        found = differences(old.as_json() if old else {}, new.as_json())
+        return [each.model_dump() for each in found if old or each.new not in ("[]", "{}")]
+    before = with_texts(_files(old), stored_files(now, item, old))
+    found = differences(before, with_texts(new.files, changed_files(item, old)))
+    return [each.model_dump() for each in found if is_worth_showing(each)]
+
+
+def changed_files(item: Desired, old: Definition | None) -> dict[str, bytes]:
+    """The files on the disk that the stored version lacks, by path."""
+    before = set(_files(old))
+    new = (file for file in _files(item.definition) if file not in before)
+    return {file.path: skill_files.unchanged(item.blobs[file.sha256], file.sha256) for file in new}
+
+
+def stored_files(now: State, item: Desired, old: Definition | None) -> dict[str, bytes]:
+    """The stored version's files that the disk lacks, by path."""
+    if item.old is None:
+        return {}
+    kept, skill = set(_files(item.definition)), skill_of(now.where(stored_key(item.old)))
+    gone = [file for file in _files(old) if file not in kept]
+    return skill_files.fetch(now.api, skill, item.old["version"], gone)
+
+
+def skill_of(where: Json) -> Json:
+    return {key: where[key] for key in ("account", "space", "name")}
+
+
+def is_worth_showing(found: Difference) -> bool:
+    """That a file comes or goes is said once, with its content."""
+    if found.field == "executable":
+        return found.change == "changed" or found.new == "true"
+    return found.field == "content"
+
+
+def with_texts(files: list[SkillFile], contents: dict[str, bytes]) -> Json:
+    texts = {f.path: skill_files.as_text(f, contents[f.path]) for f in files if f.path in contents}
+    return {"files": [file.model_dump() | {"text": texts.get(file.path)} for file in files]}
+
+
+def _files(definition: Definition | None) -> list[SkillFile]:
+    return definition.files if isinstance(definition, Skill) else []

@@ -1,0 +1,216 @@
+"""The planner: compares desired items with the server's, and works out the requests.
+
+Every command that stores files comes through here, so each check is made in one place.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from apistash.analysis.credentials import require_none, texts_of
+from apistash.models.definitions.agent import Agent
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.rule import Rule
+from apistash.models.errors import Place, Refusal
+from apistash.models.kinds import KINDS
+from apistash.services.content.models.diff import differences
+from apistash_cli.files import drift
+from apistash_cli.files.change import Action, Change
+from apistash_cli.files.desired import Desired, ItemKey, stored_key
+from apistash_cli.files.differences import changed_files, stored_files, texts_that_change
+from apistash_cli.files.state import State
+from apistash_cli.remote.api import Json
+from apistash_cli.remote.review import Saving
+from apistash_cli.remote.skill_files import Unreadable
+from apistash_cli.system import output
+
+
+@dataclass
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    # Changes that an open proposal holds already, and so are not made again.
+    waiting: list[Change] = field(default_factory=list)
+    # Requests that only note which file gives an item, or that it has caught up, as after `pull`.
+    records: list[Change] = field(default_factory=list)
+    # The items that cannot be stored, each with the cause.
+    refused: dict[Desired, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    # The key that planned it cannot carry it out.
+    only_plans: bool = False
+
+    @property
+    def drifted(self) -> list[Change]:
+        return [change for change in self.changes if change.overwrites]
+
+
+@dataclass
+class Planner:
+    now: State
+    # It goes in each version's note.
+    command: Literal["apply", "push", "upload"]
+    saving: Saving = field(default_factory=Saving)
+    # For a workspace file: the flag of the items that it owns, `managed` or `in_space_file`.
+    owner: str = ""
+    with_texts: bool = False
+
+    def plan(self, items: list[Desired], pruned: Iterable[Json] = ()) -> Plan:
+        """`items` have been matched. What makes room in the account's limits comes first."""
+        plan, growing = Plan(only_plans=self.now.only_plans), list[Change]()
+        for old in pruned:
+            self._delete(old, plan)
+        for item in output.progress(items, "Comparing"):
+            try:
+                differs = item.old and item.old["digest"] != item.definition.digest()
+                stored = self.now.definition(item.old) if item.old and differs else None
+                first = plan.changes if stored and _shrinks(stored, item.definition) else growing
+                first += self._save(item, stored, plan)
+            except (Refusal, Unreadable) as problem:
+                plan.refused[item] = str(problem)
+        plan.changes += growing
+        return plan
+
+    def _delete(self, old: Json, plan: Plan) -> None:
+        key = stored_key(old)
+        request = self.now.where(key) | {"id": old["id"], "managed": True, "note": self.command}
+        request |= self.saving.asked
+        change = Change("delete", KINDS[key[0]].word, "/".join(key[1:]), "content/delete", request)
+        change.proposes = self._proposes(old["space"])
+        if change.proposes:
+            change.proposal = next((p["id"] for p in self._open(key) if p["deletes"]), None)
+        (plan.waiting if change.proposal else plan.changes).append(change)
+
+    def _save(self, item: Desired, stored: Definition | None, plan: Plan) -> list[Change]:
+        """`stored` is the active version, if that is not what the file gives."""
+        old, is_new_text = item.old, item.old is None or stored is not None
+        change = self._put(item, "create" if old is None else "update", item.definition)
+        if is_new_text:
+            self._refuse_credentials(item, stored)
+            change.proposes = self._proposes(item.space)
+            if self.with_texts:
+                change.differences = texts_that_change(self.now, item, stored)
+        if old is None:
+            return self._unless_proposed(change, plan)
+        if stored:
+            _describe(change, item, stored)
+        if item.exposed not in (None, old["exposed"]):
+            change.fields.append("exposed")
+        is_adopted = bool(self.owner and not old[self.owner])
+        if item.is_renamed:
+            change.action, change.was = "rename", old["name"]
+            change.rename = self._rename(item, old)
+        elif not change.fields:
+            change.action = "adopt"
+            if not is_adopted:
+                plan.records += [change] if self._is_behind(item, old) else []
+                return []
+        changes = self._unless_proposed(change, plan)
+        if changes:
+            change.overwrites = drift.undone_by(self.now, item, stored, pushed=not self.owner)
+        if stored and change.proposes and is_adopted:
+            # At once, or the other file could prune the item while its proposal waits.
+            changes.insert(0, adoption := self._put(item, "adopt", stored))
+            adoption.request.pop("exposed", None)
+        return changes
+
+    def _put(self, item: Desired, action: Action, definition: Definition) -> Change:
+        """It is refused if the item has changed since it was compared."""
+        request = self.now.where(item.key) | self._file_of(item) | self.saving.asked
+        request |= {"definition": definition.as_json(), "note": self.command}
+        request["expected_version"] = item.old["version"] if item.old else 0
+        if item.exposed is not None:
+            request["exposed"] = item.exposed
+        if self.owner:
+            request |= {"managed": True, self.owner: True}
+        return Change(action, item.word, item.label, "content/put", request, item=item)
+
+    def _rename(self, item: Desired, old: Json) -> Json:
+        known = {"id": old["id"], "expected_version": old["version"], "new_name": item.key[2]}
+        return self.now.where(stored_key(old)) | known | self._file_of(item)
+
+    def _file_of(self, item: Desired) -> Json:
+        """What the item is to remember. An exported copy does not displace the original file."""
+        is_copy = item.source and item.source.native and item.old and item.old["source"]
+        if is_copy and item.old and not item.has_moved_from(item.old["source"]):
+            return {"source_name": item.name}
+        return {"source_name": item.name} | ({"source": item.origin} if item.origin else {})
+
+    def _is_behind(self, item: Desired, old: Json) -> bool:
+        """Whether an item that equals its file remembers another text, place or name of it."""
+        if item.has_moved_from(old["source"]):
+            return True
+        if self.owner:
+            return old["applied"] not in ("", old["digest"])
+        return bool(old["source"] == item.origin and old["source_digest"] != old["digest"])
+
+    def _refuse_credentials(self, item: Desired, stored: Definition | None) -> None:
+        """The server would too, but part of the way through, and after they were sent to it."""
+
+        def new() -> Iterator[tuple[Place, str]]:
+            yield from texts_of(changed_files(item, stored))
+            yield from texts_of(item.definition.as_json())
+
+        def known() -> Iterator[tuple[Place, str]]:
+            if stored:
+                yield from texts_of(stored.as_json())
+                yield from texts_of(stored_files(self.now, item, stored))
+
+        require_none(new(), known())
+
+    def _proposes(self, space: str) -> bool:
+        """Only an admin key's `apply` skips review. An agent could run a login."""
+        caller = self.now.caller
+        is_trusted = self.owner and caller["role"] != "member" and caller["login"] != "command"
+        return self.saving.propose or (
+            not (is_trusted or self.saving.bypass) and space in self.now.review
+        )
+
+    def _unless_proposed(self, change: Change, plan: Plan) -> list[Change]:
+        """Looks for an open proposal of exactly what the file gives, whoever made it."""
+        if change.proposes and change.item and not change.rename:
+            for each in self._open(change.item.key):
+                found = self.now.api.admin(
+                    "proposals/get", account=self.now.slug, proposal=each["id"]
+                )
+                if not each["deletes"] and found["definition"] == change.request["definition"]:
+                    change.proposal = each["id"]
+                    plan.waiting.append(change)
+                    return []
+        return [change]
+
+    def _open(self, key: ItemKey) -> list[Json]:
+        return [each for each in self._proposals if stored_key(each) == key]
+
+    @cached_property
+    def _proposals(self) -> list[Json]:
+        """Those that could be published as they are."""
+        if self.now.only_plans or not self.now.exists:
+            return []
+        found = self.now.api.pages("proposals/list", account=self.now.slug)
+        return [each for each in found if not each["outdated"]]
+
+
+def _describe(change: Change, item: Desired, stored: Definition) -> None:
+    found = differences(stored.as_json(), item.definition.as_json())
+    change.fields = list(dict.fromkeys(d.component or d.field for d in found)) or ["content"]
+    # A component is known by its key, and a file by its path.
+    change.removed = [d.old for d in found if d.change == "removed" and d.field in ("key", "path")]
+    # If the item remembers no name of its file, it was stored when files were read otherwise.
+    if item.source and item.source.reread and item.old and not item.old["source_name"]:
+        change.reason = item.source.reread
+        change.request["note"] = f"{change.request['note']}: {change.reason}"[:500]
+    is_plain = item.source and not (item.source.native or item.source.unsplit)
+    if is_plain and _conditional(stored) > _conditional(item.definition):
+        change.warnings.append("It loses conditional components. Was it made with --split?")
+
+
+def _conditional(definition: Definition) -> int:
+    parts = definition.components if isinstance(definition, Agent) else []
+    return sum(part.load_when is not None for part in parts)
+
+
+def _shrinks(old: Definition, new: Definition) -> bool:
+    """Whether it takes less of a limit than before."""
+    if isinstance(new, Rule):
+        return any(new.weights().get(what, 0) < weight for what, weight in old.weights().items())
+    return len(new.description.encode()) < len(old.description.encode())

@@ -1,0 +1,57 @@
+"""What an account holds now, as far as a plan needs to know."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from apistash.models.definitions.base import Definition
+from apistash.models.kinds import KINDS, ContentType
+from apistash_cli.files.desired import ItemKey, stored_key
+from apistash_cli.remote.api import Api, Json
+
+
+@dataclass
+class State:
+    api: Api
+    slug: str
+    caller: Json
+    items: dict[ItemKey, Json] = field(default_factory=dict)
+    # The rest is read only for a workspace file.
+    account: Json | None = None
+    teams: dict[str, Json] = field(default_factory=dict)
+    members: dict[str, Json] = field(default_factory=dict)
+    connections: dict[str, Json] = field(default_factory=dict)
+    sign_in: Json = field(default_factory=dict)
+    exists: bool = True
+
+    @classmethod
+    def of(cls, api: Api, slug: str) -> "State":
+        return cls(api, slug, api.admin("whoami"))
+
+    @property
+    def only_plans(self) -> bool:
+        """A plan-only key is told of the content alone."""
+        return bool(self.caller.get("plans"))
+
+    def read_items(self, types: Iterable[ContentType], space: str | None = None) -> None:
+        for type in types:
+            found = self.api.pages("content/list", account=self.slug, type=type, space=space)
+            self.items |= {stored_key(each): each for each in found}
+
+    @cached_property
+    def review(self) -> dict[str, int]:
+        """The approvals that each space with review needs."""
+        if self.only_plans or not self.exists:
+            return {}
+        spaces = self.api.admin("review/get", account=self.slug)["spaces"]
+        return {each["space"]: each["approvals"] for each in spaces}
+
+    def where(self, key: ItemKey) -> Json:
+        """How a request names an item."""
+        return {"account": self.slug, "type": key[0], "space": key[1], "name": key[2]}
+
+    def definition(self, item: Json) -> Definition:
+        """That of the version which was active when the item was listed."""
+        where = self.where(key := stored_key(item))
+        found = self.api.admin("content/get", version=item["version"], **where)
+        return KINDS[key[0]].definition.parse(found["definition"])
