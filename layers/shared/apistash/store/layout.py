@@ -156,6 +156,8 @@ def address_of(record: r.Record) -> Address:
             return operator()
         case r.Restore():
             return restore()
+        case r.SweepPlace():
+            return Address("access", "deployment", "sweep")
         case r.Key():
             return key(record.hash)
         case r.Pass():

@@ -130,9 +130,11 @@ class Listing:
         found = self._find(r.Version, (layout.version(*pair) for pair in wanted))
         return {(version.item_id, version.number): version for version in found}
 
-    def under(self, model: type[R], prefix: Address, after: str = "") -> Iterator[R]:
+    def under(
+        self, model: type[R], prefix: Address, after: str = "", page: int | None = None
+    ) -> Iterator[R]:
         """For the store's other modules. Use cases know no addresses."""
-        return self._list(model, prefix, after)
+        return self._list(model, prefix, after, page=page)
 
     def _list(
         self,

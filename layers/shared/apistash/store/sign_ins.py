@@ -86,6 +86,14 @@ def all_tickets(lists: Listing, account: str, kind: str = "") -> Iterator[s.Tick
     return lists.under(s.Ticket, _ticket(account, kind))
 
 
+def lapsing(account: str) -> dict[str, tuple[type[Record], Address]]:
+    """The lists in which the sweep looks for lapsed records."""
+    return {
+        "sign-ins": (s.SignIns, _sign_ins(account, "")),
+        "tickets": (s.Ticket, _ticket(account, "")),
+    }
+
+
 def remains(lists: Listing, account: str) -> Iterator[list[Address]]:
     """All that a deleted account leaves here, in the steps that a sweep takes."""
     for held in all_sign_ins(lists, account):

@@ -51,5 +51,5 @@ def scheduled_sweep(runtime: Runtime, context: object) -> Event:
     """Answers the template's schedule. API Gateway cannot send its event, so it needs no key."""
     with runtime.telemetry.call(getattr(context, "aws_request_id", "")) as notes:
         notes["tool"] = "sweep"
-        notes["swept"] = tidy(runtime.store, None, SCHEDULED_SWEEP_SECONDS)
+        notes["swept"] = tidy(runtime.store, None, SCHEDULED_SWEEP_SECONDS, scheduled=True)
         return {"swept": notes["swept"]}

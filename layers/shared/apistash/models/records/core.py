@@ -468,6 +468,17 @@ class Restore(Record):
     open_item: str = ""
 
 
+class SweepPlace(Record):
+    """Where the scheduled sweep goes on: in an account's list of one kind, past one record.
+
+    With every field empty it starts again. No backup holds it, as any place is as good as another.
+    """
+
+    account: str = ""
+    kind: str = ""
+    after: str = ""
+
+
 class Pass(Record):
     """Stands in for a key in a browser, and is worth nothing once that key is."""
 

@@ -1,6 +1,6 @@
 """Ends sign-ins: on request, and when they lapse. A Connection goes with its last one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -58,39 +58,25 @@ def end_all(
             pass
 
 
-def remove_lapsed(store: Store, account: r.Account) -> Iterator[None]:
-    """Removes what no longer works. It yields after each step, so that its caller can stop."""
-    lists, id = store.lists, account.tenant.id
-    if not (everything := list(sign_ins.all_sign_ins(lists, id))):
-        connections, members = set(), set()
-    else:
-        connections = {connection.id for connection in lists.connections(id)}
-        members = {member.space.id for member in lists.members(id)}
-    for held in everything:
-        orphaned = held.connection_id not in connections or held.member.id not in members
-        for family in held.families:
-            if orphaned or rules.expired(family.ends, r.now()):
-                _remove(store, account, held.connection_name, family)
-                yield
-    for ticket in sign_ins.all_tickets(lists, id):
-        if rules.expired(ticket.expires, r.now()):
-            transaction = store.transaction()
-            transaction.discard(ticket)
-            transaction.commit(None)
-            yield
+def remove_lapsed(store: Store, account: r.Account, listed: SignIns) -> bool:
+    """Removes those of a Connection's sign-ins that no longer work. Returns whether any went."""
 
-
-def _remove(store: Store, account: r.Account, name: str, family: Family) -> None:
-    def view(snapshot: Snapshot) -> SignIns | None:
-        """Looks again, since the lists were no snapshot."""
-        held = sign_ins.sign_ins(snapshot, account.tenant.id, name)
-        if held is None or family not in held.families:
+    def view(snapshot: Snapshot) -> tuple[SignIns, Family] | None:
+        """Looks again, since the list was no snapshot."""
+        held = sign_ins.sign_ins(snapshot, listed.account, listed.connection_name)
+        connection = snapshot.connection(listed.account, listed.connection_name)
+        member = snapshot.header(listed.member)
+        if held is None or held.member != listed.member:
             return None
-        owned = connection_of(snapshot, held) and snapshot.header(held.member)
-        return None if owned and not rules.expired(family.ends, snapshot.now) else held
+        owned = connection and connection.id == held.connection_id and member
+        lapsed = (f for f in held.families if not owned or rules.expired(f.ends, snapshot.now))
+        return (held, family) if (family := next(lapsed, None)) else None
 
-    if held := store.read(view):
-        transaction = store.transaction()
-        end(store, transaction, account, held, family)
-        with suppress(Stale):
+    removed = False
+    with suppress(Stale):  # the next round sees it again
+        while found := store.read(view):
+            transaction = store.transaction()
+            end(store, transaction, account, *found)
             transaction.commit(None)
+            removed = True
+    return removed
