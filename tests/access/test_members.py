@@ -223,12 +223,14 @@ def test_a_leavers_content_is_handed_to_a_team_with_its_history(world):
         moved += answer["moved"]
     assert {"agents/code-reviewer-2", "skills/a-2"} <= set(moved)
     world.admin("members/delete", user=DEV)
+    for type, name in (("agents", "code-reviewer-2"), ("skills", "a-2")):
+        world.admin("content/expose", type=type, space=TEAM, name=name, exposed=True)
     assert world.bootstrap(colleague)["agent"]["behavior"]["identity"] == "Second."
     assert not world.admin("connections/get", name=colleague)["assignment_deleted"]
     assert b"name: a-2" in read(world, colleague, "skill://~engineering/a-2/SKILL.md")
     about = {"type": "agents", "space": TEAM, "name": "code-reviewer-2"}
     actions = [entry["action"] for entry in world.admin("audit/list", about=about)["items"]]
-    assert (actions[0], actions[-1]) == ("agent.move", "agent.create")
+    assert (actions[1], actions[-1]) == ("agent.move", "agent.create")
 
 
 def test_a_joined_rule_shows_a_member_no_more_than_its_own_page(world, lead):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.every_form import ITEM, RULE, TEAM, furnished
-from tests.support.visitor import Visitor, form_in, words
+from tests.support.visitor import Visitor, words
 from tests.support.world import EVERYTHING, refused
 
 DEV = "dev@example.com"
@@ -55,9 +55,10 @@ def test_a_leaver_is_suspended_their_content_handed_over_and_they_are_resumed(wo
     assert "Its member is suspended" in operator.read("connection?name=assigned")
     assert "suspended" in operator.read("view-as?connection=assigned")
     asked = operator.send(operator.open(MEMBER, "hand_over"), team="engineering")
-    page = operator.confirm(asked, "hand_over")
+    operator.confirm(asked, "hand_over")
     assert len(world.admin("content/list", type="agents", space=TEAM)["items"]) == 5
-    operator.send(form_in(page, "resume"))
+    operator.send(operator.open(MEMBER, "resume"))
+    operator.send(operator.open(f"item?type=agents&space={TEAM}&name=scratch", "approve"))
     assert "engineering/scratch" in world.catalog("desk")
 
 

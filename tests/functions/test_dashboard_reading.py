@@ -130,7 +130,7 @@ def test_an_item_links_to_its_own_entries_with_exact_times_and_people(world, adm
     link = re.search(r'href="([^"]*/audit\?[^"]*)"', renamed.text)[1].replace("&amp;", "&")
     said = admin.read(link)
     assert re.findall(r"agent\.\w+", said) == ["agent.rename", "agent.update", "agent.create"]
-    assert re.search(r"dev@example.com as connection:administrator · [\d-]{10} [\d:]{8} UTC", said)
+    assert re.search(r"dev@example.com \(key administrator\) · [\d-]{10} [\d:]{8} UTC", said)
 
 
 @thorough

@@ -269,7 +269,12 @@ FORMS = {
         overtake=_taken("members/put", user="new@example.com"),
     ),
     "member's teams": Case(
-        f"member?user={WRITER}", "save", "member.update", {"teams": ["legal"]}, overtake=_member
+        f"member?user={WRITER}",
+        "save",
+        "member.update",
+        {"teams": ["legal"]},
+        warns="no team",
+        overtake=_member,
     ),
     "remove member": Case(
         f"member?user={WRITER}", "remove", "member.delete", warns="stranded", overtake=_member

@@ -32,7 +32,7 @@ def test_it_names_what_goes_with_a_team_or_member_and_changes_nothing(world):
     assert team["deletes"] == ["code-reviewer", "style", "a.md"]
     # `no-agents` is assigned the same Agent, and could not start as it before either.
     assert team["loses role"] == ["assigned"]
-    assert team["ends access"] == ["assigned", "no-agents", "pipeline", "writer"]
+    assert team["ends access"] == [DEV, "assigned", "no-agents", "pipeline", "writer"]
     member = impact(world, "members/delete", user=DEV, with_content=True)
     assert member["erases"] == ["scratch"]
     assert member["ends access"][0] == "administrator"
@@ -44,8 +44,9 @@ def test_it_names_what_goes_with_a_team_or_member_and_changes_nothing(world):
 
 def test_only_a_change_that_takes_a_role_away_is_reported(world):
     lost = {"loses role": ["assigned"]}
-    assert impact(world, "members/update", user=DEV, leave=["engineering"]) == lost
-    assert impact(world, "members/put", user=DEV, teams=["legal"]) == lost
+    left = lost | {"ends access": ["no-agents", "writer"]}
+    assert impact(world, "members/update", user=DEV, leave=["engineering"]) == left
+    assert impact(world, "members/put", user=DEV, teams=["legal"]) == left
     assert impact(world, "content/expose", exposed=False, **REVIEWER) == lost
     assert impact(world, "members/update", user=DEV, leave=["legal"]) == {}
     assert impact(world, "connections/update", name="assigned", teams=["engineering"]) == {}

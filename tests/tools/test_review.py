@@ -357,6 +357,7 @@ def test_private_versions_do_not_become_live_by_being_handed_over(team):
     for version in (1, 3):
         with refused("invalid_params"):
             team.admin("content/activate", "ann", version=version, **RULE)
+    team.admin("content/expose", "ann", exposed=True, **RULE)
     assert "Active." in rules_told(team)
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from tests.support.skills import put_skill
 from tests.support.visitor import Visitor, words
 
 TEAM, REVIEWER = "team:engineering", "engineering/code-reviewer"
@@ -98,3 +99,23 @@ def test_a_connections_pages_say_when_it_was_last_used(world, feed):
     feed.deliver()
     assert "Last used just now" in visitor.read("connection?name=assigned")
     assert "Last used just now" in visitor.read("connections?search=administrator")
+
+
+@pytest.mark.thorough
+def test_what_cannot_be_counted_is_not_called_unused(world, feed):
+    def listed(which):
+        feed.deliver()
+        return {
+            each["name"]: each["tokens"] for each in world.admin("usage/overview")["advice"][which]
+        }
+
+    world.put("everywhere", type="rules", globs=["**"], instructions="word " * 880)
+    put_skill(world, "pdf")
+    world.post(
+        "/v1/bootstrap", "assigned", {"primary_agent": True}, {"user-agent": "claude-code/2"}
+    )
+    assert ("everywhere" in listed("unused"), "pdf" in listed("unused")) == (False, True)
+    assert 1_050 < listed("uncounted")["everywhere"] < 1_150
+    world.post("/v1/bootstrap", "assigned", {"primary_agent": True}, {"user-agent": "codex/1"})
+    assert ("pdf" in listed("unused"), "pdf" in listed("uncounted")) == (False, True)
+    assert "everywhere" in Visitor(world).read("").partition("cannot be counted")[2]

@@ -139,3 +139,13 @@ def test_the_command_and_a_workspace_file_set_and_clear_the_limit(world, feed, c
         file.write_text(f"account: example\nscope: organization\n{connections}")
         cli("apply", file)
         assert limit() == expected
+
+
+@pytest.mark.thorough
+def test_view_as_says_that_a_stopped_connection_is_refused(world, feed):
+    who, _ = run_away(world, feed)
+    admin, page = Visitor(world), f"view-as?connection={who}"
+    said = admin.read(page)
+    assert ("over 3 calls in a minute" in said, "Visible" in said) == (True, False)
+    world.admin("connections/update", name=who, calls_per_minute=100)
+    assert "Visible" in admin.read(page)

@@ -115,8 +115,7 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
             open_account(account).pages("content/history", type=type, **located(type, name, space))
         )
         rows = (
-            [v["version"], _standing(v), output.when(v["at"]), v["author"], v["note"]]
-            for v in found
+            [v["version"], _standing(v), output.when(v["at"]), v["who"], v["note"]] for v in found
         )
         output.listing(as_json, found, ["version", "", "time", "author", "note"], rows, "")
 
@@ -154,14 +153,9 @@ def _standing(version: Json) -> str:
 
 
 def _previous_version(at: Account, item: Json) -> int:
-    """The one that was live before the active one. If that is not recorded, the next older."""
-    active = wanted = at.admin("content/get", **item)["version"]
-    for each in at.pages("content/history", **item):
-        if each["version"] > wanted:
-            continue
-        if each["version"] < active and not each["held"]:
-            return int(each["version"])
-        wanted = each["based_on"] or each["version"] - 1
+    if version := at.admin("content/history", limit=1, **item)["rollback_to"]:
+        return int(version)
+    active = at.admin("content/get", **item)["version"]
     raise Failure(f"{item['name']} is at version {active}, and there is none before it.")
 
 

@@ -155,7 +155,7 @@ def audit(
     rows = (
         [
             output.when(each["at"]),
-            each["actor"] + (f" ({each['user']})" if each["user"] else ""),
+            each["who"],
             each["action"],
             each["target"],
             " ".join(

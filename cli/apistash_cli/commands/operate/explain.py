@@ -33,14 +33,16 @@ def explain(
     if as_json:
         output.print_json(found)
     elif found["blocked"]:
-        output.say(f"Every call by '{connection}' gets 401. {found['blocked']}")
+        output.say(f"Every call by '{connection}' is refused. {found['blocked']}")
         for verdict in filter(None, [found["assignment"], *(found["items"] if agent else ())]):
             if verdict["reasons"]:
                 _print(verdict, "Besides, ")
     elif agent:
         for verdict in found["items"]:
             _print(verdict)
-        if not found["items"]:
+        if not found["items"] and found["only_what_it_sees"]:
+            output.say(f"{agent} was not found, or is not yours to see.")
+        elif not found["items"]:
             output.say(f"Nothing among the account's {type} is called {agent}, in any space.")
         assigned = found["assignment"]
         if assigned and assigned not in found["items"] and agent.endswith(assigned["name"]):

@@ -36,20 +36,31 @@ def resume(user: User, account: AccountOption = None, as_json: JsonOption = Fals
 def hand_over(
     user: User,
     team: Annotated[str, typer.Option("--team", metavar="NAME", help="The team that gets it.")],
+    items: Annotated[
+        list[str] | None,
+        typer.Option("--item", metavar="TYPE/NAME", help="Only this item. It can be repeated."),
+    ] = None,
     yes: YesOption = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Move a member's private content to a team, with its history."""
+    """Move a member's private content to a team, where it arrives hidden or as proposals."""
     at, user, team = open_account(account), pasted_address(user), team.removeprefix("team:")
-    request = warned(at, "members/hand_over", yes, user=user, team=team)
-    done: Json = {"moved": [], "proposals": []}
+    picked = {"items": items} if items else {}
+    request = warned(at, "members/hand_over", yes, user=user, team=team, **picked)
+    done: Json = {"moved": [], "renamed": {}, "proposals": []}
     more = True
     while more:
         answer = at.admin("members/hand_over", **request)
-        done, more = {key: done[key] + answer[key] for key in done}, answer["more"]
+        done["moved"] += answer["moved"]
+        done["renamed"] |= answer["renamed"]
+        done["proposals"] += answer["proposals"]
         for each in answer["moved"]:
-            output.note(f"moved {each}")
+            was = "".join(f", which was {old}" for old in answer["renamed"])
+            output.note(f"moved {each}{was}: {'proposed' if answer['proposals'] else 'hidden'}")
+        more = answer["more"]
     told = f"Handed {output.count(len(done['moved']), 'item')} of {user} to the team {team}."
+    if done["moved"] and not done["proposals"]:
+        told += f" Serve one to the team with: apistash TYPE expose team:{team}/NAME"
     output.report(as_json, done, told)
     tell_of_proposals(done["proposals"])

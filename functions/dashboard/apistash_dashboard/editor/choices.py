@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from apistash.models.kinds import ROLE_TYPES
 from apistash_dashboard.web.visit import Visit
 from apistash_dashboard.web.words import space_name
 
@@ -61,11 +62,14 @@ def places(visit: Visit, teams: list[str], rows: int) -> Choices:
 
 
 def agents(visit: Visit) -> Choices:
-    page = visit.ask("content/list", type="agents")
-    labels = {f"{i.space}/{i.name}": f"{i.name} ({space_name(i.space)})" for i in page.items}
-    return Choices(labels, not page.next_cursor)
+    pages = [visit.ask("content/list", type=type) for type in ROLE_TYPES]
+    roles = (item for page in pages for item in page.items)
+    labels = {
+        f"{each.space}/{each.name}": f"{each.name} ({space_name(each.space)})" for each in roles
+    }
+    return Choices(labels, not any(page.next_cursor for page in pages))
 
 
 def connections(visit: Visit) -> Choices:
     page = visit.ask("connections/list")
-    return Choices({each.name: each.name for each in page.items}, not page.next_cursor)
+    return Choices({each.name: each.label for each in page.items}, not page.next_cursor)

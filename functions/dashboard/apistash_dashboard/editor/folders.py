@@ -86,7 +86,7 @@ def edited(visit: Visit, skill: Skill, files: Files) -> Skill:
         files.add([content])
         return draft.with_files([(SkillFile.of(path, content, file.executable), content)]).skill
     main_file = files.read(skill.main_file)
-    was = skill.front_matter["description"], split_main_file(main_file)[1]
+    was = str(skill.front_matter["description"]), split_main_file(main_file)[1]
     description, instructions = _description(form, was[0]), as_typed(form["instructions"], was[1])
     if (description, instructions) != was:
         draft = draft.with_main_file(main_file, instructions, description=description)

@@ -23,15 +23,9 @@ def _show(visit: Visit) -> Reply:
         page=page,
         events=sorted(events, key=lambda event: event.at, reverse=True),
         diff=diff,
-        before=None if old or new else _live_before(diff.old, page),
+        before=None if old or new else visit.ask("content/history", limit=1, **place).rollback_to,
         proposals=proposals.open_on(visit, item.type, item.space, item.name),
     )
-
-
-def _live_before(replaced: int, page: Listed) -> int | None:
-    """The version that the active one replaced, unless that was never live in this space."""
-    was_live = any(each.version == replaced and not each.held for each in page.items)
-    return replaced if was_live else None
 
 
 def _rollbacks(visit: Visit, item: Any, page: Listed) -> list[Any]:

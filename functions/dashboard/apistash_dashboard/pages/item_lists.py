@@ -4,8 +4,7 @@ from urllib.parse import quote
 
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
-from apistash.models.fields import CONTENT_TYPES
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import KINDS, ContentType
 from apistash.services.content.models.items import ItemView
 from apistash_dashboard.editor import choices
 from apistash_dashboard.web.browser import Reply
@@ -16,8 +15,9 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def type_in(form: Form) -> ContentType:
-    for type in CONTENT_TYPES:
-        if type == (form["type"] or "agents"):
+    """The first type, if none is named."""
+    for type in KINDS:
+        if form["type"] in ("", type):
             return type
     raise Refusal("not_found", "There is no such type of content.")
 

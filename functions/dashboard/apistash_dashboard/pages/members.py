@@ -1,22 +1,17 @@
 """An organization's members: their teams, rights and sign-ins, and what is done when they leave."""
 
-import time
-
 from apistash.models.addresses import pasted_address
 from apistash.models.definitions.base import Json
 from apistash.models.errors import bad_field
 from apistash.services.admin.models import MemberView
 from apistash.transport.web import origin_of
 from apistash_dashboard.editor import choices, merge
-from apistash_dashboard.pages import sign_ins
+from apistash_dashboard.pages import hand_over, sign_ins
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.pager import listed
 from apistash_dashboard.web.submit import write
 from apistash_dashboard.web.visit import Page, Visit
-
-# Well within the gateway's 30 seconds.
-HANDING_SECONDS = 15
 
 
 def _list(visit: Visit) -> Reply:
@@ -45,6 +40,7 @@ def _show(visit: Visit) -> Reply:
         teams=choices.teams(visit),
         connections=listed(visit, "connections/list", user=member.user),
         sign_ins=list(visit.every("sign_ins/list", user=member.user)),
+        private=hand_over.private_items(visit, member.user),
         has_provider="issuer" in visit.ask("sign_in/get").sign_in,
         origin=origin_of(visit.request),
     )
@@ -76,17 +72,6 @@ def _suspend(visit: Visit) -> Reply:
     return write(visit, "members/suspend", request, "suspended" if suspended else "resumed")
 
 
-def _hand_over(visit: Visit) -> Reply:
-    """The operation moves one item at a time. Once it is confirmed, the rest follow the first."""
-    request = _opened(visit) | {"team": visit.form["team"]}
-    reply = write(visit, "members/hand_over", request, "handed")
-    deadline = time.monotonic() + HANDING_SECONDS
-    while visit.send("members/hand_over", request).more:
-        if time.monotonic() > deadline:
-            return visit.done("partly_handed")
-    return reply
-
-
 def _remove(visit: Visit) -> Reply:
     request = _opened(visit) | {"with_content": "with_content" in visit.form}
     return write(visit, "members/delete", request, "deleted", visit.url("members"))
@@ -98,7 +83,7 @@ ONE = Page(
     save=_save,
     suspend=_suspend,
     resume=_suspend,
-    hand_over=_hand_over,
+    hand_over=hand_over.hand_over,
     invite=sign_ins.invite,
     end=sign_ins.end,
     remove=_remove,

@@ -22,6 +22,7 @@ TEMPLATES.globals.update(
     ASSETS=assets.URLS,
     CAPABILITIES=sorted(CAPABILITIES),
     KINDS=KINDS,
+    KINDS_BY_WORD={kind.word: kind for kind in KINDS.values()},
     NOUNS={type: kind.noun for type, kind in KINDS.items()},
     PLURALS={type: f"{kind.noun}s" for type, kind in KINDS.items()},
     PER_SPACE=plan.PER_SPACE,

@@ -24,6 +24,7 @@ Rule = Literal[
     "missing-load-when",
     "hidden-unicode",
     "secret",
+    "several-globs-in-one",
     "heavy-always-on",
     "large-bootstrap",
     "skill-format",

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from pydantic_core import to_json
 
+from apistash.analysis import globs
 from apistash.analysis.lint import HEAVY_TOKENS, MOST_PER_TEXT, Finding, hazards_in, is_vague
 from apistash.analysis.skill_format import departures
 from apistash.analysis.tokens import estimate_tokens
@@ -25,6 +26,13 @@ def rule_findings(rule: Rule) -> Iterator[Finding]:
     for field in ("description", "instructions", "load_when"):
         yield from hazards_in(getattr(rule, field) or "", field)
     yield from hazards_in("\n".join(rule.globs), "globs")
+    for glob in (each for each in rule.globs if globs.split(each)[1:]):
+        yield Finding(
+            rule="several-globs-in-one",
+            place="globs",
+            message=f"'{glob}' is one pattern, and matches only names that hold its comma.",
+            remedy="Give each pattern an entry of its own.",
+        )
     if rule.load_when and is_vague(rule.load_when):
         yield Finding(
             rule="vague-load-when",

@@ -26,6 +26,8 @@ class Kind:
     by_path: bool = False
     # It can be a task's role: it is in the catalog, and can be assigned.
     role: bool = False
+    # It applies beside roles, which it can choose by the patterns in its `agents`.
+    joins_roles: bool = False
     # It is offered as an MCP tool, under a name of its own.
     callable: bool = False
     # It is synced to laptops, where parts of it can run.
@@ -63,6 +65,7 @@ KINDS: dict[ContentType, Kind] = {
             "Rule",
             "agents",
             "rule.Rule",
+            joins_roles=True,
             tools_need_use=True,
             starts_exposed="own space",
             unreviewed_change="waits",
@@ -101,3 +104,8 @@ KINDS: dict[ContentType, Kind] = {
         ),
     )
 }
+
+
+# The types whose items can be roles, and those whose items join roles.
+ROLE_TYPES = [type for type, kind in KINDS.items() if kind.role]
+JOINING_TYPES = [type for type, kind in KINDS.items() if kind.joins_roles]

@@ -11,6 +11,7 @@ from apistash.models.rule_context import listed
 
 # About what a Rule's name and version add to its text in `bootstrap`.
 _LABEL_BYTES = 80
+MAX_ROLE_PATTERNS = 64
 
 Glob = Annotated[
     str,
@@ -32,7 +33,7 @@ RolePatterns = Annotated[
             Matching(r"[a-z0-9._/*-]{1,200}", "an Agent's name, in which * stands for anything"),
         ]
     ],
-    entries(64),
+    entries(MAX_ROLE_PATTERNS),
     Field(description="It applies only beside these roles, such as *reviewer or web/*."),
 ]
 

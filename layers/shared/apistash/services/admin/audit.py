@@ -10,8 +10,10 @@ from apistash.models.kinds import KINDS
 from apistash.models.records.core import AuditEntry, Head
 from apistash.models.space import Space
 from apistash.services.admin import models as m
+from apistash.services.admin.mask import masked
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import DEPLOYMENT_LOG, AdminSession
+from apistash.services.people.actors import Actors
 from apistash.store.snapshot import Snapshot
 
 Keep = Callable[[AuditEntry], bool]
@@ -26,8 +28,7 @@ def list_audit(session: AdminSession, request: m.ListAudit) -> m.Audit:
         lambda entry: request.since is None or entry.at >= request.since,
         session.store.lists.audit(log, position),
     )
-    about = request.about and (request.about.but(id=None) if session.member else request.about)
-    trail = about and _trail(session, about, followed)
+    trail = request.about and _trail(session, request.about, followed)
     readable = partial(permissions.may_read_entry, session.principal)
     tests: list[Keep] = [*([trail.follows] if trail else []), readable, *_filters(session, request)]
     page, more = session.page(
@@ -37,7 +38,8 @@ def list_audit(session: AdminSession, request: m.ListAudit) -> m.Audit:
     )
     # A member is told neither the thing's ID nor a name that it had where they cannot see.
     cursor = f"{more}|{trail.before_last}" if trail and more and not session.member else more
-    return m.Audit(items=list(map(_view, page)), next_cursor=cursor)
+    actors = Actors(session) if request.account else None
+    return m.Audit(items=[_view(entry, actors) for entry in page], next_cursor=cursor)
 
 
 @dataclass
@@ -68,18 +70,17 @@ class Trail:
         word, _, verb = entry.action.partition(".")
         if word != self.word:
             return verb == "delete" and self._went_with(entry)
-        if (entry.subject != self.id) if entry.subject and self.id else entry.target != self.target:
+        if not self._is_about_it(entry):
             return False
-        self.id, self.target, self.created = (
-            self.id or entry.subject,
-            entry.target,
-            verb == "create",
-        )
-        if verb == "move":
-            self.target = str(entry.details["was"])
-        if verb == "rename":
-            self.target = f"{self.target.partition('/')[0]}/{entry.details['was']}"
+        self.id, self.created = entry.subject or self.id, verb == "create"
+        self.target = _target_before(entry)
         return True
+
+    def _is_about_it(self, entry: AuditEntry) -> bool:
+        """A member knows an ID only masked, so that counts too."""
+        if entry.subject and self.id:
+            return self.id == entry.subject or self.id == masked(entry.subject)
+        return entry.target == self.target
 
     def _went_with(self, entry: AuditEntry) -> bool:
         """Whether this item was deleted with its team or member."""
@@ -92,6 +93,14 @@ class Trail:
         id = entry.erased.get(f"{self.word}s/{name}")
         self.id = self.id or id or ""
         return id == self.id
+
+
+def _target_before(entry: AuditEntry) -> str:
+    """What the entry's target was called until then."""
+    verb = entry.action.partition(".")[2]
+    if verb == "rename":
+        return f"{entry.target.partition('/')[0]}/{entry.details['was']}"
+    return str(entry.details["was"]) if verb == "move" else entry.target
 
 
 def _trail(session: AdminSession, about: m.Subject, followed: str) -> Trail:
@@ -129,7 +138,9 @@ def _filters(session: AdminSession, request: m.ListAudit) -> Iterator[Keep]:
     if request.action:
         yield lambda entry: finds(request.action, entry.action)
     if request.target:
-        yield lambda entry: finds(request.target, entry.target, *entry.erased)
+        yield lambda entry: finds(
+            request.target, entry.target, _target_before(entry), *entry.erased
+        )
     if request.user:
         yield _by_member(session, request.user)
     if request.actor:
@@ -161,6 +172,8 @@ def _by_member(session: AdminSession, user: str) -> Keep:
     )
 
 
-def _view(entry: AuditEntry) -> m.AuditView:
-    shown = {"user": entry.person and entry.person.name, "erased": list(entry.erased)}
+def _view(entry: AuditEntry, actors: Actors | None) -> m.AuditView:
+    user = entry.person.name if entry.person else None
+    who = actors.name(entry.actor, user=user or "") if actors else entry.actor
+    shown = {"user": user, "who": who, "erased": list(entry.erased)}
     return m.AuditView.model_validate(dict(entry) | shown)

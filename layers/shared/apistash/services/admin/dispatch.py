@@ -8,7 +8,7 @@ from apistash.models.errors import Refusal, restore_unfinished
 from apistash.models.keys import Credential
 from apistash.services.admin.mask import without_ids
 from apistash.services.admin.models import Deleted
-from apistash.services.admin.session import AdminSession, session_in, without_deleted_teams
+from apistash.services.admin.session import AdminSession, NoSuch, session_in, without_deleted_teams
 from apistash.services.admin.table import OPERATIONS
 from apistash.services.identity import principal_of
 from apistash.services.usage.log_notes import note_caller
@@ -55,8 +55,10 @@ def perform(
         # so that it tells nothing that was written after the key stopped working.
         try:
             response = operation.run(session, request)
-        except Refusal:
+        except Refusal as refusal:
             authorized()
+            if session.member and isinstance(refusal, NoSuch):
+                raise Refusal(refusal.code, refusal.to_a_member) from None
             raise
         if isinstance(response, Deleted):
             notes["swept"] = response.swept

@@ -10,7 +10,7 @@ from apistash.services.admin.impact_report import Report
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import impact as content
 from apistash.services.content import outbound_impact
-from apistash.services.people import connection_impact
+from apistash.services.people import connection_impact, hand_over
 from apistash.services.people import impact as people
 from apistash.services.review import impact as proposals
 
@@ -21,7 +21,7 @@ ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
     "members/put": people.put_member,
     "members/update": people.update_member,
     "members/suspend": people.suspend_member,
-    "members/hand_over": people.hand_over,
+    "members/hand_over": hand_over.impact,
     "members/delete": people.delete_member,
     "connections/create": connection_impact.create,
     "connections/update": connection_impact.update,

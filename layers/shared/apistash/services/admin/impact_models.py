@@ -13,6 +13,7 @@ Harm = Literal[
     "closes proposals",
     "ends access",
     "loses role",
+    "changes role",
     "changes rules",
     "breaks tool",
     "runs on laptops",

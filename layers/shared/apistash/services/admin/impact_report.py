@@ -10,6 +10,7 @@ from apistash.access.rules import Caller
 from apistash.models.records.core import Connection
 from apistash.services.admin.impact_models import Consequence, Harm, Impact
 from apistash.services.admin.session import AdminSession
+from apistash.services.people.actors import label_of
 from apistash.services.people.standings import Standing, every_connection, standings
 
 MAX_NAMES = 200
@@ -35,7 +36,7 @@ class Report:
     def roles_lost(
         self, before: Iterable[Standing], change: Callable[[Standing], Standing]
     ) -> None:
-        losers = (s.connection.name for s in before if s.has_role and not change(s).has_role)
+        losers = (label_of(s.connection) for s in before if s.has_role and not change(s).has_role)
         self.name("loses role", "These Connections lose their assigned role:", losers)
 
     def own_access(self, session: AdminSession, ended: Iterable[Connection]) -> None:

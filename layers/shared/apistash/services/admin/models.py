@@ -168,10 +168,14 @@ class SuspendMember(OneMember):
 
 class HandOver(OneMember):
     team: TeamName
+    items: Annotated[list[Search], Field(max_length=5_000)] | None = Field(
+        default=None, description="Only these, each as TYPE/NAME. Left out: everything."
+    )
 
 
 class HandedOver(Changed):
     moved: list[str] = Field(description="Each as TYPE/NAME, under the name that it has now.")
+    renamed: dict[str, str] = Field(default={}, description="New names, by the old TYPE/NAME.")
     proposals: list[str] = Field(default=[], description="Where the team has review: their IDs.")
     more: bool = Field(description="If true, send it again for the rest.")
 
@@ -224,6 +228,7 @@ class RotateConnection(Rotation):
 
 class ConnectionView(Model):
     name: str
+    label: str = Field(description="Its name or, for a sign-in, its member and client.")
     id: str = ""
     revision: str = ""
     state: Literal["active", "expired", "member_left", "suspended"]
@@ -274,6 +279,7 @@ class ListAudit(Paging):
 class AuditView(Model):
     at: datetime
     actor: str
+    who: str = Field(description="The actor as people know it: an address, and a client or key.")
     action: str
     target: str
     details: dict[str, JsonValue]

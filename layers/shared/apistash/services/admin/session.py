@@ -126,8 +126,16 @@ def without_deleted_teams(session: AdminSession) -> AdminSession:
     return replace(session, principal=replace(caller, rights=member.but(teams=teams)))
 
 
+class NoSuch(Refusal):
+    """`to_a_member` takes its place for a member, who gets it also for what is hidden from them."""
+
+    def __init__(self, what: str, name: str) -> None:
+        super().__init__("not_found", f"There is no {what} '{name}' in this account.")
+        self.to_a_member = f"The {what} '{name}' was not found, or is not yours to see."
+
+
 def no_such(what: str, name: str) -> Refusal:
-    return Refusal("not_found", f"There is no {what} '{name}' in this account.")
+    return NoSuch(what, name)
 
 
 def require_same(expected: str | None, found: str | None, what: str, name: str) -> None:

@@ -12,6 +12,7 @@ from apistash.services.people import (
     connection_views,
     connections,
     explain,
+    hand_over,
     leavers,
     members,
     scim,
@@ -95,9 +96,9 @@ OPERATIONS = {
         _write("sign_ins/end", sign_ins.end_sign_in, "own sign-ins", "End a sign-in"),
         _write(
             "members/hand_over",
-            leavers.hand_over,
+            hand_over.hand_over,
             "change people",
-            "Move a member's private content to a team",
+            "Move a member's private content to a team, hidden or as proposals",
         ),
         _read("members/get", members.get_member, "read people", "Show a member"),
         _write(

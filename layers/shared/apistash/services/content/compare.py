@@ -11,6 +11,7 @@ from apistash.services.admin.audit import Trail
 from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
 from apistash.services.content.models import items as m
 from apistash.services.content.models.diff import differences, text_in
+from apistash.services.content.rollback import made_active_over
 from apistash.services.content.versions import definition_of, version_of
 
 # Of a folder's changed files, this much is compared as text. The rest go by size and digest.
@@ -21,7 +22,7 @@ COMPARED_FILES = 100
 def compare(session: AdminSession, head: Head, old: int | None, new: int) -> m.Diff:
     """With no `old`, it is the version that `new` replaced."""
     after = definition_of(session.store, head, new)
-    old = old or _replaced_by(session, head, new)
+    old = old or replaced_by(session, head, new)
     before = definition_of(session.store, head, old) if old else None
     return m.Diff(old=old, new=new, differences=between(session, head, before, after))
 
@@ -43,8 +44,10 @@ def runnable_in(session: AdminSession, head: Head, definition: Definition) -> li
     return runnable(definition.as_json(), text)
 
 
-def _replaced_by(session: AdminSession, head: Head, number: int) -> int:
-    """The version that was active when this one was saved."""
+def replaced_by(session: AdminSession, head: Head, number: int) -> int:
+    """What was active when this version was saved or, for the active one, when it went live."""
+    if number == head.active and (was := made_active_over(session, head)):
+        return was
     if (version := version_of(session.store, head, number)).based_on or version.by:
         return version.based_on
     if number <= 2:

@@ -29,7 +29,8 @@ def delete_content(session: AdminSession, request: m.DeleteContent) -> m.ItemDel
             session.author, session.principal, head, request.note, purge=request.purge
         )
         return m.ItemDeleted(stranded=[], swept=True, changed=changed, proposal=found.proposal.id)
-    author, stranded = bypassing(session, request), assignees(session, head)
+    author = bypassing(session, request)
+    stranded = [each.name for each in assignees(session, head)]
     edits.delete(author, head, {"note": request.note} if request.note else {}, purge=request.purge)
     return m.ItemDeleted(stranded=stranded, swept=author.sweep() if request.purge else True)
 

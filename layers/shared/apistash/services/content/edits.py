@@ -72,6 +72,15 @@ def revise(
     return new
 
 
+def amend(author: Author, head: Head, definition: Definition, note: str) -> Head:
+    """Publishes a mechanical change to a private item. It is no more vetted than it was."""
+    transaction, [vetted] = author.begin(), is_vetted(author.store, [head])
+    saved = save(transaction, author, head, definition, note=note, vetted=vetted)
+    new = saved.onto(head).but(**published(saved.version))
+    commit(transaction, author, head, new, "update", version=new.active)
+    return new
+
+
 def submit(
     author: Author, head: Head, definition: Definition, note: str, contents: Sequence[bytes] = ()
 ) -> Head:
@@ -154,7 +163,7 @@ def rename(author: Author, head: Head, name: str, taken: Head | None, **settings
 
 
 def move(author: Author, head: Head, space: Space, name: str) -> Head:
-    """Moves a private item, with its history, to a free name in a shared space.
+    """Moves a private item, with its history, to a free name in a shared space, hidden.
 
     Its active text becomes a new version. The older ones were never live there.
     """
@@ -165,9 +174,9 @@ def move(author: Author, head: Head, space: Space, name: str) -> Head:
     saved = save(transaction, author, head, definition, contents, **marks)
     new = saved.onto(head).but(**published(saved.version), first_live=saved.version.number)
     new = new.but(space=space, name=name, managed=False, in_space_file=False)
-    # Nobody has decided that the team may call this tool, or be told what a model wrote.
-    if new.exposed and (held or KINDS[head.type].callable):
-        new = new.but(exposed=False, awaiting=author.actor, open_to_expose=held)
+    if new.exposed:  # it was written for one person, and nobody has decided that the team gets it
+        by_maintainer = not KINDS[head.type].callable
+        new = new.but(exposed=False, awaiting=author.actor, open_to_expose=by_maintainer)
     commit(transaction, author, head, new, "move", was=f"{head.space.label}/{head.name}")
     return new
 

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from apistash.access import reasons, review
+from apistash.access import reasons, review, rules
 from apistash.models.definitions.custom_tool import mcp_name
-from apistash.models.kinds import KINDS
+from apistash.models.kinds import KINDS, ROLE_TYPES
 from apistash.models.records.core import DELETED_ITEMS_STAY, Head
+from apistash.models.space import Space
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import deletion, exposure
@@ -15,6 +16,7 @@ from apistash.services.content.joins import joined_to
 from apistash.services.content.models import items as m
 from apistash.services.content.models.deletion import DeleteContent
 from apistash.services.content.versions import definition_of
+from apistash.services.people.actors import label_of
 
 
 def delete(session: AdminSession, request: DeleteContent) -> Report:
@@ -88,13 +90,32 @@ def rename(session: AdminSession, request: m.RenameContent) -> Report:
 
 def put(session: AdminSession, request: m.PutContent) -> Report:
     """A person's save counts as their approval of all that it holds."""
-    head = find_item(session, request)[1]
+    space, head = find_item(session, request)
     report = Report(f"Save the {KINDS[request.type].noun} {request.name}", head.id if head else "")
     if head and not views_of(session, [head])[0].vetted:
         told = f"Nobody has approved version {head.active}. What you keep of these will then run:"
         parts = runnable_in(session, head, definition_of(session.store, head))
         report.name("runs on laptops", told, parts)
+    if KINDS[request.type].joins_roles and space.prefix:
+        told = (
+            "A role's name without a prefix means the organization's Agent. For this space's own:"
+        )
+        meant = _roles_meant_otherwise(session, request, space, head)
+        report.name("changes rules", told, (f"write {space.prefix}{n}, not {n}" for n in meant))
     return report
+
+
+def _roles_meant_otherwise(
+    session: AdminSession, request: m.PutContent, space: Space, old: Head | None
+) -> set[str]:
+    """A Rule's new role patterns that miss a role of its own space only for lack of its prefix."""
+    patterns = KINDS[request.type].definition.parse(request.definition).as_json()["agents"]
+    before = definition_of(session.store, old).as_json()["agents"] if old else []
+    if not (new := [each for each in patterns if each not in before]):
+        return set()
+    roles = (role for type in ROLE_TYPES for role in session.store.lists.heads_in(space, type))
+    missed = [role.name for role in roles if not rules.joins(patterns, role.relative_name)]
+    return {each for each in new if any(rules.joins([each], name) for name in missed)}
 
 
 def _losing(session: AdminSession, verb: str, head: Head, after: Head | None) -> Report:
@@ -107,13 +128,13 @@ def _losing(session: AdminSession, verb: str, head: Head, after: Head | None) ->
         old, new = ({_named(rule) for rule in joined_to(session, each)} for each in (head, after))
         report.name("changes rules", "These Rules no longer join it:", old - new)
         report.name("changes rules", "These Rules begin to join it:", new - old)
-    if head.type == "rules" and head.exposed and not (after and after.exposed):
+    if kind.joins_roles and head.exposed and not (after and after.exposed):
         agents = map(_named, joined_to(session, head))
         report.name("changes rules", "It no longer joins these Agents:", agents)
     if kind.callable:
         callers = (each.caller() for each in standings_where(session, lambda each: each.tools))
         losers = (
-            caller.connection.name
+            label_of(caller.connection)
             for caller in callers
             if not reasons.why_hidden(caller, head)
             and (after is None or reasons.why_hidden(caller, after))

@@ -10,15 +10,16 @@ from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS
-from apistash.models.records.core import Head
+from apistash.models.records.core import Connection, Head
 from apistash.models.space import Space
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession, no_such, require_same
 from apistash.services.author import Author
-from apistash.services.content import edits, exposure
-from apistash.services.content.compare import compare, runnable_in
+from apistash.services.content import edits, exposure, rollback
+from apistash.services.content.compare import compare, replaced_by, runnable_in
 from apistash.services.content.models import items as m
 from apistash.services.content.versions import definition_of, version_of
+from apistash.services.people.actors import Actors, label_of
 from apistash.services.people.standings import every_connection
 from apistash.services.review.proposal_views import open_proposal
 from apistash.services.review.propose import Change, propose
@@ -33,9 +34,7 @@ def list_content(session: AdminSession, request: m.ListContent) -> m.Items:
         lambda snapshot: session.space(snapshot, request.space)
     )
     page, more = session.page(
-        _readable(session, request)
-        if session.member
-        else lists.heads(account, request.type, request.cursor),
+        _readable(session, request) if session.member else _every(session, request, only or None),
         request,
         lambda head: (
             head.space.id not in deleted
@@ -51,6 +50,12 @@ def list_content(session: AdminSession, request: m.ListContent) -> m.Items:
         label, _, name = more.split(" ", 2)
         more = f"{label} {name}"
     return m.Items(items=views, next_cursor=more)
+
+
+def _every(session: AdminSession, request: m.ListContent, space: Space | None) -> Iterator[Head]:
+    if space is None:
+        return session.store.lists.heads(session.account_id, request.type, request.cursor)
+    return session.store.lists.heads_in(space, request.type, request.cursor.split(" ", 2)[-1])
 
 
 def _readable(session: AdminSession, request: m.ListContent) -> Iterator[Head]:
@@ -203,18 +208,21 @@ def rename_content(session: AdminSession, request: m.RenameContent) -> m.ItemWri
 
 
 def list_assignees(session: AdminSession, request: m.OneItem) -> m.Assignees:
-    return m.Assignees(connections=assignees(session, existing_item(session, request)))
+    found = assignees(session, existing_item(session, request))
+    return m.Assignees(connections=[each.name for each in found], labels=list(map(label_of, found)))
 
 
 def list_history(session: AdminSession, request: m.ListHistory) -> m.History:
     head = existing_item(session, request)
     versions = session.store.lists.versions(head.id, request.cursor)
     page, more = session.page(versions, request, lambda version: version.number <= head.latest)
+    actors = Actors(session)
     views = [
         m.VersionView(
             version=v.number,
             active=v.number == head.active,
             author=v.author,
+            who=actors.name(v.author, person=v.by),
             at=v.at,
             note=v.note,
             held=not rules.was_live(head, v),
@@ -222,7 +230,10 @@ def list_history(session: AdminSession, request: m.ListHistory) -> m.History:
         )
         for v in page
     ]
-    return m.History(items=views, next_cursor=more)
+    replaced = 0 if request.cursor else replaced_by(session, head, head.active)
+    return m.History(
+        items=views, next_cursor=more, rollback_to=rollback.target(session, head, replaced)
+    )
 
 
 def diff_content(session: AdminSession, request: m.DiffContent) -> m.Diff:
@@ -237,8 +248,9 @@ def list_runnable(session: AdminSession, request: m.GetContent) -> m.Runnable:
 
 
 def views_of(session: AdminSession, heads: Sequence[Head]) -> list[m.ItemView]:
-    vetted = is_vetted(session.store, heads)
-    return [view_of(head.but(vetted=each)) for head, each in zip(heads, vetted, strict=True)]
+    vetted, actors = is_vetted(session.store, heads), Actors(session)
+    views = (view_of(head.but(vetted=each)) for head, each in zip(heads, vetted, strict=True))
+    return [view.but(saved_by=actors.name(view.awaiting)) for view in views]
 
 
 def view_of(head: Head) -> m.ItemView:
@@ -283,7 +295,7 @@ def _no_such(request: m.OneItem) -> Refusal:
     )
 
 
-def assignees(session: AdminSession, head: Head) -> list[str]:
+def assignees(session: AdminSession, head: Head) -> list[Connection]:
     connections = every_connection(session) if KINDS[head.type].role else []
     assigned = (each for each in connections if each.assignment and each.assignment.id == head.id)
-    return [each.name for each in assigned if permissions.is_own(session.principal, each.member)]
+    return [each for each in assigned if permissions.is_own(session.principal, each.member)]

@@ -2,7 +2,7 @@
 
 from apistash.access import permissions, rules
 from apistash.models.errors import bad_field
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import JOINING_TYPES, KINDS, ROLE_TYPES, ContentType
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
 from apistash.services.content.items import as_shown, existing_item, view_of
@@ -14,28 +14,29 @@ MAX_ITEMS = 500
 
 def list_joined(session: AdminSession, request: m.OneItem) -> m.Joined:
     """Only exposed ones. A Rule of a team or a member joins only for those who can see it."""
-    if request.type not in ("agents", "rules"):
-        raise bad_field("must be agents or rules", "type")
+    if request.type not in (types := [*ROLE_TYPES, *JOINING_TYPES]):
+        raise bad_field(f"must be {' or '.join(types)}", "type")
     found = joined_to(session, existing_item(session, request))
     views = [view_of(as_shown(session, head)) for head in found[:MAX_ITEMS]]
     return m.Joined(items=views, more_items=len(found[MAX_ITEMS:]))
 
 
 def joined_to(session: AdminSession, head: Head) -> list[Head]:
-    if head.type == "agents":
-        others = _seen_beside(session, head, "rules")
+    if KINDS[head.type].role:
+        others = _seen_beside(session, head, JOINING_TYPES)
         return [rule for rule, _ in joining(session.store, others, head.relative_name)]
     [outline] = session.store.texts.load([(head.id, head.outline)])
-    others = _seen_beside(session, head, "agents")
+    others = _seen_beside(session, head, ROLE_TYPES)
     return [agent for agent in others if rules.joins(outline["agents"], agent.relative_name)]
 
 
-def _seen_beside(session: AdminSession, head: Head, type: ContentType) -> list[Head]:
+def _seen_beside(session: AdminSession, head: Head, types: list[ContentType]) -> list[Head]:
     """The exposed items that a caller could see beside this one. None sees two private spaces."""
     lists, account = session.store.lists, session.account_id
     deleted = {trash.id for trash in lists.trash(account)}
     return [
         other
+        for type in types
         for other in lists.heads(account, type)
         if other.exposed
         and permissions.may_read(session.principal, other)

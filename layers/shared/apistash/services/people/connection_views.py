@@ -9,6 +9,7 @@ from apistash.models.specs import AssignmentSpec, GrantSpec
 from apistash.services.admin import models as m
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession, revision_of
+from apistash.services.people.actors import label_of
 from apistash.services.people.connections import opened
 from apistash.services.people.standings import Standing, standings
 
@@ -77,6 +78,7 @@ def _view(
         dict(connection)
         | {
             "revision": revision_of(connection),
+            "label": label_of(standing.connection),
             "state": state,
             "user": connection.member and connection.member.name,
             "holder": connection.holder and connection.holder.name,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from apistash.access import reasons, rules
+from apistash.access import pace, reasons, rules
 from apistash.access.rules import Caller
 from apistash.analysis.tokens import sizes_of
 from apistash.models.definitions.base import Json
@@ -41,6 +41,7 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
     if no_caller:
         return m.Explanation(blocked=blocked)
     call = Call(session.store, identify)
+    blocked = blocked or call.read(_why_stopped)
     answer = None if blocked else _bootstrap(call, request)
     caller, assignment = call.read(lambda snapshot, caller: (caller, _assignment(snapshot, caller)))
     verdicts = [
@@ -59,8 +60,20 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
         sizes=sizes_of(answer) if answer and request.sizes_only else None,
         assignment=assignment,
         warnings=[*reasons.idle_settings(caller), *_idle_policy(session, caller)],
+        only_what_it_sees=session.member is not None,
         items=verdicts[request.skip : end],
         more_items=len(verdicts[end:]),
+    )
+
+
+def _why_stopped(snapshot: Snapshot, caller: Caller) -> str | None:
+    limit = pace.limit_of(caller.connection)
+    stop = snapshot.stop(caller.connection.id) if limit else None
+    if not (stop and pace.holds(stop, limit, snapshot.now)):
+        return None
+    return (
+        f"It made over {stop.limit:,} calls in a minute, and is stopped until "
+        f"{stop.until:%Y-%m-%d %H:%M:%S} UTC. Raising its limit lifts that at once."
     )
 
 

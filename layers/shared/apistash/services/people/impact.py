@@ -1,7 +1,7 @@
 """What deleting an account, a team or a member breaks, and what leaving a team does."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator
 
 from apistash.access.rules import Caller
 from apistash.models.kinds import KINDS
@@ -11,7 +11,9 @@ from apistash.models.space import Space
 from apistash.services.admin import models as m
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
-from apistash.services.people import members
+from apistash.services.people import actors, members
+from apistash.services.people.standings import Standing, standings
+from apistash.store import sign_ins
 
 
 def delete_account(session: AdminSession, request: m.InAccount) -> Report:
@@ -39,10 +41,17 @@ def delete_team(session: AdminSession, request: m.DeleteTeam) -> Report:
     team = members.opened_team(session, request)
     space = team.space
     report = _erasing(session, f"Delete the team {space.name}", team, request.with_content)
-    bound = standings_where(session, lambda each: space in each.teams or each.follow_teams)
-    report.roles_lost(bound, lambda each: replace(each, spaces=each.spaces - {space.id}))
-    names = (each.connection.name for each in bound if space in each.caller().teams)
+    everybody = session.store.lists.members(session.account_id)
+    inside = (member.space.name for member in everybody if space in member.teams)
+    report.name(
+        "ends access", "These members are in it, and will not be in a new one of its name:", inside
+    )
+    before = standings_where(session, lambda each: space in each.teams or each.follow_teams)
+    _roles(report, before, standings(session, [s.connection for s in before], deleted=space))
+    names = (actors.label_of(each.connection) for each in before if space in each.caller().teams)
     report.name("ends access", "These Connections lose their access through it:", names)
+    told = "These sign-in settings name it. They stop working, even with a new team of its name:"
+    report.name("ends access", told, _settings_naming(session, space))
     report.returns(team.managed)
     return report
 
@@ -51,7 +60,7 @@ def delete_member(session: AdminSession, request: m.DeleteMember) -> Report:
     member = members.opened_member(session, request)
     report = _erasing(session, f"Remove {request.user}", member, request.with_content)
     ended = [s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)]
-    names = (each.name for each in ended)
+    names = map(actors.label_of, ended)
     report.name("ends access", "The keys of these Connections stop working for good:", names)
     report.own_access(session, ended)
     report.returns(member.managed)
@@ -66,25 +75,14 @@ def suspend_member(session: AdminSession, request: m.SuspendMember) -> Report:
             s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)
         ]
         told = "These Connections stop working until they are resumed:"
-        report.name("ends access", told, (each.name for each in ended))
+        report.name("ends access", told, map(actors.label_of, ended))
         report.undoable.add(told)
         report.own_access(session, ended)
     return report
 
 
-def hand_over(session: AdminSession, request: m.HandOver) -> Report:
-    member = members.opened_member(session, request)
-    report = Report(
-        f"Hand the content of {request.user} to the team {request.team}", member.space.id
-    )
-    members.teams_named(session, [request.team])
-    names = (f"{h.type}/{h.name}" for h in members.content_of(session, member.space, True)[1])
-    report.name("shares", "These stop being private, with all their versions:", names)
-    return report
-
-
 def update_member(session: AdminSession, request: m.UpdateMember) -> Report:
-    report = _leaving(session, request.user, lambda team: team in (request.leave or ()))
+    report = _changing(session, *members.as_updated(session, request))
     who = session.principal
     if (
         request.admin is False
@@ -98,17 +96,56 @@ def update_member(session: AdminSession, request: m.UpdateMember) -> Report:
 
 
 def put_member(session: AdminSession, request: m.PutMember) -> Report:
-    return _leaving(session, request.user, lambda team: team not in request.teams)
+    return _changing(session, *members.as_put(session, request))
 
 
-def _leaving(session: AdminSession, user: str, leaves: Callable[[str], bool]) -> Report:
-    member = session.store.read(lambda snapshot: snapshot.member(session.account_id, user))
-    report = Report(f"Change the teams or rights of {user}", member.space.id if member else None)
-    if member and any(leaves(team.name) for team in member.teams):
-        after = member.but(teams=[team for team in member.teams if not leaves(team.name)])
-        theirs = standings_where(session, lambda each: each.member == member.space)
-        report.roles_lost(theirs, lambda each: replace(each, member=after))
+def _changing(session: AdminSession, old: r.Member | None, new: r.Member) -> Report:
+    report = Report(
+        f"Change the teams or rights of {new.space.name}", old.space.id if old else None
+    )
+    if old is None or set(old.teams) == set(new.teams):
+        return report
+    before = standings_where(session, lambda each: each.member == old.space)
+    after = standings(session, [each.connection for each in before], changed=new)
+    _roles(report, before, after)
+    teamless = (
+        was.connection.name
+        for was, now in zip(before, after, strict=True)
+        if was.caller().teams and not (now.caller().teams or now.connection.follow_teams)
+    )
+    told = "These keys do not follow their member's teams, and are left with no team:"
+    report.name("ends access", told, teamless)
+    left = [team for team in old.maintains if team in old.teams and team not in new.teams]
+    existing = session.store.lists.existing(left)
+    told = "They stop maintaining these teams, even if they are added again:"
+    report.name("ends access", told, (team.name for team in left if team.id in existing))
     return report
+
+
+def _roles(report: Report, before: list[Standing], after: list[Standing]) -> None:
+    """A sign-in's role depends on its member's teams, so it can get another in place of its own."""
+    later = {each.connection.id: each for each in after}
+    report.roles_lost(before, lambda each: later[each.connection.id])
+    given = defaultdict(list)
+    for was, now in zip(before, after, strict=True):
+        if was.has_role and now.has_role and now.role and now.role != was.role:
+            given[now.role.relative_name].append(actors.label_of(now.connection))
+    for role, names in sorted(given.items()):
+        report.name("changes role", f"These sign-ins start as {role} from now on:", names)
+
+
+def _settings_naming(session: AdminSession, team: Space) -> Iterator[str]:
+    tenant = session.author.account.tenant
+    settings = session.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant))
+    for role in settings.roles:
+        if team in (role.team, role.agent.space):
+            whom = f"the team {role.team.name}" if role.team else "everybody"
+            yield f"sign_in.assignments: {role.agent.space.prefix}{role.agent.name} for {whom}"
+    yield from (
+        f"sign_in.groups: {g}" for g, at in settings.groups.items() if settings.teams[at] == team
+    )
+    if any(grant.team_id == team.id for grant in settings.grants):
+        yield f"sign_in.connection.grants: {team.label}"
 
 
 def _erasing(

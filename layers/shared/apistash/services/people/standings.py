@@ -7,6 +7,7 @@ from apistash.access import reasons, rules
 from apistash.access.rules import Caller
 from apistash.access.sign_in import settled
 from apistash.models.records import core as r
+from apistash.models.space import Space
 from apistash.services.admin.session import AdminSession
 from apistash.store import sign_ins
 
@@ -61,23 +62,42 @@ def every_connection(session: AdminSession) -> list[r.Connection]:
 
 
 def _with_settings(
-    session: AdminSession, connections: Sequence[r.Connection], members: dict[str, r.Member]
+    session: AdminSession,
+    connections: Sequence[r.Connection],
+    members: dict[str, r.Member],
+    deleted: Space | None = None,
 ) -> list[r.Connection]:
     if not any(each.client for each in connections):
         return list(connections)
     tenant = session.author.account.tenant
     settings = session.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant))
+    # A member's record still lists a team that was deleted, and that team's role no longer counts.
+    teams = session.store.lists.existing(
+        role.team for role in settings.roles if role.team and role.team != deleted
+    )
+    settings = settings.but(
+        roles=[each for each in settings.roles if not each.team or each.team.id in teams]
+    )
     return [
         settled(c, settings, members.get(c.member.name)) if c.client and c.member else c
         for c in connections
     ]
 
 
-def standings(session: AdminSession, connections: Sequence[r.Connection]) -> list[Standing]:
+def standings(
+    session: AdminSession,
+    connections: Sequence[r.Connection],
+    *,
+    changed: r.Member | None = None,
+    deleted: Space | None = None,
+) -> list[Standing]:
+    """As things are, or as they would be with one member changed or one team deleted."""
     lists, tenant = session.store.lists, session.author.account.tenant
     spaces = frozenset({tenant.id, *(team.space.id for team in lists.teams(tenant.id))})
+    spaces -= {deleted.id} if deleted else set()
     members = lists.members_named(tenant.id, (c.ends_with.name for c in connections if c.ends_with))
-    connections = _with_settings(session, connections, members)
+    members |= {changed.space.name: changed} if changed else {}
+    connections = _with_settings(session, connections, members, deleted)
     assignments = [c.assignment for c in connections if c.assignment]
     pointers = lists.pointers_to(tenant.id, (each.id for each in assignments)).values()
     existing = lists.existing(pointer.space for pointer in pointers)

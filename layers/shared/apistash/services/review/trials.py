@@ -54,6 +54,7 @@ def on_team(author: Author, found: Open, team: Space) -> Open:
     _require_approval(author, found)
     if found.head.space.kind == "team" and team != found.head.space:
         raise bad_field(f"must be {found.head.space.name}, the team that it belongs to", "team")
+    _require_alone(found, lambda other: other.percent or team in other.teams)
     return _widen(
         author,
         found,
@@ -69,6 +70,7 @@ def on_percent(author: Author, found: Open, percent: int) -> Open:
         raise bad_field(
             f"is {trial.percent} now, and only grows; stop the trial to go back", "percent"
         )
+    _require_alone(found, lambda other: other.percent or other.teams)
     return _widen(
         author, found, found.head.trials, lambda t: t.but(percent=percent), percent=percent
     )
@@ -87,6 +89,19 @@ def _require_approval(author: Author, found: Open) -> None:
     if found.outdated:
         told = "Another version has become active. Update the proposal, and have it approved again."
         raise Refusal("version_conflict", told, current_version=found.head.active)
+
+
+def _require_alone(found: Open, overlaps: Callable[[Trial], object]) -> None:
+    """A caller is served one version of an item, so a second trial would not reach them."""
+    for other in found.head.trials:
+        if other is not trial_of(found) and overlaps(other):
+            whom = [f"the team {team.name}" for team in other.teams]
+            whom += [f"{other.percent}% of people"] if other.percent else []
+            raise Refusal(
+                "version_conflict",
+                f"Another proposal for this item is on trial with {' and '.join(whom)}. "
+                "Nobody can be served both, so that trial must be stopped first.",
+            )
 
 
 def _widen(

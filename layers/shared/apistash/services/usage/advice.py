@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from apistash.access import rules
+from apistash.analysis.globs import EVERY_FILE
 from apistash.analysis.tokens import estimate_tokens
-from apistash.models.kinds import KINDS
+from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records import usage_sheets as sheets
 from apistash.models.records.core import Connection, Head, now
 from apistash.services.admin.session import AdminSession
@@ -15,6 +16,13 @@ MOST_LISTED = 100
 # A component is nearly always loaded if this share of a role's tasks load it, given enough tasks.
 NEARLY_ALWAYS, ENOUGH_TASKS = 0.8, 10
 BYTES_PER_TOKEN = 4
+# The synced types whose every use a client's hook reports. Any other client reports none of them.
+REPORTED: dict[str, tuple[ContentType, ...]] = {
+    "claude-code": ("agents", "skills", "prompts"),
+    "copilot": ("agents", "skills"),
+    "gemini": ("skills",),
+    "codex": ("agents",),
+}
 
 
 def advise(
@@ -23,11 +31,10 @@ def advise(
     heads: Sequence[Head],
     keys: Sequence[tuple[Connection, m.LastUse]],
 ) -> m.Advice:
-    unused = [
-        m.Unused(**named(head), tokens=session_tokens(head), updated_at=head.updated_at)
-        for head in heads
-        if head.exposed and not month.is_used(head)
-    ]
+    unloaded = _unloaded(session, [h for h in heads if h.exposed and not month.is_used(h)])
+    unreported = _unreported_types(month)
+    unused = [each for head, each in unloaded if _is_counted(head, unreported)]
+    uncounted = [each for head, each in unloaded if not _is_counted(head, unreported)]
     # Or just after an upgrade every key would look idle, and somebody might revoke them.
     watched = month.began is not None and month.began < month.start.timestamp()
     idle = [
@@ -40,13 +47,46 @@ def advise(
     ]
     return m.Advice(
         whole_month=watched,
-        unused=sorted(unused, key=lambda each: -each.tokens)[:MOST_LISTED],
+        unused=unused[:MOST_LISTED],
         unused_count=len(unused),
         unused_tokens=sum(each.tokens for each in unused),
+        uncounted=uncounted[:MOST_LISTED],
+        uncounted_count=len(uncounted),
         nearly_always=_nearly_always(session, month, heads),
         idle_keys=sorted(idle, key=lambda use: use.last_used or use.created_at)[:MOST_LISTED],
         idle_count=len(idle),
     )
+
+
+def _unloaded(session: AdminSession, heads: list[Head]) -> list[tuple[Head, m.Unused]]:
+    """Each with its cost, the highest first."""
+    tokens = {head.id: session_tokens(head) for head in heads}
+    conditional = list(filter(_is_conditional, heads))
+    outlines = session.store.texts.load([(head.id, head.outline) for head in conditional])
+    for head, outline in zip(conditional, outlines, strict=True):
+        if EVERY_FILE.intersection(outline["globs"]):  # a client sends all its text every time
+            tokens[head.id] = head.body.size // BYTES_PER_TOKEN
+    return [
+        (head, m.Unused(**named(head), tokens=tokens[head.id], updated_at=head.updated_at))
+        for head in sorted(heads, key=lambda head: -tokens[head.id])
+    ]
+
+
+def _unreported_types(month: Window) -> set[ContentType]:
+    """Those that some client of this month uses from its synced copy, and does not report."""
+    synced = {type for type, kind in KINDS.items() if kind.synced and not kind.joins_roles}
+    return {
+        type for name in month.clients() for type in synced if type not in REPORTED.get(name, ())
+    }
+
+
+def _is_counted(head: Head, unreported: set[ContentType]) -> bool:
+    return not (_is_conditional(head) or head.type in unreported)
+
+
+def _is_conditional(head: Head) -> bool:
+    """A conditional Rule is read from the synced copy, which nothing counts."""
+    return "rule_list_bytes" in head.weights
 
 
 def session_tokens(head: Head) -> int:

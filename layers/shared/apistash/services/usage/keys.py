@@ -7,6 +7,7 @@ from apistash.models.records import usage_sheets as sheets
 from apistash.models.records.core import Connection, now
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession
+from apistash.services.people.actors import label_of
 from apistash.services.usage import models as m
 from apistash.services.usage.window import moment
 from apistash.store import sign_ins
@@ -49,6 +50,7 @@ def described(
         limit, stop = pace.limit_of(connection), stops.get(connection.id)
         return m.LastUse(
             name=connection.name,
+            label=label_of(connection),
             user=connection.member.name if connection.member else None,
             created_at=connection.created_at,
             last_used=moment(last_calls.get(connection.id)),

@@ -100,6 +100,7 @@ class NearlyAlways(Named):
 
 class LastUse(Model):
     name: str
+    label: str = Field(description="Its name or, for a sign-in, its member and client.")
     user: str | None
     created_at: datetime
     last_used: datetime | None
@@ -118,6 +119,8 @@ class Advice(Model):
     unused: list[Unused]
     unused_count: int
     unused_tokens: int
+    uncounted: list[Unused] = Field(description="With no load, but clients use them unreported.")
+    uncounted_count: int
     nearly_always: list[NearlyAlways]
     idle_keys: list[LastUse]
     idle_count: int

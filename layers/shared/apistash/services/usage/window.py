@@ -61,6 +61,11 @@ class Window:
                     sums[label[1:]] += count
         return dict(sorted(sums.items(), key=lambda pair: (-pair[1], pair[0])))
 
+    def clients(self) -> set[str]:
+        """The known clients that loaded anything."""
+        labels = (label for counts in self._totals.values() for label in counts)
+        return {label[1:] for label in labels if label[:1] == sheets.CLIENT and label[1:]}
+
     def row(self, head: Head) -> m.ItemUsage:
         return m.ItemUsage(
             **named(head),

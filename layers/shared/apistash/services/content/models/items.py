@@ -190,6 +190,7 @@ class ItemView(Model):
     source_name: str = Field(default="", description="The name that a file last gave it.")
     source_digest: str = Field(default="", description="The digest that a file last gave it.")
     awaiting: str = Field(description="Whose unexposed save no admin has decided on, if anyone's.")
+    saved_by: str = Field(default="", description="`awaiting`, as people know that author.")
     mcp_name: str | None = Field(default=None, description="A Custom Tool's name over MCP.")
     vetted: bool = Field(
         default=False, description="A person saved or approved the active version."
@@ -228,12 +229,16 @@ class ItemWritten(Model):
 
 class Assignees(Model):
     connections: list[str]
+    labels: list[str] = Field(
+        description="For each, its name or, if a sign-in, its member and client."
+    )
 
 
 class VersionView(Model):
     version: int
     active: bool
     author: str
+    who: str = Field(description="The author as people know it: an address, and a client or key.")
     at: datetime
     note: str
     held: bool = Field(default=False, description="It was never approved, and so never served.")
@@ -244,6 +249,9 @@ class History(Paged):
     """Newest first."""
 
     items: list[VersionView]
+    rollback_to: int = Field(
+        default=0, description="On the first page: the version that the active one replaced, or 0."
+    )
 
 
 class Difference(Model):
@@ -286,7 +294,7 @@ class Verdict(Model):
 
 
 class Explanation(Model):
-    blocked: str | None = Field(default=None, description="Why every call gets 401, if it does.")
+    blocked: str | None = Field(default=None, description="Why every call is refused, if it is.")
     bootstrap: dict[str, Any] | None = Field(default=None, description="The result, or the error.")
     sizes: dict[str, int] | None = Field(
         default=None,
@@ -295,5 +303,6 @@ class Explanation(Model):
     )
     assignment: Verdict | None = None
     warnings: list[str] = Field(default=[], description="Settings that have no effect.")
+    only_what_it_sees: bool = Field(default=False, description="A member is shown nothing hidden.")
     items: list[Verdict] = Field(default=[], description="Hidden ones first; at most 500.")
     more_items: int = 0

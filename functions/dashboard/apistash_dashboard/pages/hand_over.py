@@ -1,0 +1,47 @@
+"""Handing a member's private content to a team, and the page that says what became of each item."""
+
+import time
+
+from apistash.models.errors import bad_field
+from apistash.models.kinds import KINDS
+from apistash.models.records.core import now
+from apistash.services.content.models.items import ItemView
+from apistash_dashboard.web.browser import Reply, redirect
+from apistash_dashboard.web.pager import listed
+from apistash_dashboard.web.submit import write
+from apistash_dashboard.web.visit import Page, Visit
+
+# Well within the gateway's 30 seconds.
+HANDING_SECONDS = 15
+
+
+def private_items(visit: Visit, user: str) -> list[ItemView]:
+    space = f"user:{user}"
+    return [item for type in KINDS for item in visit.every("content/list", type=type, space=space)]
+
+
+def hand_over(visit: Visit) -> Reply:
+    """The operation moves one item at a time. Once it is confirmed, the rest follow the first."""
+    form, user = visit.form, visit.query["user"]
+    if not form.all("items"):
+        raise bad_field("tick at least one", "items")
+    request = {"user": user, "items": form.all("items"), **form.given("id", "team")}
+    result = {"user": user, "since": now().isoformat()}
+    reply = write(
+        visit, "members/hand_over", request, "handed", visit.url("member/handed", **result)
+    )
+    deadline = time.monotonic() + HANDING_SECONDS
+    while visit.send("members/hand_over", request).more:
+        if time.monotonic() > deadline:
+            return redirect(visit.url("member/handed", done="partly_handed", **result))
+    return reply
+
+
+def _show_result(visit: Visit) -> Reply:
+    """Read from the audit log, so that it tells what happened even if the work was cut off."""
+    user, since = visit.query["user"], visit.query["since"]
+    moves = listed(visit, "audit/list", action=".move", target=f"user:{user}/", since=since)
+    return visit.show("handed", user=user, page=moves, left=private_items(visit, user))
+
+
+RESULT = Page(_show_result)
