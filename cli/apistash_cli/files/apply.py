@@ -52,7 +52,7 @@ class Run:
 
     def _make(self, change: Change, quiet: bool) -> None:
         request = dict(change.request)
-        if change.operation == "connections/create":
+        if _makes_key(change):
             # Kept before it is sent: if the reply is lost, this is the only copy of a live key.
             self.keys[change.name] = self.make_key(change.name)
             request["key_hash"] = hash_key(self.keys[change.name])
@@ -75,7 +75,7 @@ class Run:
             change.then(self.api)
 
     def _cause(self, change: Change, failure: Failure) -> str:
-        if change.operation == "connections/create" and change not in self.done:
+        if _makes_key(change) and change not in self.done:
             if isinstance(failure, Unconfirmed):
                 doubt = f"The key shown for '{change.name}' works only if that Connection was made."
                 return f"{failure} {doubt}"
@@ -87,6 +87,10 @@ class Run:
                     return f"it changed on the server during this run: {drift.told(edit)}"
             return "it changed on the server during this run"
         return str(failure)
+
+
+def _makes_key(change: Change) -> bool:
+    return change.operation == "connections/create" and not change.request["trust"]
 
 
 def _concerns_one_item(failure: Failure) -> bool:

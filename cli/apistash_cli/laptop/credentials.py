@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from apistash_cli.laptop.project import KEY_VARIABLE, Project, everywhere
-from apistash_cli.remote import saved_logins
+from apistash_cli.remote import id_token, saved_logins
+from apistash_cli.remote.id_token import Job
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.saved_logins import SavedLogin
 from apistash_cli.system.failure import Failure
@@ -58,8 +59,19 @@ class SignIn(Credential):
         return saved.token(self._key, "agent_token", float("inf") if fresh else lasting)
 
 
+class JobToken(Credential):
+    """A job's short token, for which it gives its platform's."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job.url, job.identity)
+        self._job = job
+
+    def token(self, lasting: float = 60, fresh: bool = False) -> str:
+        return self._job.token(lasting, fresh)
+
+
 def find(project: Project, client: str) -> Credential:
-    """The key in the environment, else the one that `connect` made here, else a login."""
+    """The key in the environment, else the one that `connect` made here, a job's, or a login."""
     named = split(os.environ.get("APISTASH_URL", ""))
     bound, key = binding(project, client), key_in_environment(project, client)
     url = project.url or named[0] or bound.get("url", "")
@@ -74,6 +86,11 @@ def find(project: Project, client: str) -> Credential:
         if server and (named[0] or url in ("", server)):
             return _checked(Credential(server, key))
     fitting = [login for login in logins if login.fits(url, account)]
+    try:
+        if (not fitting or id_token.is_asked_for()) and (job := id_token.find(url, account)):
+            return JobToken(job)
+    except id_token.Refused as refusal:
+        raise NoCredential(str(refusal)) from None
     if not fitting:
         raise NoCredential(_how_to_log_in(project.address or url, bool(key)))
     if not project.address and _are_of_several_accounts(fitting):

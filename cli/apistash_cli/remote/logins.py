@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from apistash_cli.remote import saved_logins
+from apistash_cli.remote import id_token, saved_logins
 from apistash_cli.remote.api import Api, Json
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.oauth.client import SignedInApi
@@ -20,6 +20,8 @@ from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import config_home
 from apistash_cli.system.state import short_id, write_json
 
+# A command takes one token when it starts, so that should have most of its hour left.
+_JOB_TOKEN_SECONDS = 45 * 60
 _ADMINISTERS = ("operator", "admin")
 
 
@@ -134,12 +136,15 @@ def lock_file(folder: Path) -> Path:
 
 
 def current(account: str | None = None, folder: Path = Path()) -> Login:
-    """The environment's key, else the login for this account or project, else the latest."""
+    """The environment's key, else a job's token, the login for this account, or the latest."""
     url, key = (os.environ.get(name, "").strip() for name in ("APISTASH_URL", "APISTASH_KEY"))
     if url and key:
         return Login(url=checked_url(url), key=checked_key(key))
     # A saved key goes only to the server that it was saved for.
     known = [login for login in _known() if not url or login.url == checked_url(url)]
+    by_job = not key and (not known or id_token.is_asked_for())
+    if by_job and (job := id_token.find(*_job_address(url, account, folder))):
+        return Login(url=job.url, key=job.token(_JOB_TOKEN_SECONDS), account=job.account)
     if not known:
         raise Failure(
             f"Set APISTASH_KEY, or run `apistash login {checked_url(url)}`."
@@ -150,6 +155,14 @@ def current(account: str | None = None, folder: Path = Path()) -> Login:
         return Login(url=known[0].url, key=checked_key(key))
     known = narrowed(known, account or saved.split_address(url)[1], folder)
     return _login_of([login for login in known if login.url == known[0].url])
+
+
+def _job_address(url: str, account: str | None, folder: Path) -> tuple[str, str]:
+    """The server and account that the environment names, or else the project's file."""
+    with suppress(Failure, OSError):
+        url = url or project_file.address_at(folder)
+    named = saved.split_address(url)[1] or account or os.environ.get("APISTASH_ACCOUNT", "")
+    return url and checked_url(url), named
 
 
 def narrowed(known: list[SavedLogin], account: str | None, folder: Path) -> list[SavedLogin]:

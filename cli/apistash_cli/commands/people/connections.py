@@ -36,6 +36,16 @@ Holder = Annotated[
         metavar="EMAIL", help="End it with this member, and give it none of their spaces."
     ),
 ]
+TrustIssuer = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="In place of a key, take this issuer's OpenID tokens."),
+]
+TrustSubject = Annotated[
+    str | None, typer.Option(metavar="PATTERN", help="Such as repo:acme/web:environment:apistash.")
+]
+TrustClaims = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="A claim that those must also have.")
+]
 Teams = Annotated[list[str] | None, typer.Option("--team", metavar="NAME", help="A team to bind.")]
 Capabilities = Annotated[
     list[str] | None,
@@ -108,6 +118,11 @@ def show(name: Name, account: AccountOption = None, as_json: JsonOption = False)
     ]
     output.fields([("Name", name), ("State", _state(found)), ("Member", found["user"])])
     output.fields([("Ends with", found["holder"])] if found["holder"] else [])
+    if trust := found["trust"]:
+        claims = [f"{claim}={value}" for claim, value in trust["claims"].items()]
+        output.fields(
+            [("Trusts", trust["issuer"]), ("Subject", trust["subject"]), ("Claims", claims)]
+        )
     output.fields(
         (field.title(), found[field]) for field in ("teams", "capabilities", "tools", "admin")
     )
@@ -144,6 +159,9 @@ def create(
     calls_per_minute: CallsPerMinute = None,
     plan: Plans = None,
     holder: Holder = None,
+    trust_issuer: TrustIssuer = None,
+    trust_subject: TrustSubject = None,
+    trust_claim: TrustClaims = None,
 ) -> None:
     """Create a Connection, and show its key. List options can be repeated, or take commas."""
     at = open_account(account)
@@ -154,6 +172,13 @@ def create(
         settings["capabilities"] = ["agents", "tools"]
     if assign:
         settings["assignment"] = located("agents", assign)
+    if trust := _trust({}, trust_issuer, trust_subject, trust_claim):
+        at.admin("connections/create", name=name, trust=trust, **settings)
+        address = f"{at.api.url}/o/{at.slug}"
+        told = f"Created '{name}'. It has no key. In its job, set APISTASH_URL to {address}."
+        output.report(as_json, {"name": name}, told)
+        _warn_of_surprises(at, name)
+        return
     purpose = new_keys.connection_purpose(at.slug, name)
     issue = Issue(at.api.url, purpose, f"The key of '{name}'", as_json, {"name": name})
     if not issue.finish_earlier_run():
@@ -179,12 +204,18 @@ def update(
     calls_per_minute: CallsPerMinute = None,
     plan: Plans = None,
     holder: Holder = None,
+    trust_issuer: TrustIssuer = None,
+    trust_subject: TrustSubject = None,
+    trust_claim: TrustClaims = None,
 ) -> None:
     """Replace the settings that are given; the others stay. An empty value ("") clears one."""
     at = open_account(account)
     switches = {"admin": admin, "follow_teams": follow_teams, "member_rights": member_rights}
     settings = _settings(user, team, capability, tool, grant, expires, holder=holder, **switches)
     settings |= _limit(calls_per_minute) | ({} if plan is None else {"plans": listed(plan)})
+    if (trust_issuer, trust_subject, trust_claim) != (None, None, None):
+        old = at.admin("connections/get", name=name)["trust"] or {}
+        settings["trust"] = _trust(old, trust_issuer, trust_subject, trust_claim)
     request = warned(at, "connections/update", yes, name=name, **settings)
     answer = at.api.send("connections/update", {"account": at.slug, **request})
     output.report(
@@ -276,6 +307,23 @@ def _settings(
     return {
         name: None if value == "" else value for name, value in given.items() if value is not None
     }
+
+
+def _trust(
+    old: Json, issuer: str | None, subject: str | None, claims: list[str] | None
+) -> Json | None:
+    """The old trust with the parts that are given. An empty issuer takes the whole of it away."""
+    if issuer == "":
+        return None
+    pairs = [each.partition("=") for each in claims or () if each]
+    if not all(sign for _, sign, _ in pairs):
+        raise Failure("--trust-claim takes NAME=VALUE, such as repository_owner_id=123.")
+    named = None if claims is None else {claim: value for claim, _, value in pairs}
+    given = {"issuer": issuer, "subject": subject, "claims": named}
+    trust = old | {part: value for part, value in given.items() if value is not None}
+    if trust and not {"issuer", "subject"} <= trust.keys():
+        raise Failure("Give both --trust-issuer and --trust-subject.")
+    return trust or None
 
 
 def _limit(text: str | None) -> Json:

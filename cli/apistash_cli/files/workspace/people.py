@@ -63,6 +63,9 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
         # Its key left with its member, and must not come back to life.
         yield Change("delete", "connection", name, "connections/revoke", account | {"name": name})
         old = None
+    elif old and old["trust"] and not spec.trust:  # only a new Connection is given a key
+        yield Change("delete", "connection", name, "connections/revoke", account | {"name": name})
+        old = None
     if old is None:
         yield from put("connection", name, "connections/create", request | account, None, [])
         return

@@ -2,6 +2,7 @@
 
 from apistash.transport.gateway import Response
 from apistash_auth import replies
+from apistash_auth.oauth import exchange
 from apistash_auth.site import Site
 
 GRANT_TYPES = ["authorization_code", "refresh_token"]
@@ -28,7 +29,7 @@ def of_server(site: Site) -> Response:
         "revocation_endpoint": f"{site.issuer}/revoke",
         "response_types_supported": ["code"],
         "response_modes_supported": ["query"],
-        "grant_types_supported": GRANT_TYPES,
+        "grant_types_supported": [*GRANT_TYPES, exchange.GRANT_TYPE],
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": ["none"],
         "revocation_endpoint_auth_methods_supported": ["none"],

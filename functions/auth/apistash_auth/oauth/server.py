@@ -8,6 +8,7 @@ from authlib.oauth2 import OAuth2Error
 
 from apistash.store.failures import until_settled
 from apistash.transport.gateway import Response
+from apistash_auth.oauth import exchange
 from apistash_auth.oauth.adapter import Asked, Server, require_own_resource, require_single_fields
 from apistash_auth.oauth.clients import Client
 from apistash_auth.oauth.codes import S256, CodeGrant
@@ -25,6 +26,8 @@ def token(site: Site) -> Response:
     request = _asked(site)
     try:
         require_single_fields(request)
+        if site.sent("grant_type") == exchange.GRANT_TYPE:
+            return exchange.exchange(site)
         require_own_resource(site, request)
     except OAuth2Error as error:
         return server.handle_error_response(request, error)

@@ -73,7 +73,8 @@ class Caller:
 
 
 def opens(key: Key, connection: Connection, now: datetime) -> bool:
-    return key.connection_id == connection.id and not expired(key.expires, now)
+    same = key.connection_id == connection.id and key.trust == connection.trust
+    return same and not expired(key.expires, now)
 
 
 def expired(expires: datetime | None, now: datetime) -> bool:

@@ -1,6 +1,5 @@
 """An account's `sign_in` settings, as administrators write them."""
 
-import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -17,17 +16,9 @@ from apistash.models.fields import (
     entries,
 )
 from apistash.models.records.sign_in import BROWSER, COMMAND, USUAL_CAPABILITIES
-from apistash.models.redirects import Redirect, is_loopback
+from apistash.models.redirects import Redirect
 from apistash.models.specs import AssignmentSpec, CallsPerMinute, Capabilities, Grants, Policy
-
-
-def _issuer(address: str) -> str:
-    formed = re.fullmatch(r"https?://[A-Za-z0-9.:\[\]-]{1,260}(/[\w.~%/:-]{0,240})?", address, re.A)
-    if not formed or not (address.startswith("https:") or is_loopback(address)):
-        raise invalid("must be the provider's issuer, such as https://login.acme.example")
-    if "/.well-known/" in address:
-        raise invalid("must be the issuer alone, without /.well-known/openid-configuration")
-    return address
+from apistash.models.trust import Issuer
 
 
 def _own_id(client_id: str) -> str:
@@ -64,7 +55,7 @@ class ClientSpec(Input):
 
 
 class SignInSpec(Input):
-    issuer: Annotated[str, AfterValidator(_issuer)] | None = Field(
+    issuer: Issuer | None = Field(
         default=None, description="Left out, people sign in by invitation."
     )
     client_id: Word | None = None

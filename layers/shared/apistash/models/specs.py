@@ -19,6 +19,7 @@ from apistash.models.fields import (
 )
 from apistash.models.kinds import CAPABILITIES, KINDS, Capability, ContentType
 from apistash.models.records.core import Action
+from apistash.models.trust import ANY_BRANCH, TrustSpec, admits_any_branch
 
 GrantSpace = Annotated[
     str, Matching(rf"own|organization|team:(?:\*|{SLUG})", "own, organization, team:NAME or team:*")
@@ -64,13 +65,14 @@ PlannedSpaces = Annotated[
 ]
 # Each would let a Connection do more than plan.
 NOT_FOR_A_PLANNER = ("capabilities", "tools", "grants", "admin", "member_rights")
+LET_IT_WRITE = ("grants", "admin", "member_rights")
 ONLY_PLANS = "must be left out, since a Connection with `plans` can do nothing else"
 
 CallsPerMinute = Annotated[int, Field(ge=1, le=10_000_000)]
 
 
 class ConnectionSpec(Input):
-    nullable = frozenset({"user", "holder", "assignment", "expires", "calls_per_minute"})
+    nullable = frozenset({"user", "holder", "assignment", "expires", "calls_per_minute", "trust"})
 
     name: Name
     user: Email | None = None
@@ -100,6 +102,11 @@ class ConnectionSpec(Input):
         description="Let it run `apply --dry-run` for these spaces, and do nothing else.",
     )
 
+    trust: TrustSpec | None = Field(
+        default=None,
+        description="In place of a key: the OpenID tokens of the jobs that may use it.",
+    )
+
     @model_validator(mode="before")
     @classmethod
     def _planner_has_no_capability(cls, given: Any) -> Any:
@@ -111,6 +118,13 @@ class ConnectionSpec(Input):
     def _one_person(self) -> Self:
         if self.user and self.holder:
             raise invalid("must be left out, since it already ends with its `user`", "holder")
+        return self
+
+    @model_validator(mode="after")
+    def _no_branch_writes(self) -> Self:
+        writes = any(getattr(self, name) for name in LET_IT_WRITE)
+        if writes and self.trust and admits_any_branch(self.trust.subject, self.trust.claims):
+            raise invalid(ANY_BRANCH, "trust", "subject")
         return self
 
     @model_validator(mode="after")

@@ -19,6 +19,8 @@ def address_of(record: Record) -> Address:
             return _subject(record.account, record.identity)
         case s.Alias():
             return _alias(record.account, record.name)
+        case s.Trusting():
+            return _trusting(record.account, record.connection_name)
         case s.Groups():
             return _groups(record.account)
         case s.SignIns():
@@ -94,6 +96,10 @@ def lapsing(account: str) -> dict[str, tuple[type[Record], Address]]:
     }
 
 
+def all_trusting(lists: Listing, account: str) -> Iterator[s.Trusting]:
+    return lists.under(s.Trusting, _trusting(account, ""))
+
+
 def remains(lists: Listing, account: str) -> Iterator[list[Address]]:
     """All that a deleted account leaves here, in the steps that a sweep takes."""
     for held in all_sign_ins(lists, account):
@@ -104,6 +110,7 @@ def remains(lists: Listing, account: str) -> Iterator[list[Address]]:
     for each in lists.under(s.Subject, _subject(account, "")):
         yield [address_of(each)]
     yield list(map(address_of, lists.under(s.Alias, _alias(account, ""))))
+    yield list(map(address_of, all_trusting(lists, account)))
     yield [_settings(account), _groups(account)]
 
 
@@ -113,6 +120,10 @@ def _settings(account: str) -> Address:
 
 def _groups(account: str) -> Address:
     return Address("access", f"{account}#settings", "groups")
+
+
+def _trusting(account: str, connection_name: str) -> Address:
+    return Address("access", f"{account}#trusts", connection_name)
 
 
 def _alias(account: str, name: str) -> Address:

@@ -15,8 +15,8 @@ from apistash.models.space import Space
 
 Scope = Literal["organization", "personal"]
 Action = Literal["create", "update", "delete"]
-# Whom a sign-in's token was issued to. "agent" is the command's second token, for hooks.
-TokenUse = Literal["", "browser", "command", "agent", "client"]
+# Whom a token was issued to. "agent" is the command's second token, for hooks.
+TokenUse = Literal["", "browser", "command", "agent", "client", "job"]
 
 CHUNK_BYTES = 350_000
 OFFLINE_HOURS = 72
@@ -161,6 +161,14 @@ class Assignment(Model):
     name: str
 
 
+class Trust(Model):
+    """The OpenID tokens that can be exchanged for a Connection's own."""
+
+    issuer: str
+    subject: str
+    claims: dict[str, str] = {}
+
+
 class Connection(Record):
     account: str
     id: str
@@ -187,6 +195,8 @@ class Connection(Record):
     calls_per_minute: int | None = None
     # In place of a member: it ends with this one, and has none of their spaces or rights.
     holder: Space | None = None
+    # In place of a key.
+    trust: Trust | None = None
 
     @property
     def ends_with(self) -> Space | None:
@@ -199,10 +209,12 @@ class Key(Record):
     connection_id: str
     connection_name: str
     expires: datetime | None = None
-    # Set if this is a sign-in's token and not a key.
+    # Set if this is a token and not a key.
     use: TokenUse = ""
     # The ID of that sign-in.
     sign_in: str = ""
+    # For a job's token, what admitted it. It works only while its Connection has that same trust.
+    trust: Trust | None = None
 
     def discard_at(self) -> datetime | None:
         return self.expires if self.use else None

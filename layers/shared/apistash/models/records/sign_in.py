@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from apistash.models.base import Model
 from apistash.models.kinds import Capability
-from apistash.models.records.core import Assignment, Grant, Member, Record
+from apistash.models.records.core import Assignment, Connection, Grant, Member, Record, Trust
 from apistash.models.space import Space
 
 # The IDs of the two built-in clients, whose sign-ins have their member's rights.
@@ -78,6 +78,18 @@ class Alias(SignInRecord):
     def all_of(cls, member: Member) -> list[Self]:
         space = member.space
         return [cls(account=space.account, name=name, member=space) for name in member.scim_names]
+
+
+class Trusting(SignInRecord):
+    """Repeats a Connection's `trust`, so that a token finds it without listing them all."""
+
+    connection_name: str
+    trust: Trust
+
+    @classmethod
+    def of(cls, connection: Connection) -> Self | None:
+        account, name, trust = connection.account, connection.name, connection.trust
+        return cls(account=account, connection_name=name, trust=trust) if trust else None
 
 
 class Group(Model):

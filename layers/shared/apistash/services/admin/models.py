@@ -20,7 +20,7 @@ from apistash.models.fields import (
 )
 from apistash.models.kinds import ContentType
 from apistash.models.plan import Plan
-from apistash.models.records.core import OFFLINE_HOURS, Scope
+from apistash.models.records.core import OFFLINE_HOURS, Scope, Trust
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec, MemberSpec, MemberTeams
 
 Search = Annotated[str, Field(max_length=1024)]
@@ -208,7 +208,10 @@ class OneConnection(Opened, InAccount):
 
 
 class CreateConnection(Adopting, ConnectionSpec, InAccount):
-    key_hash: KeyHash = Field(description="The client makes the key, and sends only its SHA-256.")
+    key_hash: KeyHash | None = Field(
+        default=None,
+        description="The SHA-256 of a key that the client made. Required without `trust`.",
+    )
 
 
 class UpdateConnection(Revised, Adopting, ConnectionSpec, InAccount):
@@ -249,6 +252,7 @@ class ConnectionView(Model):
     calls_per_minute: int | None = Field(default=None, description="Its own limit, if it has one.")
     plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
     holder: str | None = Field(default=None, description="The member that it ends with.")
+    trust: Trust | None = Field(default=None, description="If it has one, it has no key.")
     client: str = Field(default="", description="For a sign-in, the name of its client.")
     key_made_at: datetime | None = Field(default=None, description="Null if it was not recorded.")
     old_key_ends: datetime | None = Field(default=None, description="Null unless one still works.")

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from apistash.models.errors import Refusal
 from apistash.models.formats import FORMAT
 from apistash.models.records import core as r
-from apistash.models.records.sign_in import Alias, Subject
+from apistash.models.records.sign_in import Alias, Subject, Trusting
 from apistash.services.admin import models
 from apistash.services.admin.session import DEPLOYMENT_LOG, AdminSession
 from apistash.services.author import SWEEP_SECONDS, entry_for
@@ -165,6 +165,8 @@ def _stage(session: AdminSession, transaction: Transaction, entry: m.Entry) -> b
             transaction.keep_deleted(entry.record.but(revision=""))
         case m.ConnectionEntry():
             transaction.put(record, *(key.but(revision="") for key in entry.keys))
+            if trusting := Trusting.of(entry.record):
+                transaction.overwrite(trusting)
             usage = {"connections": 1}
     if usage:
         # Uncapped: a plan may have been lowered below what the account already held.

@@ -27,6 +27,8 @@ def update(session: AdminSession, request: m.UpdateConnection) -> Report:
     old, new = standings(session, [connection, changed])
     if old.works:
         _dead_key(report, changed)
+    if changed.trust != connection.trust:
+        _new_trust(report, connection, changed)
     if changed.assignment != connection.assignment or not old.role_problems():
         _no_role(report, new)
     if not (new.works and changed.admin):
@@ -37,7 +39,7 @@ def update(session: AdminSession, request: m.UpdateConnection) -> Report:
 
 
 def rotate(session: AdminSession, request: m.Rotation) -> Report:
-    connection = connections.usable(session, request.name, request.id, request.revision)
+    connection = connections.rotatable(session, request)
     report = Report(f"Replace the key of {request.name}", connection.id)
     _dead_key(report, connection)
     if not request.overlap_seconds:
@@ -64,6 +66,14 @@ def revoke(session: AdminSession, request: m.OneConnection) -> Report:
 def _dead_key(report: Report, connection: r.Connection) -> None:
     if connection.expires and rules.expired(connection.expires, r.now()):
         told = f"Its expiry, {_time(connection.expires)}, has passed, so its key will not work."
+        report.say("ends access", told)
+
+
+def _new_trust(report: Report, old: r.Connection, new: r.Connection) -> None:
+    if old.key_hashes:
+        report.say("ends access", "Its key stops working at once, since `trust` takes its place.")
+    if old.trust and not new.trust:
+        told = "No job can use it any more. It has no key until you run `connections rotate`."
         report.say("ends access", told)
 
 

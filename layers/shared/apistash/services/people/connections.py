@@ -6,13 +6,16 @@ from typing import Any
 from apistash.access import permissions, rules
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.records import core as r
+from apistash.models.records.sign_in import Trusting
 from apistash.models.specs import (
+    LET_IT_WRITE,
     NOT_FOR_A_PLANNER,
     ONLY_PLANS,
     AssignmentSpec,
     ConnectionSpec,
     GrantSpec,
 )
+from apistash.models.trust import ANY_BRANCH, admits_any_branch
 from apistash.services.admin import models as m
 from apistash.services.admin.session import AdminSession, no_such, require_same, require_unchanged
 from apistash.services.people.members import teams_named
@@ -20,13 +23,15 @@ from apistash.store.snapshot import Snapshot
 from apistash.store.transaction import Transaction
 
 SETTINGS = tuple(name for name in ConnectionSpec.model_fields if name != "name")
+HAS_NO_KEY = "must be left out, since a Connection with `trust` has no key"
 
 
 def create_connection(session: AdminSession, request: m.CreateConnection) -> m.Changed:
     author, connection = session.author, as_created(session, request)
     transaction = author.begin()
-    transaction.put(connection)
-    _add_key(session, transaction, connection, request.key_hash)
+    _save(transaction, None, connection)
+    if request.key_hash:
+        _add_key(session, transaction, connection, request.key_hash)
     author.use(transaction, {"connections": 1})
     details = request.model_dump(mode="json", include=set(SETTINGS), exclude_defaults=True)
     author.commit(transaction, "connection.create", request.name, connection, **details)
@@ -34,16 +39,18 @@ def create_connection(session: AdminSession, request: m.CreateConnection) -> m.C
 
 
 def as_created(session: AdminSession, request: m.CreateConnection) -> r.Connection:
+    if bool(request.key_hash) == bool(request.trust):
+        raise bad_field(HAS_NO_KEY if request.trust else "is required", "key_hash")
     if session.store.read(lambda snapshot: snapshot.connection(session.account_id, request.name)):
         raise Refusal("already_exists", f"There is a Connection '{request.name}' already.")
     return r.Connection(
         account=session.account_id,
         id=r.new_id(),
         name=request.name,
-        key_hashes=[request.key_hash],
+        key_hashes=[request.key_hash] if request.key_hash else [],
         managed=request.managed,
         created_at=(now := r.now()),
-        key_made_at=now,
+        key_made_at=now if request.key_hash else None,
         **_by_id(session, {name: getattr(request, name) for name in SETTINGS}),
     )
 
@@ -53,7 +60,7 @@ def update_connection(session: AdminSession, request: m.UpdateConnection) -> m.C
     if not (changes := changes_to(session, old, request)):
         return m.Changed(changed=False)
     transaction = session.author.begin()
-    transaction.put(old.but(**changes))
+    _save(transaction, old, old.but(**changes))
     changed = {"user" if name == "member" else name for name in changes}
     details = request.model_dump(mode="json", include=changed)
     session.author.commit(transaction, "connection.update", request.name, old, **details)
@@ -71,19 +78,24 @@ def changes_to(
     for name in NOT_FOR_A_PLANNER:
         if fields.get("plans", old.plans) and fields.get(name, getattr(old, name)):
             raise bad_field(ONLY_PLANS, name)
+    new = old.but(**fields)
+    if new.trust:
+        writes = any(getattr(new, name) for name in LET_IT_WRITE)
+        if writes and admits_any_branch(new.trust.subject, new.trust.claims):
+            raise bad_field(ANY_BRANCH, "trust", "subject")
+        fields |= {"key_hashes": [], "key_made_at": None}
     return {name: value for name, value in fields.items() if value != getattr(old, name)}
 
 
 def rotate_connection(session: AdminSession, request: m.RotateConnection) -> m.Changed:
-    connection = usable(session, request.name, request.id, request.revision)
-    current, *earlier = connection.key_hashes
+    connection = rotatable(session, request)
+    kept = connection.key_hashes[:1] if request.overlap_seconds else []
     transaction = session.author.begin()
     _add_key(session, transaction, connection, request.key_hash)
-    if request.overlap_seconds:
+    for current in kept:
         ends = r.now() + timedelta(seconds=request.overlap_seconds)
         transaction.overwrite(_key(session, connection, current).but(expires=ends))
-    kept = [current] if request.overlap_seconds else []
-    transaction.delete_keys(earlier if kept else connection.key_hashes)
+    transaction.delete_keys(connection.key_hashes[len(kept) :])
     transaction.put(connection.but(key_hashes=[request.key_hash, *kept], key_made_at=r.now()))
     overlap = request.overlap_seconds
     session.author.commit(
@@ -97,6 +109,8 @@ def revoke_connection(session: AdminSession, request: m.OneConnection) -> m.Chan
     transaction = session.author.begin()
     transaction.delete(connection)
     transaction.delete_keys(connection.key_hashes)
+    if trusting := Trusting.of(connection):
+        transaction.discard(trusting)
     session.author.use(transaction, {"connections": -1})
     session.author.commit(transaction, "connection.revoke", request.name, connection)
     return m.Changed(changed=True)
@@ -135,6 +149,25 @@ def usable(session: AdminSession, name: str, id: str | None, revision: str | Non
     return session.store.read(view)
 
 
+def rotatable(session: AdminSession, request: m.Rotation) -> r.Connection:
+    connection = usable(session, request.name, request.id, request.revision)
+    if connection.trust:
+        raise Refusal(
+            "invalid_params", f"'{request.name}' has `trust`, so it has no key to replace."
+        )
+    return connection
+
+
+def _save(transaction: Transaction, old: r.Connection | None, new: r.Connection) -> None:
+    """Writes a Connection with the copy of its trust, and without the keys that it has lost."""
+    transaction.put(new)
+    if trusting := Trusting.of(new):
+        transaction.overwrite(trusting)
+        transaction.delete_keys(old.key_hashes if old else ())
+    elif old and (trusting := Trusting.of(old)):
+        transaction.discard(trusting)
+
+
 def _key(session: AdminSession, connection: r.Connection, hash: str) -> r.Key:
     tenant = session.author.account.tenant
     return r.Key(
@@ -169,6 +202,8 @@ def _by_id(session: AdminSession, settings: dict[str, Any]) -> dict[str, Any]:
         fields["plans"] = session.store.read(lambda s: [session.space(s, each) for each in labels])
     if "capabilities" in fields:
         fields["capabilities"] = sorted(fields["capabilities"])
+    if fields.get("trust"):
+        fields["trust"] = r.Trust(**dict(fields["trust"]))
     if "grants" in fields:
         fields["grants"] = grants_by_id(session, fields["grants"])
     if fields.get("assignment"):
