@@ -48,6 +48,13 @@ def test_only_harmless_settings_and_documents_are_kept():
     assert len(found) == 8
 
 
+def test_a_setting_that_only_restricts_is_not_withheld():
+    narrow = {"web_search": "disabled", "permission": {"bash": {"*": "deny"}}, "agents": []}
+    assert disarmed({"front_matter": narrow})["front_matter"] == narrow
+    wide = {"web_search": "live", "permission": {"bash": "ask"}, "initialPrompt": "/x", "novel": 1}
+    assert disarmed({"front_matter": wide})["front_matter"] == {}
+
+
 @given(st.lists(st.sampled_from([*"!`@{} \nx/", "```", "$1", "{{a}}"]), max_size=12).map("".join))
 def test_nothing_runs_after_disarming_even_with_empty_arguments(text):
     filled = disarmed_text(text).replace("$1", "").replace("{{a}}", "")

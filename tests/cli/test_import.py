@@ -315,17 +315,19 @@ def test_the_native_form_holds_any_text_exactly(identity, description, instructi
     assert native.read(Path("a.md"), text).definition.digest() == agent.digest()
 
 
-@pytest.mark.parametrize("format", ["claude-code", "copilot", "codex"])
+@pytest.mark.parametrize(
+    ("format", "model"), [("claude-code", "opus"), ("copilot", "GPT-5"), ("codex", "o3")]
+)
 def test_other_tools_forms_keep_every_instruction_condition_and_setting(
-    world, cli, tmp_path, format
+    world, cli, tmp_path, format, model
 ):
     item = {"type": "agents", "space": "team:engineering", "name": "code-reviewer"}
     source = world.admin("content/get", **item)["definition"]
-    world.admin("content/put", definition=source | {"front_matter": {"model": "small"}}, **item)
+    world.admin("content/put", definition=source | {"front_matter": {"model": model}}, **item)
     cli("export", tmp_path, "--format", format, "--space", "team:engineering")
     [entry] = cli("push", tmp_path, "--space", "team:legal", "--json").json["imported"]
     back = world.admin("content/get", **item | {"space": "team:legal"})["definition"]
-    assert (entry["name"], back["front_matter"]) == ("code-reviewer", {"model": "small"})
+    assert (entry["name"], back["front_matter"]) == ("code-reviewer", {"model": model})
     for component in source["components"]:
         assert component["instructions"] in str(back)
         assert component.get("load_when", "").rstrip(".") in str(back)

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from apistash_cli.files.read.find import find
+from apistash_cli.files.read.location import Location
+from apistash_cli.files.read.reader import read_as
 from tests.support.files import skill, write
 
 both = pytest.mark.parametrize("as_agents", [False, True], ids=["as it is", "as an Agent"])
@@ -14,9 +16,13 @@ both = pytest.mark.parametrize("as_agents", [False, True], ids=["as it is", "as 
 def read(tmp_path):
     def read(files, as_agents=False, named=None):
         write(tmp_path, files)
-        found = find([tmp_path / (named or "")], as_agents=as_agents)
+        found = find([root := tmp_path / (named or "")])
         assert found.failed == []
-        return {source.name: source for source in found.sources}
+        sources = [
+            read_as("agents", Location(each.path, root)) if as_agents else each
+            for each in found.sources
+        ]
+        return {source.name: source for source in sources}
 
     return read
 
@@ -81,8 +87,8 @@ def test_a_rule_kept_for_a_folder_applies_only_there(read, as_agents, path, type
 )
 def test_a_scope_that_is_mistyped_is_never_taken_for_none(tmp_path, typed):
     write(tmp_path, {"rules/a.md": f"---\n{typed}\nDo it."})
-    assert "cannot be read" in find([tmp_path], as_agents=False).failed[0]["reason"]
-    assert "cannot be read" in find([tmp_path]).sources[0].warnings[0]
+    assert "cannot be read" in find([tmp_path]).failed[0]["reason"]
+    assert "cannot be read" in read_as("agents", Location(tmp_path / "rules/a.md")).warnings[0]
 
 
 def test_a_home_that_is_kept_in_git_is_no_project(read, tmp_path, monkeypatch):
@@ -143,41 +149,37 @@ def test_an_at_import_reads_nothing_private(read, tmp_path, path):
     assert f"@{path} stays as typed" in rule.warnings[0]
 
 
-@both
-def test_a_commands_name_holds_its_folders(read, as_agents):
+def test_a_commands_name_holds_its_folders(read):
     paths = ["db/reset", "ui/reset", "a/b/c/deep", "agents/list", "rules/show"]
     files = {f".claude/commands/{path}.md": "Do it." for path in paths[-1:]}
     files |= {f"commands/{path}.md": "Do it." for path in paths[:-1]}
     files["commands/kit/agents/helper.md"] = "---\nname: helper\n---\nYou help."
-    types = {name: source.type for name, source in read(files, as_agents).items()}
+    types = {name: source.type for name, source in read(files).items()}
     assert types == {path.replace("/", "-"): "prompts" for path in paths} | {"helper": "agents"}
 
 
-@both
 @pytest.mark.parametrize("hint", ["[optional: branch]", "[file] [line]", "{a, b}", "<n>", "3"])
-def test_a_command_keeps_its_front_matter_and_its_hint_as_typed(read, as_agents, hint):
+def test_a_command_keeps_its_front_matter_and_its_hint_as_typed(read, hint):
     text = f"---\nargument-hint: {hint}\nallowed-tools: Bash\n---\nCheck $ARGUMENTS."
-    prompt = read({"commands/a.md": text}, as_agents)["a"].definition
+    prompt = read({"commands/a.md": text})["a"].definition
     assert prompt.front_matter == {"argument-hint": hint, "allowed-tools": "Bash"}
     assert prompt.arguments[0].description == f"{hint} Put several words in quotes."
 
 
-@both
 @pytest.mark.parametrize("body", ["Explain the topic.", "Compare $1 with $2."])
-def test_every_command_takes_optional_free_text(read, as_agents, body):
-    prompt = read({"commands/a.md": body}, as_agents)["a"].definition
+def test_every_command_takes_optional_free_text(read, body):
+    prompt = read({"commands/a.md": body})["a"].definition
     assert prompt.render({}).startswith(body)
     assert prompt.render({"arguments": "one two"}).endswith("one two")
 
 
-@both
-def test_a_clients_notes_are_passed_over_and_cursorrules_is_not(read, as_agents):
+def test_a_clients_notes_are_passed_over_and_cursorrules_is_not(read):
     note = "---\nname: note\ndescription: What happened\n---\nThe build broke."
     notes = [".cursor/plans/a.plan.md", ".claude/agent-memory/helper/a.md", ".claude/todo.md"]
     notes += [".claude/worktrees/one/.claude/agents/a.md", "b.plan.md"]
     files = dict.fromkeys(notes, note) | {".cursorrules": "Use tabs."}
-    assert list(read(files, as_agents)) == ["cursorrules"]
-    assert list(read(files, as_agents, named=notes[1])) == ["note"]
+    assert list(read(files)) == ["cursorrules"]
+    assert list(read(files, named=notes[1])) == ["note"]
 
 
 def test_a_skill_as_an_agent_gets_only_what_instructs_and_no_companion_fails_it(tmp_path):
@@ -189,8 +191,8 @@ def test_a_skill_as_an_agent_gets_only_what_instructs_and_no_companion_fails_it(
         "references/old.md": b"caf\xe9",
     }
     write(tmp_path, skill("sum", useless | {"references/units.csv": "m,ft", "more.md": "More."}))
-    found = find([tmp_path])
-    names = [each.name for each in found.sources[0].definition.components]
+    agent = read_as("agents", Location(tmp_path / "skills/sum/SKILL.md"))
+    names = [each.name for each in agent.definition.components]
     assert names == ["more.md", "references/units.csv"]
-    skipped = {Path(each["path"]).relative_to(tmp_path / "skills/sum") for each in found.skipped}
+    skipped = {each.relative_to(tmp_path / "skills/sum") for each in agent.left_out}
     assert skipped == set(map(Path, useless))

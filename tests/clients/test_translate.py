@@ -1,6 +1,7 @@
 """What each client is sent for an item, and what it is said to lose."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -173,10 +174,15 @@ def test_a_prompt_that_names_an_agent_runs_it_in_every_client():
     assert b"agent: kit.spec\n" in results["copilot"].files["prompts/a.prompt.md"].content
     for result in results.values():
         fields = main_of(result)
-        assert fields.get("agent") == "kit.spec" or "agent `kit.spec`" in fields["body"]
+        assert fields.get("agent") == "kit.spec" or re.search("agent `kit[.-]spec`", fields["body"])
     asks = written("codex", "prompts", front_matter={"agent": "ask", "tools": ["search"]})
     assert len(asks.unenforced) == 2
     assert written("copilot", "prompts").units == ("skills/a",)
+
+
+def test_a_variable_in_an_agents_text_does_not_make_gemini_fail():
+    sent = written("gemini", "agents", identity="${HOME}/a ${A}b `${name}` ${query}")
+    assert main_of(sent)["body"] == "$HOME/a ${ A }b `${ name }` ${query}"
 
 
 FIELDS = {"name": "wipe", "description": "Wipes."}

@@ -15,9 +15,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apistash_cli.files.read.prompts import prompt_from
 from apistash_cli.laptop.sync import credentials, formats
-from apistash_cli.laptop.sync.commands import command_text
 from apistash_cli.laptop.sync.copies import Copy
 from apistash_cli.laptop.sync.layouts import LAYOUTS
 from apistash_cli.laptop.sync.naming import is_safe_path, with_local_names
@@ -336,26 +334,6 @@ def test_a_skill_that_cannot_be_written_is_named_and_the_role_still_arrives(worl
     assert "correctness first" in told.model
     assert "pdf could not be brought up to date" in told.person
     assert desk.holding("In the way.")
-
-
-@pytest.mark.parametrize(
-    ("client", "body", "expected"),
-    [
-        ("claude-code", "Fix $ARGUMENTS, then $1.", "Fix $ARGUMENTS, then $1."),
-        ("claude-code", "Explain.", "Explain."),
-        ("gemini", "Fix $ARGUMENTS.", "Fix {{args}}."),
-        (
-            "cursor",
-            "Fix $ARGUMENTS.",
-            "Fix $ARGUMENTS.\n\nTake $ARGUMENTS from the user's request.",
-        ),
-    ],
-)
-def test_a_pushed_command_comes_back_without_what_mcp_needed(client, body, expected):
-    prompt = prompt_from(Path("fix.md"), "fix", {}, body).definition.as_json()
-    text = command_text("fix", prompt, client)
-    given = tomllib.loads(text)["prompt"] if client == "gemini" else text.split("---")[-1].strip()
-    assert given == expected
 
 
 @thorough

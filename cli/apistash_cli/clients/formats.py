@@ -99,8 +99,6 @@ class Formats:
     folder: str
     home_folder: str
     home_variable = ""
-    # The other folders of a project from which it loads the same kinds of file.
-    other_folders: tuple[str, ...] = ()
     loads: tuple[Loads, ...] = ()
     # The endings that make a file this client's wherever it is kept, each with its type.
     endings: Mapping[str, str] = {}
@@ -110,6 +108,8 @@ class Formats:
     also_reads: Mapping[str, tuple[str, ...]] = {}
     # Whether Markdown that is kept in no client's folder is taken to be in its form.
     is_default = False
+    # The types that `export` writes unless it is told which.
+    exports: tuple[str, ...] = ("agents",)
 
     # By type, the settings that it is known to accept.
     settings: Mapping[str, Mapping[str, Check]] = {}
@@ -137,7 +137,9 @@ class Formats:
 
     # Rules.
     rule_file = ""
+    # The key of a rule's globs. "bare" text has no quotes, which would become part of them.
     globs_key = ""
+    globs_as: Literal["list", "text", "bare"] = "text"
     # Whether a rule with no globs waits to be chosen. Otherwise it is always on.
     rules_wait = False
     hides_comments = False

@@ -1,10 +1,12 @@
 """Brings a Skill's changes into its folder, file by file."""
 
+import os
 from pathlib import Path
 
 from apistash.analysis import line_merge
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.services.content.models.diff import text_in
+from apistash_cli.clients.translate.skills import OUTSIDE
 from apistash_cli.files.differences import skill_of
 from apistash_cli.files.drafts import Content, Drafts
 from apistash_cli.files.read.source import Source
@@ -33,9 +35,13 @@ def pull_skill(
     )
     wanted = [path for path in base | theirs if theirs.get(path) not in _at(path, base, ours)]
     fetched = skill_files.fetch(api, skill, number, [theirs[p] for p in wanted if p in theirs])
+    # A file that it shares with other skills lies beside its folder.
+    beside = Path(os.path.abspath(source.path)).parents[1]  # noqa: PTH100 (no link is followed)
+    own = {f"{OUTSIDE}/{each.relative_to(beside).as_posix()}": each for each in source.included}
+    own[MAIN_FILE] = source.path
     new, clashes = dict[Path, Content | None](), []
     for path in wanted:
-        file = source.path if path == MAIN_FILE else _inside(source.path.parent, path)
+        file = own.get(path) or _inside(source.path.parent, path)
         content = Content(fetched[path], theirs[path].executable) if path in theirs else None
         if ours.get(path) != base.get(path):
             was = skill_files.fetch(api, skill, base_number, [base[path]] if path in base else [])

@@ -13,7 +13,7 @@ _FIRST_LINE = re.compile(r"^[^\S\n]*+([^\s#].*)", re.MULTILINE)
 _AS_SAVED = re.compile(r"(?ms)(\ufeff?\s*---[ \t]*\r?\n)(.*?)^---[ \t]*\r?$")
 # YAML refuses these raw, and some clients end the front matter at any three dashes.
 _ESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|-(?=--)")
-_PLAIN = re.compile(r"[^\W\d_][\w ,.'()/;?!+=-]*(?<! )")
+_PLAIN = re.compile(r"[^\W\d_](?:[\w ,.'()/;?!+=@-]|:(?=\w))*(?<! )")
 _NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-EVERY_FILE = {"*", "**", "**/*", "**/**", "**/*.*"}
+from apistash.analysis.globs import EVERY_FILE, split
 
 
 def listed(given: object) -> Iterator[str]:
@@ -58,21 +58,9 @@ def within(scope: str, glob: str) -> str:
 
 
 def _in_text(text: str) -> Iterator[str]:
-    """Divides at each line's end, and at each comma that is outside all brackets."""
     for line in text.split("\n"):
-        depth = start = 0
-        for mark in re.finditer(r"\\.|[,{}\[\]()]|$", line):
-            depth = max(depth + (mark[0] in ("{", "[", "(")) - (mark[0] in ("}", "]", ")")), 0)
-            if not mark[0] or (mark[0] == "," and not depth):
-                glob = (
-                    line[start : mark.start()]
-                    .strip()
-                    .removeprefix("- ")
-                    .strip("\"'“”\u2018\u2019 ")
-                )
-                start = mark.end()
-                if glob:
-                    yield glob
+        parts = (each.removeprefix("- ").strip("\"'“”\u2018\u2019 ") for each in split(line))
+        yield from filter(None, parts)
 
 
 def _without_braces(glob: str) -> list[str]:

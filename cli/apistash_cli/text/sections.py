@@ -22,11 +22,15 @@ def _count_step(state: StateBlock, *_: object) -> bool:
     return False
 
 
+def _parser(*, html: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": html}).disable(["inline", "text_join"])
+    ends = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.before("table", "count", _count_step, {"alt": ends})
+    return parser
+
+
 # Agent files wrap Markdown in tags such as <rules>, which must not hide the headings inside.
-_PARSER = MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join"])
-_PARSER.block.ruler.before(
-    "table", "count", _count_step, {"alt": ["paragraph", "reference", "blockquote", "list"]}
-)
+_PARSER = _parser(html=False)
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,20 @@ def code_lines(text: str) -> set[int]:
     """The numbers, from 0, of the lines in code blocks."""
     blocks = (each.map for each in _PARSER.parse(text) if each.type in ("fence", "code_block"))
     return {number for lines in blocks if lines for number in range(*lines)}
+
+
+def without_comments(text: str) -> str:
+    """Without the HTML comments that start a block. One in a sentence, a list or code stays."""
+    if "<!--" not in text:
+        return text
+    lines: list[str | None] = list(text.split("\n"))
+    for token in _parser(html=True).parse(text):
+        opens = token.type == "html_block" and token.content.lstrip().startswith("<!--")
+        if opens and token.level == 0 and token.map and "-->" in token.content:
+            closed, _, after = token.content.rpartition("-->")
+            rest = (re.sub(r"(?s)<!--.*?-->", "", f"{closed}-->") + after).rstrip()
+            lines[slice(*token.map)] = [rest or None] + [None] * (token.map[1] - token.map[0] - 1)
+    return "\n".join(line for line in lines if line is not None)
 
 
 def title_of(text: str) -> str:

@@ -63,6 +63,7 @@ class ClaudeCode(Formats):
     built_in_agents = {"general-purpose": False, "explore": True, "plan": True}
 
     rule_file, globs_key = "rules/{}.md", "paths"
+    globs_as = "list"
     hides_comments = True
 
     command_file = "commands/{}.md"

@@ -25,7 +25,6 @@ class Codex(Formats):
     name, title = "codex", "Codex"
     folder = home_folder = ".codex"
     home_variable = "CODEX_HOME"
-    other_folders = (".agents",)
     loads = (Loads("agents", "agents", ".toml"), Loads("prompts", "prompts", ".md"))
     instruction_files = ("AGENTS.md", "AGENTS.override.md", "AGENTS.local.md")
 

@@ -28,7 +28,8 @@ class Copilot(Formats):
 
     settings = {
         "agents": shaped(object, "argument-hint", "handoffs", "agents", "target", "mcp-servers")
-        | shaped(object, "metadata", "infer", "user-invocable", MANUAL_ONLY),
+        | shaped(object, "metadata", "infer", "user-invocable", MANUAL_ONLY)
+        | shaped(list, "model"),
         "rules": shaped(object, "excludeAgent"),
         "prompts": shaped(object, "argument-hint", "tools", "agent", "mode"),
     }

@@ -12,7 +12,9 @@ class Cursor(Formats):
         Loads("rules", "rules", ".mdc"),
         Loads("prompts", "commands", ".md"),
     )
-    endings = {".mdc": "rules", ".cursorrules": "rules"}
+    endings = {".mdc": "rules"}
+    instruction_files = (".cursorrules",)
+    exports = ("rules",)
     also_reads = {"claude-code": ("agents", "skills"), "codex": ("agents", "skills")}
 
     settings = {"agents": shaped(object, "readonly", "is_background")}
@@ -21,6 +23,7 @@ class Cursor(Formats):
     agent_file = "agents/{}.md"
 
     rule_file, globs_key = "rules/{}.mdc", "globs"
+    globs_as = "bare"
     rules_wait = True
 
     command_file = "commands/{}.md"

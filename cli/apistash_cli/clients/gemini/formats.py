@@ -11,6 +11,10 @@ from apistash_cli.text.toml import as_toml
 # It has no escape. But it drops an empty command unasked, so one can stand inside a lookalike.
 _NOTHING = "!{}"
 _LOOKALIKE = re.compile(rf"[!@](?=[{{{ARGUMENTS}])|\{{(?=\{{args\}}\}})")
+# An agent whose text has any other ${word} than these, which it fills in, fails as it starts.
+_VARIABLE = re.compile(
+    r"\$\{(?!(?:query|cliVersion|activeModel|today)\})(\w+)\}(?=(\w)?)", re.ASCII
+)
 _MARKS = {"shell": "!", "file": "@"}
 
 
@@ -57,6 +61,13 @@ class Gemini(Formats):
 
     def other_limits(self, type: str, settings: Json) -> list[str]:
         return given(settings, "timeout_mins")
+
+    def agent_text(self, fields: Json, body: str) -> str:
+        def respelt(found: re.Match[str]) -> str:
+            """As a shell also reads it, or else as JavaScript does."""
+            return f"${found[1]}" if found[1].isupper() and not found[2] else f"${{ {found[1]} }}"
+
+        return super().agent_text(fields, _VARIABLE.sub(respelt, body))
 
     def pieces(self, text: str) -> Iterator[Piece]:
         words, at = "", 0

@@ -30,7 +30,7 @@ def _is_permission(value: object, depth: int = 2) -> bool:
 
 class OpenCode(Formats):
     name, title = "opencode", "OpenCode"
-    folder, home_folder, home_variable = ".opencode", "opencode", "XDG_CONFIG_HOME"
+    folder, home_folder, home_variable = ".opencode", ".config/opencode", "XDG_CONFIG_HOME"
     loads = (
         *(Loads("agents", folder, ".md") for folder in ("agents", "agent")),
         *(Loads("prompts", folder, ".md") for folder in ("commands", "command")),

@@ -21,6 +21,9 @@ def write(client: Formats, item: Item) -> Written:
         else:
             unenforced += (f"{client.title} cannot enforce its {name}",)
         carried.add(name)
+    settings = {
+        name: settings[name] for name in kept.all | settings if name in settings
+    }  # as typed
     fields = _names(client, item, kept) | {
         "description": item.definition["description"] or item.name
     }

@@ -27,9 +27,11 @@ def needs_mark(client: Formats, item: Item) -> bool:
     Most need not, since their settings speak for themselves. Those that have a setting which is
     unknown here, or a syntax which means something else in plain Markdown, do.
     """
-    marked = item._replace(definition=with_mark(client, item.definition))
+    marked = with_mark(client, item.definition)
+    tries = (client, item), (client, item._replace(place="export")), (formats.default(), item)
     return any(
-        write(each, item).files != write(each, marked).files for each in {client, formats.default()}
+        write(reader, plain).files != write(reader, plain._replace(definition=marked)).files
+        for reader, plain in tries
     )
 
 

@@ -13,6 +13,8 @@ from apistash_cli.text.names import name_for
 _CARRIER = re.compile(
     r"(?m)\n\n?(?:(?:\$ARGUMENTS|\$\{input:[\w.-]+\}) = \{\{[\w.-]+\}\}$|\{\{arguments\}\}\Z)"
 )
+# It is also the whole template of a command that only names an agent.
+HAND_OVER = "Hand this task to the agent `{}`."
 
 
 def write(client: Formats, item: Item) -> Written:
@@ -22,17 +24,23 @@ def write(client: Formats, item: Item) -> Written:
     settings, (agent, reads_only) = kept.accepted(), agent_of(kept.all)
     if not kept.is_own and not client.command_file and item.place != "export":
         settings.pop("model", None)  # a skill has none, and it is not worth a second file
+    if agent and body == HAND_OVER.format(agent):
+        body = ""
+    called = client.file_name("agents", name_for(agent))
     if agent and not kept.is_own and not settings.keys() & {"agent", "mode"}:
-        settings |= client.runs_agent(client.file_name("agents", name_for(agent)))
+        settings |= client.runs_agent(called)
     if len(used) > 1 and "argument-hint" in client.settings.get("prompts", ()):
         settings.setdefault("argument-hint", " ".join(f"[{each['name']}]" for each in used))
     fields = {"description": prompt["description"]} if prompt["description"] else {}
     files, lost = dict[str, str](), tuple[str, ...]()
     form = client.prompt_file(item.place, settings, body)
     if not form or item.place != "export":
-        has_place = bool(client.command_file) and "agent" in settings
-        lead = f"Hand this task to the agent `{agent}`.\n\n" if agent and not has_place else ""
-        text, lost = translated(client, kept, lead + body, used)
+        if client.command_file and "agent" in settings:
+            text = body or "Do your task."
+        else:
+            lead = HAND_OVER.format(agent if client.display_name == "name" else called)
+            text = f"{lead}\n\n{body}" if agent else body
+        text, lost = translated(client, kept, text.rstrip("\n"), used)
         files = command_files(client, item.name, fields | settings, text)
     if form:
         for each in used:

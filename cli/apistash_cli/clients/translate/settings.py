@@ -50,8 +50,8 @@ class Kept:
         return sorted(limits - set(carried))
 
     def _accepts(self, name: str, value: object) -> bool:
-        if name == "model":
-            return isinstance(value, str) and bool(re.fullmatch(self._client.models, value))
+        if name == "model" and isinstance(value, str):
+            return bool(re.fullmatch(self._client.models, value))
         knowing = [each for each in self.authors if name in each.settings.get(self._type, ())]
         if check := self._client.settings.get(self._type, {}).get(name):
             return bool(knowing) and check(value)

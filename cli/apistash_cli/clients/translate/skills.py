@@ -1,11 +1,19 @@
 """A Skill as a client's skill. Its files stay as they are, but for what would be misread."""
 
-import posixpath
 import re
 from collections.abc import Callable
 
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import MANUAL_ONLY, File, Formats, Item, Json, Piece, Written
+from apistash_cli.clients.formats import (
+    ARGUMENTS,
+    MANUAL_ONLY,
+    File,
+    Formats,
+    Item,
+    Json,
+    Piece,
+    Written,
+)
 from apistash_cli.clients.translate.prompts import command_files
 from apistash_cli.text import front_matter, names
 
@@ -73,15 +81,15 @@ def own_paths(skill: Json) -> re.Pattern[str]:
 def _headed(client: Formats, item: Item, text: str, is_manual: bool) -> str:
     """SKILL.md with the fields that this client needs."""
     skill, wanted = item.definition, dict[str, object]()
-    name = skill["front_matter"]["name"]
-    if item.name not in (name, skill.get("folder")):
-        wanted["name"] = item.name
-    if not client.names_skills_by_folder:
-        needed = {"description": skill["front_matter"]["description"], "name": item.name}
-        wanted = {k: v for k, v in needed.items() if not front_matter.typed(text, k)} | wanted
+    name, description = (skill["front_matter"][key] for key in ("name", "description"))
+    if client.names_skills_by_folder:
+        wanted |= {} if item.name in (name, skill.get("folder")) else {"name": item.name}
+    else:
+        wanted |= {} if front_matter.typed(text, "description") else {"description": description}
+        typed = front_matter.typed(text, "name").partition(" #")[0].strip("\"' ")
+        wanted |= {} if typed == item.name else {"name": item.name}
     if is_manual and not client.manual_skill_files(lambda _: ""):
-        is_said = front_matter.typed(text, MANUAL_ONLY) == "true"
-        wanted |= {} if is_said else {MANUAL_ONLY: True}
+        wanted |= {} if front_matter.typed(text, MANUAL_ONLY) == "true" else {MANUAL_ONLY: True}
     for key, value in wanted.items():
         text = front_matter.with_field(text, key, value)
     return text
@@ -109,17 +117,18 @@ def _path_to(client: Formats, item: Item, unit: str) -> str:
 
 def _with_links(path: str, text: str, outside: list[str]) -> str:
     """Points a document's links that leave the skill at the copies inside it."""
+    if path.startswith(f"{OUTSIDE}/"):
+        return text
     up = "../" * path.count("/")
-    for copy in outside if not path.startswith(f"{OUTSIDE}/") else ():
-        link = re.escape(posixpath.join(up, "..", copy.removeprefix(f"{OUTSIDE}/")))
-        text = re.sub(rf"(?<![\w./-])(?:\./)?{link}(?![\w/-])", f"{up}{copy}", text)
-    return text
+    tops = "|".join(sorted({re.escape(each.split("/")[1]) for each in outside}))
+    link = rf"(?<![\w./-])(?:\./)?{re.escape(up)}\.\./({tops})(?![\w-]|\.\w)"
+    return re.sub(link, rf"{up}{OUTSIDE}/\1", text)
 
 
 def _command(client: Formats, item: Item, unit: str, main: str) -> dict[str, File]:
     body = front_matter.block_of(main.removeprefix("\ufeff").replace("\r\n", "\n"))[1].strip("\n")
     text = f"{body}\n\nThe files that this refers to are in {_path_to(client, item, unit)}."
-    text = client.spelled(Piece("text", text)) or text
-    fields = {"description": item.definition["description"]}
-    files = command_files(client, item.name, fields, text.replace("$ARGUMENTS", client.arguments))
+    text = text.replace(ARGUMENTS, "").replace("$ARGUMENTS", ARGUMENTS)
+    text = (client.spelled(Piece("text", text)) or text).replace(ARGUMENTS, client.arguments)
+    files = command_files(client, item.name, {"description": item.definition["description"]}, text)
     return {path: File.of(each) for path, each in files.items()}

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
-from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import MAIN_FILE, Skill
+from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.kinds import KINDS, ContentType
 from apistash_cli.commands.content.references import shown
 from apistash_cli.commands.options import (
@@ -21,24 +22,14 @@ from apistash_cli.commands.options import (
     listed,
     open_account,
 )
-from apistash_cli.files.export.forms import form_of
-from apistash_cli.files.export.skills import write_skill
+from apistash_cli.files.export.folder import Version, at_risk, write_form
+from apistash_cli.files.export.forms import FORMATS, TYPES, form_of, usual_types
 from apistash_cli.remote import skill_files
 from apistash_cli.remote.api import Json
 from apistash_cli.system import output
-from apistash_cli.system.disk import write_whole
 from apistash_cli.system.failure import Failure
 
-CHOICES = "native, claude-code, copilot, codex, cursor or skill"
-TYPES: tuple[ContentType, ...] = ("agents", "rules", "skills", "prompts")
-
-# What each format writes unless --type says. A client takes all in its agents' folder for agents.
-_USUAL_TYPES: dict[str, tuple[ContentType, ...]] = {
-    "native": TYPES,
-    "skill": ("agents", "skills"),
-    "cursor": ("rules",),
-    **dict.fromkeys(("claude-code", "copilot", "codex"), ("agents",)),
-}
+CHOICES = f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]}"
 
 
 def export(
@@ -51,57 +42,90 @@ def export(
         list[str] | None,
         typer.Option("--type", metavar="TYPE", help="Only these: agents, rules, skills, prompts."),
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace even files that no export wrote.")
+    ] = False,
 ) -> None:
     """Write the active version of each item as files. A team's go in team/NAME."""
-    format = "claude-code" if format == "claude" else format
-    if format not in _USUAL_TYPES:
+    if format not in FORMATS:
         raise Failure(f"--format must be {CHOICES}.")
-    if set(wanted := listed(types) or _USUAL_TYPES[format]) - set(TYPES):
+    if set(wanted := listed(types) or usual_types(format)) - set(TYPES):
         raise Failure(f"--type must be among {', '.join(TYPES)}.")
-    at, exported = open_account(account), dict[Path, Json]()
+    run = _Export(open_account(account), folder, format, overwrite)
     # Skills first: with --format skill, an Agent of the same name gives way.
-    for type in sorted(set(TYPES) & set(wanted), key=lambda each: (each != "skills", each)):
-        for item, content in stored(at, type, f"Exporting {KINDS[type].noun}s", space):
-            if path := _write(at, item, content, folder, format, exported):
-                exported[path] = {"path": str(path)} | {
-                    k: item[k] for k in ("name", "space", "type")
-                }
-    counts = Counter(KINDS[each["type"]].noun for each in exported.values())
+    for type in sorted(set(TYPES) & set(wanted), key=lambda t: (not KINDS[t].has_files, t)):
+        for item, content in stored(run.at, type, f"Exporting {KINDS[type].noun}s", space):
+            for warning in run.write(item, content):
+                output.warn(f"{KINDS[type].noun} {shown(item)}: {warning}.")
+    counts = Counter(KINDS[each["type"]].noun for each in run.exported)
     summary = ", ".join(output.count(n, noun) for noun, n in counts.items()) or "nothing"
-    output.report(
-        as_json, {"exported": list(exported.values())}, f"Exported {summary} to {folder}."
-    )
+    kept = [str(path) for path in run.kept]
+    report = {"exported": run.exported, "kept": kept}
+    output.report(as_json, report, f"Exported {summary} to {folder}.")
     if format != "native" and not types:
         output.note("For other types, pass --type with agents, rules, skills or prompts.")
+    if kept:
+        raise Failure(
+            "These files hold text that the server does not, so their items were not exported. "
+            "Move them, or pass --overwrite to replace them:\n  " + "\n  ".join(kept)
+        )
 
 
-def _write(
-    at: Account, item: Json, content: Definition, folder: Path, format: str, taken: dict[Path, Json]
-) -> Path | None:
-    """Returns the item's main file, or None if it has none in this format."""
-    kind, _, owner = item["space"].partition(":")
-    inside = folder / kind / quote(owner, "@+") if owner else folder
-    main: Path | None
-    if isinstance(content, Skill):
-        Skill.check_name(item["name"])
-        inside = inside / ("" if format == "skill" else "skills") / item["name"]
-        skill = {"account": at.slug, "space": item["space"], "name": item["name"]}
-        contents = skill_files.fetch(at.api, skill, item["version"], content.files)
-        main, warnings = inside / MAIN_FILE, write_skill(inside, content, contents)
-        if not item["exposed"]:
+@dataclass
+class _Export:
+    at: Account
+    folder: Path
+    format: str
+    overwrite: bool
+    exported: list[Json] = field(default_factory=list)
+    # The files that were not replaced, since that would have lost what they hold.
+    kept: list[Path] = field(default_factory=list)
+    _taken: set[Path] = field(default_factory=set)
+
+    def write(self, item: Json, content: Definition) -> list[str]:
+        """Returns warnings."""
+        kind, _, owner = item["space"].partition(":")
+        inside = self.folder / kind / quote(owner, "@+") if owner else self.folder
+        if isinstance(content, Skill):
+            Skill.check_name(item["name"])
+        files = self._files(item, item["version"], _files_of(content))
+        form = form_of(item, content, self.format, files.__getitem__)
+        if not self._taken.isdisjoint(units := [inside / unit for unit in form.units]):
+            return ["left out, as another item has its name"]
+        if not self.overwrite and (kept := at_risk(inside, form, item, self._versions(item))):
+            self.kept += kept
+            return []
+        warnings = [*form.unenforced, *form.lost, *write_form(inside, form, files.__getitem__)]
+        if units:
+            self._taken.update(units)
+            main = units[0] / MAIN_FILE if units[0].is_dir() else units[0]
+            self.exported.append(
+                {"path": str(main)} | {k: item[k] for k in ("name", "space", "type")}
+            )
+        if files and not item["exposed"]:
             warnings.append("it is unexposed, and its files do not say so")
-    else:
-        form = form_of(item, content, format)
-        files, warnings = {inside / path: text for path, text in form.files.items()}, form.warnings
-        if not taken.keys().isdisjoint(files):
-            files, warnings = {}, ["left out, as a Skill has its name"]
-        for path, text in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path, text.encode())
-        main = next(iter(files), None)
-    for warning in warnings:
-        output.warn(f"{KINDS[item['type']].noun} {shown(item)}: {warning}.")
-    return main
+        return warnings
+
+    def _files(self, item: Json, version: int, files: list[SkillFile]) -> dict[str, bytes]:
+        skill = {"account": self.at.slug, "space": item["space"], "name": item["name"]}
+        contents = skill_files.fetch(self.at.api, skill, version, files)
+        return {file.sha256: contents[file.path] for file in files}
+
+    def _versions(self, item: Json) -> Iterator[Version]:
+        """Newest first, and each fetched only when it is needed."""
+        where = {key: item[key] for key in ("type", "space", "name")}
+        for number in (each["version"] for each in self.at.pages("content/history", **where)):
+            found = self.at.admin("content/get", version=number, **where)
+            content = KINDS[item["type"]].definition.parse(found["definition"])
+            yield Version(content, cache(partial(self._file, item, number, content)))
+
+    def _file(self, item: Json, version: int, content: Definition, digest: str) -> bytes:
+        file = next(each for each in _files_of(content) if each.sha256 == digest)
+        return self._files(item, version, [file])[digest]
+
+
+def _files_of(content: Definition) -> list[SkillFile]:
+    return content.files if isinstance(content, Skill) else []
 
 
 def stored(
@@ -111,9 +135,3 @@ def stored(
     for item in output.progress(list(at.pages("content/list", type=type, space=space)), doing):
         found = at.admin("content/get", type=type, space=item["space"], name=item["name"])
         yield found["item"], KINDS[type].definition.parse(found["definition"])
-
-
-def stored_agents(
-    at: Account, doing: str, space: str | None = None
-) -> Iterator[tuple[Json, Agent]]:
-    return cast("Iterator[tuple[Json, Agent]]", stored(at, "agents", doing, space))

@@ -9,22 +9,22 @@ import tomlkit
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition, Json
 from apistash.models.kinds import KINDS
+from apistash_cli.clients import formats
 from apistash_cli.files.drafts import Drafts
 from apistash_cli.files.pull.fields import changed, with_changes
 from apistash_cli.files.pull.front_matter import with_fields
-from apistash_cli.files.read import front_matter, native, scope
+from apistash_cli.files.read import front_matter, native, scope, toml
+from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.skill_references import companions
 from apistash_cli.files.read.source import UNREADABLE, Source
 from apistash_cli.text import line_edits
 from apistash_cli.text.sections import cut, trimmed
 
-_CODEX_BODY = "developer_instructions"
-
 
 def edit_source(source: Source, new: Definition, drafts: Drafts) -> None:
     """What the file's format has no place for is left out. The caller reads it again to see."""
     if source.path.suffix.lower() == ".toml":
-        _edit_codex(source, new.as_json(), drafts)
+        _edit_toml(source, new.as_json(), drafts)
     elif source.native:
         _edit_native(source, new, drafts)
     else:
@@ -73,7 +73,8 @@ def _references(source: Source) -> list[Path]:
 
 def _settings(definition: Json) -> Json:
     settings: Json = definition.get("front_matter", {})
-    return {"description": definition["description"] or None} | settings
+    typed = {name: value for name, value in settings.items() if name != formats.WRITTEN_FOR}
+    return {"description": definition["description"] or None} | typed
 
 
 def _bodies(old: Json, new: Json, body: str) -> tuple[str, str]:
@@ -95,28 +96,26 @@ def _bodies(old: Json, new: Json, body: str) -> tuple[str, str]:
 def _rule_fields(source: Source, fields: Json, old: Json, new: Json) -> tuple[Json, Json]:
     """A Rule's conditions under the keys of the file's own client, and any that go unquoted."""
     names = set(changed(old, new))
-    is_cursor = source.path.suffix.lower() == ".mdc"
-    is_copilot = source.path.name.lower().endswith(".instructions.md")
+    client = Location(source.path).client
+    client = client if client and client.rule_file else formats.default()
     fields = with_changes(fields, *({"agents": side["agents"] or None} for side in (old, new)))
-    # Without a condition of its own, these clients' rules take one from their description.
+    # Without a condition of its own, some clients' rules take one from their description.
     if names & {"load_when", "globs", "description"} and (
         new.get("load_when") or "load_when" in fields
     ):
         fields = with_changes(fields, {"load_when": ""}, {"load_when": new.get("load_when")})
     if not names & {"load_when", "globs"}:
         return fields, {}
-    usual = "globs" if is_cursor else "applyTo" if is_copilot else "paths"
-    key = next((each for each in scope.KEYS if each in fields), usual)
+    key = next((each for each in scope.KEYS if each in fields), client.globs_key)
     always = not (new["globs"] or new.get("load_when"))
-    if "alwaysApply" in fields or (always and (is_cursor or is_copilot)):
+    if "alwaysApply" in fields or (always and client.rules_wait):
         fields["alwaysApply"] = always
     if "globs" not in names:
         return fields, {}
-    as_list = isinstance(fields.get(key), list) or (key == "paths" and key not in fields)
+    as_list = isinstance(fields.get(key), list) or (client.globs_as == "list" and key not in fields)
     listed = new["globs"] if as_list else ",".join(new["globs"])
     fields = with_changes(fields, {key: ""}, {key: listed or None})
-    # Cursor reads its globs as typed, so quotes would become part of them.
-    return fields, {key: listed} if is_cursor and not as_list else {}
+    return fields, {key: listed} if client.globs_as == "bare" and not as_list else {}
 
 
 def _edit_native(source: Source, new: Definition, drafts: Drafts) -> None:
@@ -139,11 +138,11 @@ def _as_native(source: Source, content: Definition) -> str:
     return native.write_other(KINDS[source.type].word, source.name, "organization", True, content)
 
 
-def _edit_codex(source: Source, new: Json, drafts: Drafts) -> None:
+def _edit_toml(source: Source, new: Json, drafts: Drafts) -> None:
     old, text = source.definition.as_json(), drafts.text(source.path)
-    document = tomlkit.parse(text)
-    typed = document[_CODEX_BODY].as_string()
-    body = str(document[_CODEX_BODY])
+    document, key = tomlkit.parse(text), toml.form_of(source.type)[1]
+    typed = document[key].as_string()
+    body = str(document[key])
     [edited] = line_edits.carried(*_bodies(old, new, body), [body])
     for name in changed(_settings(old), _settings(new)):
         if (value := _settings(new).get(name)) is None:
@@ -157,6 +156,6 @@ def _edit_codex(source: Source, new: Json, drafts: Drafts) -> None:
     ):
         with suppress(tomllib.TOMLDecodeError):
             if tomllib.loads(f"k = {each}") == {"k": edited}:
-                document[_CODEX_BODY] = tomlkit.value(each)
+                document[key] = tomlkit.value(each)
                 break
     drafts.set_text(source.path, tomlkit.dumps(document))

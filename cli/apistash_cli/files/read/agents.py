@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from apistash.analysis.globs import EVERY_FILE
 from apistash.models.definitions.agent import MAX_AGENT_BYTES, MAX_COMPONENTS, Agent
 from apistash.models.definitions.base import Json
 from apistash_cli.files.read import split as splitting
 from apistash_cli.files.read.scope import globs_of
 from apistash_cli.files.read.source import Source
 from apistash_cli.system.failure import Failure
-from apistash_cli.text.globs import EVERY_FILE, in_words
+from apistash_cli.text.globs import in_words
 from apistash_cli.text.names import key_for, name_for
 from apistash_cli.text.sections import Section, at_most, cut, prose_of
 

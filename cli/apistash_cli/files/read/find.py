@@ -9,7 +9,6 @@ from apistash_cli.files.read.reader import Skipped, read
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
 from apistash_cli.files.walk import LINK, walk
 from apistash_cli.system import output
-from apistash_cli.system.failure import Failure
 
 
 @dataclass
@@ -25,18 +24,16 @@ class Found:
         self.failed.append({"path": str(path), "reason": reason_for(error, path)})
 
 
-def find(paths: Sequence[Path], *, split: bool = False, as_agents: bool = False) -> Found:
-    """Reads the files, and those in the folders. `as_agents` makes Agents of rules and skills."""
+def find(paths: Sequence[Path], *, split: bool = False) -> Found:
+    """Reads the files, and those in the folders."""
     found = Found()
-    files = _each_once(paths, found, as_agents)
+    files = _each_once(paths, found)
     skill_folders = {real.parent for real, at in files.items() if is_skill(at.file)}
     for real, at in output.progress(list(files.items()), "Reading"):
         if not is_skill(at.file) and not skill_folders.isdisjoint(real.parents):
             continue  # it is read with its skill
         try:
-            found.sources.append(source := read(at, split=split, as_agents=as_agents))
-            for path, reason in source.left_out.items():
-                found.skip(path, reason)
+            found.sources.append(read(at, split=split))
         except Skipped as skipped:
             found.skip(at.file, str(skipped))
         except UNREADABLE as error:
@@ -44,16 +41,7 @@ def find(paths: Sequence[Path], *, split: bool = False, as_agents: bool = False)
     return found
 
 
-def read_agent(path: Path, root: Path | None = None, *, split: bool = False) -> Source:
-    source = read(Location(path, root), split=split, as_agents=True)
-    if source.type != "agents" and (earlier := source.earlier()) and earlier.type == "agents":
-        return earlier
-    if source.type != "agents":
-        raise Failure(f"is a {source.noun}, and no Agent")
-    return source
-
-
-def _each_once(paths: Sequence[Path], found: Found, as_agents: bool) -> dict[Path, Location]:
+def _each_once(paths: Sequence[Path], found: Found) -> dict[Path, Location]:
     """The files by their real paths."""
     files: dict[Path, Location] = {}
     for path in paths:
@@ -65,7 +53,7 @@ def _each_once(paths: Sequence[Path], found: Found, as_agents: bool) -> dict[Pat
         for each, reason in walked.left_out.items():
             found.skip(each, reason)
         for link in walked.links:
-            if is_skill(link) and not as_agents:
+            if is_skill(link):
                 # It is read so that its skill is refused whole, and not taken for loose files.
                 files[link.parent.resolve() / link.name] = Location(link, path, named=False)
             else:

@@ -1,18 +1,22 @@
 """Reads front matter as YAML where it is YAML, and else key by key, as the clients do."""
 
 import re
+from collections.abc import Container
+from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
 
 from apistash.models.definitions.base import Json
 from apistash.models.fields import MAX_FRONT_MATTER_BYTES
+from apistash_cli.clients import formats
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_tree
 from apistash_cli.text.front_matter import block_of
 from apistash_cli.text.yaml_tree import BadYaml, TooLarge
 
 _KEY = re.compile(r"([A-Za-z_][\w-]{0,63}):(?=\s|$)")
+_TEXT_HASH = re.compile(r"(?<=[ \t])#(?=[^\s#])")
 # A description's examples hold lines that look like keys.
 _DIALOGUE = {"user", "assistant", "context", "example", "examples", "commentary", "note"}
 # Twice what may be kept, as comments and indentation are not.
@@ -37,6 +41,11 @@ def read(text: str) -> tuple[Json, str]:
 def is_yaml(text: str) -> bool:
     """Whether the file's front matter is YAML, and so need not be read key by key."""
     return _is_sound(_as_yaml(block_of(text)[0]))
+
+
+def has_keys_like_prose(text: str, fields: Json) -> bool:
+    """Whether a line such as `Tools: Read` is a key in front matter that is no YAML."""
+    return any(map(_is_like_prose, fields)) and not is_yaml(text)
 
 
 def as_typed(text: str, key: str, fields: Json) -> str:
@@ -76,10 +85,12 @@ def _is_sound(fields: object) -> bool:
 def by_key(block: str) -> dict[str, list[str]]:
     chunks: dict[str, list[str]] = {}
     current, in_example = "", False
+    # If only a # that is meant as text keeps it from being YAML, its keys are YAML's.
+    is_tidy = _is_sound(_as_yaml(_TEXT_HASH.sub("_", block)))
     for line in block.split("\n"):
         key = match[1] if (match := _KEY.match(line)) else None
-        if key and current == "description":
-            prose = in_example or key[0].isupper() or key in _DIALOGUE or key in chunks
+        if key and current == "description" and not is_tidy:
+            prose = in_example or _is_like_prose(key, besides=_settings()) or key in chunks
             key = None if prose else key
         if key:
             chunks[current := key] = [line]
@@ -88,6 +99,17 @@ def by_key(block: str) -> dict[str, list[str]]:
         if tags := re.findall("</?example>", line):
             in_example = tags[-1] == "<example>"
     return chunks
+
+
+def _is_like_prose(key: str, besides: Container[str] = ()) -> bool:
+    return key in _DIALOGUE or (key[:1].isupper() and key.lower() not in besides)
+
+
+@cache
+def _settings() -> set[str]:
+    """In lower case, the settings that some client knows."""
+    known = (name for c in formats.every() for names in c.settings.values() for name in names)
+    return {"name", "model", "tools", *map(str.lower, known)} - _DIALOGUE
 
 
 def _value(key: str, lines: list[str]) -> Any:

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import yaml
-
 from apistash.models.definitions.agent import MAX_COMPONENTS, Agent, Component
 from apistash.models.definitions.base import Definition, Json
 from apistash_cli.files.read import front_matter
@@ -12,7 +10,7 @@ from apistash_cli.files.read.source import Source
 from apistash_cli.files.workspace.model import AgentSpec, Placed, PromptSpec, RuleSpec
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_tree
-from apistash_cli.text.front_matter import block_of
+from apistash_cli.text.front_matter import as_yaml, block_of
 from apistash_cli.text.sections import trimmed
 
 MARK, FORMAT = "apistash", 1
@@ -121,21 +119,3 @@ def _block(opening: str, fields: Json, closing: str, name: str, text: str) -> st
         fields = fields | {"final_newline": True}
     escaped = re.sub(_LOOKALIKE, r"\\", shown)
     return f"{opening}\n{as_yaml(fields)}{closing}" + (f"\n\n{escaped}" if shown else "")
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
-    return dumper.represent_scalar(
-        "tag:yaml.org,2002:str", text, None if text.isprintable() else '"'
-    )
-
-
-_Dumper.add_representer(str, _text)
-
-
-def as_yaml(fields: Json) -> str:
-    return yaml.dump(fields, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=1_000_000)

@@ -1,18 +1,13 @@
-"""Reads one file by its format."""
+"""Reads one file, as the type that its place says or as the one that a workspace asks for."""
 
+import re
 from dataclasses import replace
-from functools import cache, partial
 
 from apistash.models.definitions.base import Json
 from apistash.models.kinds import ContentType
-from apistash_cli.files.read import (
-    codex,
-    first_release,
-    front_matter,
-    native,
-    scope,
-    skill_references,
-)
+from apistash_cli.clients.formats import Formats, Item
+from apistash_cli.clients.translate.items import needs_mark, with_mark
+from apistash_cli.files.read import front_matter, native, scope, skill_references, toml
 from apistash_cli.files.read.agents import agent_from
 from apistash_cli.files.read.includes import with_imports
 from apistash_cli.files.read.location import Location, is_skill
@@ -22,89 +17,132 @@ from apistash_cli.files.read.skill_folders import skill_from
 from apistash_cli.files.read.source import MAX_FILE_BYTES, Source
 from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
+from apistash_cli.text.front_matter import block_of
+from apistash_cli.text.names import name_for
+
+_PROSE = re.compile(r"(?i).*(\.(md|markdown|mdc|mdx|toml|txt|text|rst|adoc|prompt)|rules)")
 
 
 class Skipped(Failure):
     """The file is no agent file."""
 
 
-def read(at: Location, *, split: bool = False, as_agents: bool = False) -> Source:
-    """Reads a file as what it is. With `as_agents`, a rule or a skill becomes an Agent."""
-    file, is_toml = at.file, at.file.suffix.lower() == ".toml"
+def read(at: Location, *, split: bool = False) -> Source:
+    """Reads a file as what it is."""
     if reason := at.why_passed_over():
         raise Skipped(reason)
-    if is_skill(file) and not as_agents:
-        return skill_from(file)
-    if is_toml and not (at.named or "agents" in at.folders or codex.has_instructions(file)):
-        raise Skipped("not a Codex agent")
-    text = _text_of(at)
-    if is_toml:
-        return codex.codex_agent_from(file, at.stem, text, split)
-    if native.is_native(text):
-        return native.read(file, text)
-    source = _from_markdown(at, text, split, as_agents)
-    if as_agents and (source.type != "agents" or source.pushed_as or _has_globs(source)):
-        return replace(source, earlier=cache(partial(first_release.reading, file, split)))
-    return source
+    if is_skill(at.file):
+        return skill_from(at)
+    if _is_toml(at):
+        return _from_toml(_toml_type(at), at, split)
+    if native.is_native(text := _text_of(at)):
+        return native.read(at.file, text)
+    fields, body = front_matter.read(text)
+    type = at.type("name" in fields)
+    if type != "prompts" and at.looks_like_documentation and "description" not in fields:
+        raise Skipped("looks like a project's documentation; name it to store it")
+    # A project keeps its AGENTS.md, for the people and the tools that have no apistash.
+    if at.is_folder_instructions and at.stem != at.file.name and not (at.named or at.loaded_as):
+        raise Skipped("holds one project's instructions; name it to store it")
+    return _from_markdown(type, at, text, fields, body, split)
 
 
-def read_as(type: ContentType, at: Location) -> Source:
-    """Reads a file as a Rule, a Skill or a Prompt, wherever it is kept."""
+def read_as(type: ContentType, at: Location, *, split: bool = False) -> Source:
+    """Reads a file as this type, wherever it is kept. A rule or a skill can be an Agent."""
     if type == "skills":
-        return skill_from(at.file)
+        return skill_from(at)
+    if type == "agents" and at.is_plainly_a_command and not _is_toml(at) and not is_skill(at.file):
+        raise Failure("is a Prompt, and no Agent")
+    if _is_toml(at) and type != "rules":
+        return _from_toml(type, at, split)
     if native.is_native(text := _text_of(at)):
         if (source := native.read(at.file, text)).type != type:
             raise Failure(f"is a native file of another type ({source.noun})")
         return source
-    fields, body = front_matter.read(text)
-    return _rule(at, text, fields, body) if type == "rules" else _prompt(at, text, fields, body)
+    return _from_markdown(type, at, text, *front_matter.read(text), split)
+
+
+def _is_toml(at: Location) -> bool:
+    return at.file.suffix.lower() == ".toml"
+
+
+def _toml_type(at: Location) -> str:
+    """Most TOML files are some program's settings, so its place or its fields must say more."""
+    content = at.file.read_bytes() if at.file.stat().st_size <= MAX_FILE_BYTES else b""
+    agent, command = (toml.form_of(type)[1].encode() for type in ("agents", "prompts"))
+    if at.loaded_as or agent in content:
+        return at.loaded_as or "agents"
+    has_command = re.search(rb"(?m)^\W*%b\W*=" % command, content)
+    if has_command and (at.named or at.type(False) == "prompts"):
+        return "prompts"
+    if at.named or "agents" in at.folders:
+        return "agents"
+    raise Skipped("not an agent or a command")
 
 
 def _text_of(at: Location) -> str:
     if "\0" in (text := read_text(at.file, MAX_FILE_BYTES)):
         raise Failure("not UTF-8 text, or holds a NUL; save the file with the encoding UTF-8")
+    if at.file.is_file() and not _PROSE.fullmatch(at.file.name):
+        has_fields = at.file.suffix.lower() not in (".yaml", ".yml") and block_of(text)[0]
+        if not has_fields:
+            raise Failure("is not Markdown, TOML or plain text, so it holds no instructions")
     return text
 
 
-def _from_markdown(at: Location, text: str, split: bool, as_agents: bool) -> Source:
-    file, (fields, body) = at.file, front_matter.read(text)
+def _from_toml(type: str, at: Location, split: bool) -> Source:
+    client, (fields, body) = toml.form_of(type)[0], toml.read(type, _text_of(at))
+    if type == "prompts":
+        return _for_client(client, prompt_from(at, client, fields, body))
+    return _for_client(client, agent_from(at.file, at.stem, fields, body, split))
+
+
+def _from_markdown(
+    type: str, at: Location, text: str, fields: Json, body: str, split: bool
+) -> Source:
+    if type == "prompts":
+        if hint := front_matter.as_typed(text, "argument-hint", fields):
+            fields = fields | {"argument-hint": hint}
+        source = _for_client(at.client, prompt_from(at, at.client, fields, body))
+    elif type == "rules":
+        if cause := scope.why_unread(text, fields):
+            raise Failure(cause)
+        source = _for_client(at.client, rule_from(at, fields, body))
+    else:
+        source = _agent(at, text, fields, body, split)
+    if scope.always_applies(fields) and str(fields["alwaysApply"]).lower() != "true":
+        source = source.reread_as("its alwaysApply is now read as true")
+    if front_matter.has_keys_like_prose(text, fields):
+        source = source.reread_as("a setting after its description is no longer taken for prose")
+    return source
+
+
+def _agent(at: Location, text: str, fields: Json, body: str, split: bool) -> Source:
+    file, usual = at.file, at.type("name" in fields)
     if is_skill(file):
-        references, left_out = skill_references.references_of(file, body)
-        source = agent_from(file, file.parent.resolve().name, fields, body, split, references)
-        return replace(source, pushed_as="skills", left_out=left_out)
-    if at.namespace("name" in fields) is not None:
-        return _prompt(at, text, fields, body)
-    if at.looks_like_documentation and "description" not in fields and at.stem != "RULE":
-        raise Skipped("looks like a project's documentation; name it to store it")
-    if not at.is_rule:
-        return agent_from(file, at.stem, fields, body, split)
-    if as_agents:
-        source = _rule_as_agent(at, fields, body, split)
-        source.warnings.extend(filter(None, [scope.why_unread(text, fields)]))
+        references = skill_references.references_of(file, body)
+        source = agent_from(file, file.parent.resolve().name, fields, body, split, references[0])
+        return replace(source, pushed_as="skills", left_out=references[1])
+    if usual == "rules":
+        whole, warnings, included = with_imports(body, file, at.project)
+        warnings += filter(None, [scope.why_unread(text, fields)])
+        source = agent_from(file, at.stem, fields, whole, split, globs=files_in_scope(at, fields))
+        return replace(source, pushed_as="rules", warnings=warnings, included=included)
+    client = at.client if usual == "agents" else None
+    # Such a client calls an agent that states no name by its file's, just as that is spelt.
+    if client and client.display_name and "name" not in fields and name_for(at.stem) != at.stem:
+        source = agent_from(file, at.stem, {"name": at.stem} | fields, body, split)
+        return _for_client(client, source.reread_as(f"it keeps the name {at.stem}"))
+    return _for_client(client, agent_from(file, at.stem, fields, body, split))
+
+
+def _for_client(client: Formats | None, source: Source) -> Source:
+    """Records whose file it is, but only if that changes what a client is sent."""
+    if client is None:
         return source
-    if at.is_folder_instructions and not at.named:
-        raise Skipped("holds one project's instructions; name it to store it")
-    return _rule(at, text, fields, body)
-
-
-def _rule(at: Location, text: str, fields: Json, body: str) -> Source:
-    if cause := scope.why_unread(text, fields):
-        raise Failure(cause)
-    return rule_from(at, fields, body)
-
-
-def _prompt(at: Location, text: str, fields: Json, body: str) -> Source:
-    if hint := front_matter.as_typed(text, "argument-hint", fields):
-        fields = fields | {"argument-hint": hint}
-    stem = "-".join([*(at.namespace("name" in fields) or ()), at.stem])
-    return prompt_from(at.file, stem, fields, body)
-
-
-def _rule_as_agent(at: Location, fields: Json, body: str, split: bool) -> Source:
-    text, warnings, included = with_imports(body, at.file, at.project)
-    source = agent_from(at.file, at.stem, fields, text, split, globs=files_in_scope(at, fields))
-    return replace(source, pushed_as="rules", warnings=warnings, included=included)
-
-
-def _has_globs(agent: Source) -> bool:
-    return not agent.definition.as_json()["front_matter"].keys().isdisjoint(scope.KEYS)
+    definition = source.definition.as_json()
+    name = client.file_name(source.type, source.name)
+    if not needs_mark(client, Item(source.type, name, definition, text="")):
+        return source
+    marked = replace(source, definition=source.definition.parse(with_mark(client, definition)))
+    return marked.reread_as(f"{client.title} now gets all of it as it was written")

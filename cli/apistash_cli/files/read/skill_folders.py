@@ -1,9 +1,11 @@
 """A folder with a SKILL.md, as a Skill: every file, byte for byte, with its executable bit."""
 
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from apistash.analysis.skill_format import departures
+from apistash.models.definitions.base import Json
 from apistash.models.definitions.skill import (
     MAIN_FILE,
     MAX_FILE_BYTES,
@@ -13,18 +15,23 @@ from apistash.models.definitions.skill import (
     SkillFile,
 )
 from apistash.models.errors import Refusal
+from apistash_cli.clients.formats import MANUAL_ONLY
+from apistash_cli.clients.translate.skills import OUTSIDE, is_manual_only, own_paths
 from apistash_cli.files.read import front_matter
-from apistash_cli.files.read.location import is_clutter
+from apistash_cli.files.read.location import Location, is_clutter
+from apistash_cli.files.read.shared_files import shared_with
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.walk import walk
 from apistash_cli.system.disk import read_bytes, text_of
 from apistash_cli.system.failure import Failure
+from apistash_cli.text.front_matter import is_yes
 from apistash_cli.text.names import name_for
+from apistash_cli.text.sections import plain
 
 
-def skill_from(file: Path) -> Source:
-    """`file` is its SKILL.md."""
-    folder, left_out = file.parent, set[str]()
+def skill_from(at: Location) -> Source:
+    """`at` is its SKILL.md."""
+    file, folder, left_out = at.file, at.file.parent, set[str]()
 
     def is_left_out(name: str) -> bool:
         if is_clutter(name):
@@ -35,23 +42,36 @@ def skill_from(file: Path) -> Source:
     paths, links = walked.files, walked.links
     if links:
         raise Failure(f"{_inside(links[0], folder)} is a link; put the file itself in the skill")
-    _check_sizes(paths, folder)
-    entries, blobs, text = [], {}, ""
-    for path in paths:
-        content = read_bytes(path, MAX_FILE_BYTES)
-        is_main = path.name == file.name and path.parent == folder
-        text = text_of(content, file) if is_main else text
-        entries.append(_entry(MAIN_FILE if is_main else _inside(path, folder), path, content))
-        blobs[entries[-1].sha256] = path
-    fields, _ = front_matter.read(text)
-    if missing := [key for key in ("name", "description") if not fields.get(key, "").strip()]:
-        raise Failure(f"the front matter of SKILL.md needs a {' and a '.join(missing)}")
-    if (name := fields["name"]) != name_for(name):
-        raise Failure(
-            f"'{name[:200]}' cannot be a name; in SKILL.md, write 'name: {name_for(name)}'"
-        )
-    skill = {"description": fields["description"], "front_matter": fields, "files": entries}
-    warnings = departures(fields)
+    files = {
+        MAIN_FILE if each == folder / file.name else _inside(each, folder): each for each in paths
+    }
+    _check_sizes(files)
+    shared = {f"{OUTSIDE}/{path}": each for path, each in shared_with(folder, paths).items()}
+    warnings, reasons = list[str](), list[str]()
+    try:
+        _check_sizes(shared | files)
+    except Failure as failure:
+        warnings.append(f"the files beside it that it refers to are left out: {failure}")
+        shared = {}
+    contents = {path: read_bytes(each, MAX_FILE_BYTES) for path, each in (shared | files).items()}
+    text = text_of(contents.get(MAIN_FILE, b""), file)
+    skill = _named(at, *front_matter.read(text))
+    warnings += departures(skill["front_matter"])
+    warnings += _own_paths_in(skill, contents)
+    entries = [
+        (_entry(path, each, contents[path]), each) for path, each in (shared | files).items()
+    ]
+    if shared.keys() - files.keys():
+        reasons.append("the files beside it that it refers to now go with it")
+    if "folder" in skill:
+        reasons.append("it now starts by its folder's name too")
+    settings = skill["front_matter"]
+    # Said here too, it holds where those files are withheld, and for a client that reads over MCP.
+    if not is_yes(settings.get(MANUAL_ONLY)) and is_manual_only(
+        settings, lambda path: contents.get(path, b"").decode(errors="replace")
+    ):
+        settings[MANUAL_ONLY] = True
+        reasons.append("no client now offers it to a model")
     if not front_matter.is_yaml(text):
         warnings.append("its front matter is not strict YAML, so some clients will misread it")
     if worth_naming := sorted(name for name in left_out if name in ("node_modules", ".venv")):
@@ -60,7 +80,48 @@ def skill_from(file: Path) -> Source:
         warnings.append(f"what git ignores is left out: {', '.join(ignored)}")
     if any(path.name == ".env" for path in paths):
         warnings.append("it holds a .env file, which everybody who sees the Skill can read")
-    return Source(file, name, Skill.parse(skill), warnings=warnings, blobs=blobs)
+    return Source(
+        file,
+        settings["name"],
+        Skill.parse(skill | {"files": [entry for entry, _ in entries]}),
+        warnings=warnings,
+        blobs={entry.sha256: path for entry, path in entries},
+        included=list(shared.values()),
+        reread=", and ".join(reasons),
+    )
+
+
+def _named(at: Location, fields: Json, body: str) -> Json:
+    """The Skill's `front_matter`, with what its client takes from elsewhere, and its `folder`."""
+    folder, name = name_for(at.folders[-1] if at.folders else "", "skill"), fields.get("name", "")
+    has_name, has_description = bool(name.strip()), bool(fields.get("description", "").strip())
+    if at.client and at.client.names_skills_by_folder and at.folders[-2:-1] == ("skills",):
+        if not has_description and body.strip():
+            fields = fields | {"description": plain(body.strip().partition("\n")[0]) or folder}
+        if "description" in fields and not (has_description and name in (folder, "")):
+            name = name if name == name_for(name) else folder
+            return {"front_matter": fields | {"name": name}, "folder": folder}
+    if not has_description:
+        needed = "a description" if has_name else "a name and a description"
+        raise Failure(f"the front matter of SKILL.md needs {needed}")
+    if has_name and name != name_for(name):
+        raise Failure(
+            f"'{name[:200]}' cannot be a name; in SKILL.md, write 'name: {name_for(name)}'"
+        )
+    return {"front_matter": fields | {"name": name if has_name else folder}}
+
+
+def _own_paths_in(skill: Json, contents: dict[str, bytes]) -> Iterator[str]:
+    """A sync rewrites such a path in SKILL.md. It leaves scripts and other files as they are."""
+    pattern = own_paths(skill)
+    for path, content in contents.items():
+        text = content.decode(errors="replace") if b"/skills/" in content else ""
+        if path != MAIN_FILE and (found := pattern.search(text)):
+            line = text.count("\n", 0, found.start()) + 1
+            yield (
+                f"{path}, line {line}: {found['path']} is not there in every client, "
+                "so write that path from the skill's own folder"
+            )
 
 
 def _entry(name: str, path: Path, content: bytes) -> SkillFile:
@@ -70,15 +131,14 @@ def _entry(name: str, path: Path, content: bytes) -> SkillFile:
         raise Failure(f"the file {name}: {refusal}") from None
 
 
-def _check_sizes(paths: list[Path], folder: Path) -> None:
+def _check_sizes(files: dict[str, Path]) -> None:
     """Refuses a folder that is too large before any of it is read."""
-    if len(paths) > MAX_FILES:
-        raise Failure(f"its {len(paths):,} files are over the limit of {MAX_FILES}")
-    sizes = {path: path.stat().st_size for path in paths}
+    if len(files) > MAX_FILES:
+        raise Failure(f"its {len(files):,} files are over the limit of {MAX_FILES}")
+    sizes = {path: each.stat().st_size for path, each in files.items()}
     for path, size in sizes.items():
         if size > MAX_FILE_BYTES:
-            limit = f"{MAX_FILE_BYTES // 2**20} MiB"
-            raise Failure(f"{_inside(path, folder)} is over the limit of {limit} for one file")
+            raise Failure(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB for one file")
     if sum(sizes.values()) > MAX_SKILL_BYTES:
         raise Failure(f"its files are over the limit of {MAX_SKILL_BYTES // 2**20} MiB in all")
 

@@ -1,7 +1,6 @@
 """What a file holds once it is read, and how a file that cannot be read is told of."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from apistash.models.definitions.agent import Agent
@@ -39,8 +38,6 @@ class Source:
     included: list[Path] = field(default_factory=list)
     # Why an unchanged file may give another definition than it did in the last release.
     reread: str = ""
-    # What the first release made of the file, where that may be something else.
-    earlier: "Callable[[], Source | None]" = field(default_factory=lambda: lambda: None)
 
     @property
     def type(self) -> ContentType:
@@ -50,11 +47,8 @@ class Source:
     def noun(self) -> str:
         return KINDS[self.type].noun
 
-    def is_read_as(self, digest: str) -> bool:
-        """Whether the file gives a definition with this digest, or did so in the first release."""
-        if digest == self.definition.digest():
-            return True
-        return (earlier := self.earlier()) is not None and digest == earlier.definition.digest()
+    def reread_as(self, reason: str) -> "Source":
+        return replace(self, reread=f"{self.reread}, and {reason}" if self.reread else reason)
 
     def as_workspace_entry(self) -> Json:
         placed = {"name": self.name, "space": self.space, "exposed": self.exposed}

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Place
 from apistash.models.kinds import ContentType
-from apistash_cli.files.read.find import read_agent
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
@@ -151,11 +150,9 @@ def _normal(path: Path) -> str:
 def _read(type: ContentType, path: Path, root: Path, split: bool) -> Source:
     if is_ours(path):
         raise Failure(OURS)
-    if type == "agents":
-        return read_agent(path, root, split=split)
     if type == "skills" and not (path := path / "SKILL.md").is_file():
         raise Failure("must be a folder that holds a SKILL.md")
-    return read_as(type, Location(path, root))
+    return read_as(type, Location(path, root), split=split)
 
 
 def _check_skill_entry(source: Source, own: Json) -> None:

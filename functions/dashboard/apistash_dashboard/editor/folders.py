@@ -123,7 +123,7 @@ def _with_rows(form: Form, draft: Draft, files: Files) -> Skill:
             raise (Refusal.of(faults, refusal.code) if faults else refusal) from None
         listed[file.path] = file
     every = [*listed.values(), draft.skill.main_file]
-    return Skill.parse({"front_matter": draft.skill.front_matter, "files": every})
+    return Skill.parse(draft.skill.as_json() | {"files": every})
 
 
 def _file_in(row: Form, old: SkillFile | None, files: Files) -> SkillFile:

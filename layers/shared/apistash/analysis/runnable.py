@@ -17,9 +17,17 @@ _HARMLESS_SETTINGS = frozenset(
         *("license", "compatibility", "metadata", "version", "author", "tags", "category"),
         *("model", "effort", "model_reasoning_effort", "temperature", "maxTurns", "max_turns"),
         *("tools", "disallowedTools", "disable-model-invocation", "user-invocable", "paths"),
+        *("disallowed-tools", "excludeAgent", "agents", "steps", "timeout_mins", "display_name"),
     }
 )
-_NARROWING = {"sandbox_mode": "read-only", "permissionMode": "plan", "readonly": True}
+_NARROWING = {
+    "sandbox_mode": "read-only",
+    "web_search": "disabled",
+    "permissionMode": "plan",
+    "readonly": True,
+    "infer": False,
+    "mode": "subagent",
+}
 
 _DOCUMENT = re.compile(r"(?i)(?!.*/\.|\.).*\.(?:md|txt|rst|csv|tsv|pdf|png|jpe?g|gif|webp)")
 # Clients load these by themselves from any folder, with their imports and settings.
@@ -89,8 +97,15 @@ def _risky_settings(definition: Json) -> list[str]:
     return [
         name
         for name, value in definition.get("front_matter", {}).items()
-        if name not in _HARMLESS_SETTINGS and (name, value) not in _NARROWING.items()
+        if name not in _HARMLESS_SETTINGS and not _narrows(name, value)
     ]
+
+
+def _narrows(name: str, value: Any) -> bool:
+    """To withhold such a setting would let an agent do more."""
+    if name == "permission":  # OpenCode's, in which even "ask" can override a person's "deny"
+        return set(_strings(value)) == {"deny"}
+    return (name, value) in _NARROWING.items()
 
 
 def _is_script(file: Json) -> bool:

@@ -6,7 +6,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from apistash.models.definitions.base import Definition, Json
-from apistash.models.fields import NOT_BLANK, Matching, Text, characters, entries
+from apistash.models.fields import NOT_BLANK, FrontMatter, Matching, Text, characters, entries
 from apistash.models.rule_context import listed
 
 # About what a Rule's name and version add to its text in `bootstrap`.
@@ -45,6 +45,11 @@ class Rule(Definition):
         default=None, description="It applies when this holds. With no globs either, always."
     )
     agents: RolePatterns = []
+    front_matter: FrontMatter = Field(
+        default={},
+        exclude_if=lambda settings: not settings,
+        description="A rule file's other settings. Kept for export and sync.",
+    )
 
     @property
     def always_on(self) -> bool:
@@ -52,7 +57,8 @@ class Rule(Definition):
 
     def split(self) -> tuple[Json, Json]:
         outline = self.as_json()
-        return outline, {} if self.always_on else {"instructions": outline.pop("instructions")}
+        later = ("front_matter",) if self.always_on else ("instructions", "front_matter")
+        return outline, {name: outline.pop(name) for name in later if name in outline}
 
     def weights(self) -> dict[str, int]:
         if self.always_on:

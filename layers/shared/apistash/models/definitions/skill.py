@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from apistash.models.base import Input, invalid, over_limit
 from apistash.models.definitions.base import Definition
 from apistash.models.errors import bad_field
-from apistash.models.fields import FrontMatter, ResourcePath, Sha256, entries
+from apistash.models.fields import FrontMatter, Name, ResourcePath, Sha256, entries
 
 MAIN_FILE = "SKILL.md"
 MAX_FILES = 512
@@ -74,8 +74,13 @@ def _one_folder(files: list[SkillFile]) -> list[SkillFile]:
 
 
 class Skill(Definition):
-    front_matter: FrontMatter = Field(description="All of SKILL.md's front matter, as JSON.")
+    front_matter: FrontMatter = Field(
+        description="SKILL.md's front matter as JSON, with a name in any case."
+    )
     files: Annotated[list[SkillFile], entries(MAX_FILES), AfterValidator(_one_folder)]
+    folder: Name | None = Field(
+        default=None, description="Its folder's name, for a client that starts a skill by that."
+    )
 
     @model_validator(mode="before")
     @classmethod

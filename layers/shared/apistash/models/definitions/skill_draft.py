@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from apistash.models.definitions.base import Json
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.errors import bad_field
 
@@ -43,7 +44,10 @@ class Draft:
 
     def with_main_file(self, old: bytes, instructions: str | None = None, **fields: str) -> Self:
         """Changes SKILL.md's text, or fields of its front matter. `old` is that file's bytes."""
-        if (found := _FRONT_MATTER.match(text := old.decode(errors="surrogateescape"))) is None:
+        text = old.decode(errors="surrogateescape")
+        if self.skill.folder and not re.match(r"\ufeff?\s*---", text):  # its client needs none
+            text = "---\n---\n" + text.removeprefix("\ufeff")
+        if (found := _FRONT_MATTER.match(text)) is None:
             raise bad_field("its front matter cannot be edited here; push the folder", MAIN_FILE)
         opening, newline, block, closing = found.groups()
         for name, value in fields.items():
@@ -73,14 +77,18 @@ class Draft:
     ) -> Self:
         gone = {*remove, *(file.path for file, _ in put)}
         files = [*(file for file, _ in put), *(f for f in self.skill.files if f.path not in gone)]
-        skill = Skill.parse({"front_matter": self.skill.front_matter | fields, "files": files})
-        return type(self)(skill, [*self.contents, *(content for _, content in put)])
+        skill: Json = {"front_matter": self.skill.front_matter | fields, "files": files}
+        if self.skill.folder and "name" not in fields:  # a new name replaces its folder's too
+            skill["folder"] = self.skill.folder
+        return type(self)(Skill.parse(skill), [*self.contents, *(content for _, content in put)])
 
 
 def _with_field(block: str, name: str, line: str) -> str:
     """Replaces a top-level key's line, and the indented lines that continue it."""
     key = rf"""(?m)^(["']?){name}\1[ \t]*:.*\n(?:(?:\r?\n)*[ \t].*\n)*"""
     changed, count = re.subn(key, lambda _: line, block)
+    if not re.search(rf"""(?m)(^|[{{,?]\s*)["']?{name}\b""", block):
+        return line + block  # a client takes a missing name from the skill's folder
     if count != 1:
         raise bad_field(f"cannot be changed here, as {MAIN_FILE} is written; push the folder", name)
     return changed

@@ -1,14 +1,14 @@
-"""A Codex agent's TOML file, as an Agent."""
+"""Reads the TOML in which some clients keep an agent or a command."""
 
 import re
 import tomllib
-from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from apistash.models.definitions.base import Json
+from apistash_cli.clients import formats
+from apistash_cli.clients.formats import Formats
 from apistash_cli.files.read import front_matter
-from apistash_cli.files.read.agents import agent_from
-from apistash_cli.files.read.source import MAX_FILE_BYTES, Source
 from apistash_cli.system.failure import Failure
 
 # Strings and comments. tomllib is slow on the rest, and quadratic in a dotted key's parts.
@@ -20,18 +20,20 @@ _TOML_TEXT = re.compile(
 _DEEP_KEY = re.compile(r"(?:\.[\w \t-]*+){64}")
 
 
-def has_instructions(file: Path) -> bool:
-    return file.stat().st_size <= MAX_FILE_BYTES and b"developer_instructions" in file.read_bytes()
+def form_of(type: str) -> tuple[Formats, str]:
+    """The client that keeps this type in TOML, and the field that holds the text."""
+    return next((c, c.toml_text[type]) for c in formats.every() if type in c.toml_text)
 
 
-def codex_agent_from(file: Path, stem: str, text: str, split: bool) -> Source:
-    structure = _TOML_TEXT.sub("", text)
+def read(type: str, text: str) -> tuple[Json, str]:
+    """The fields, and the text."""
+    structure, key = _TOML_TEXT.sub("", text), form_of(type)[1]
     if len(structure) > front_matter.MAX_CHARACTERS or _DEEP_KEY.search(structure):
         raise Failure("its settings are over the limit of 64 KiB, or are nested too deeply")
     try:
         fields = to_jsonable_python(tomllib.loads(text), inf_nan_mode="strings")
     except (ValueError, RecursionError) as error:
         raise Failure(f"not valid TOML: {error}") from None
-    if not isinstance(body := fields.pop("developer_instructions", None), str):
-        raise Failure("has no developer_instructions")
-    return agent_from(file, stem, fields, body, split)
+    if not isinstance(body := fields.pop(key, None), str):
+        raise Failure(f"has no {key}")
+    return fields | {k: str(fields[k]) for k in ("name", "description") if k in fields}, body

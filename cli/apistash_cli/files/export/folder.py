@@ -1,0 +1,102 @@
+"""Writes exported items into a folder, and loses no bytes that the server does not hold."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.skill import MAIN_FILE
+from apistash_cli.clients.formats import File, Written
+from apistash_cli.files.export.forms import FORMATS, form_of
+from apistash_cli.files.read import native
+from apistash_cli.files.read.location import is_clutter
+from apistash_cli.files.read.source import MAX_FILE_BYTES, UNREADABLE
+from apistash_cli.system.disk import read_text, replacing
+from apistash_cli.system.failure import Failure
+from apistash_cli.text.front_matter import block_of
+
+
+class Version(NamedTuple):
+    content: Definition
+    # Gives one of a Skill's files by its digest.
+    read: Callable[[str], bytes]
+
+
+def at_risk(folder: Path, form: Written, item: Json, versions: Iterable[Version]) -> list[Path]:
+    """The files that the form would replace, and that no export of any of these versions wrote.
+
+    Asking the server leaves no record in the folder, and works in any copy of it.
+    """
+    there = {
+        path: digest
+        for name, file in form.files.items()
+        if (digest := _digest(path := folder / name)) not in (None, file.sha256)
+    }
+    said = {path: _native_definition(path) for path in there}
+    for version in versions if there else ():
+        known = {
+            file.sha256
+            for format in FORMATS
+            for exposed in (True, False)
+            for file in form_of(
+                item | {"exposed": exposed}, version.content, format, version.read
+            ).files.values()
+        }
+        there = {p: d for p, d in there.items() if d not in known and said[p] != version.content}
+        if not there:
+            break
+    return list(there)
+
+
+def write_form(folder: Path, form: Written, read: Callable[[str], bytes]) -> list[str]:
+    """Returns warnings. No file is removed, and no link inside a skill is followed."""
+    there = [path for unit in form.units for path in _inside(folder / unit)]
+    if link := next(filter(Path.is_symlink, there), None):
+        raise Failure(f"{link} is a link, which could lead out of the skill. Remove it.")
+    # Last, so that a first export that is cut off leaves nothing that a client takes for a skill.
+    for name in sorted(form.files, key=lambda name: name.endswith(f"/{MAIN_FILE}")):
+        _write(folder / name, form.files[name], read)
+    others = [
+        name
+        for path in there
+        if path.is_file() and (name := path.relative_to(folder).as_posix()) not in form.files
+    ]
+    return [f"its folder also holds what is no part of it: {', '.join(others)}"] if others else []
+
+
+def _write(path: Path, file: File, read: Callable[[str], bytes]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        draft.write(read(file.sha256) if file.content is None else file.content)
+        mode = os.fstat(draft.fileno()).st_mode & 0o666
+        Path(draft.name).chmod(mode | (mode & 0o444) >> 2 if file.executable else mode)
+
+
+def _inside(folder: Path) -> list[Path]:
+    found = list[Path]()
+    for top, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_clutter(name)]
+        found += (Path(top, name) for name in (*folders, *names) if not is_clutter(name))
+    return sorted(found)
+
+
+def _digest(path: Path) -> str | None:
+    """None if there are no bytes to lose."""
+    if not path.is_file() or not path.stat().st_size:
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _native_definition(path: Path) -> Definition | None:
+    """What a native file says, if that is all it holds: its quotes and line ends may differ."""
+    with suppress(*UNREADABLE):
+        text = read_text(path, MAX_FILE_BYTES)
+        blocks = [block_of(text)[0], *re.findall(r"(?ms)^```yaml component.*?^```", text)]
+        if native.is_native(text) and not re.search(r"(?<!\S)#", "\n".join(blocks)):
+            return native.read(path, text).definition
+    return None
