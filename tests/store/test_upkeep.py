@@ -1,14 +1,11 @@
-"""What the sweep finishes and mends by itself."""
+"""What the sweep finishes by itself."""
 
 import json
 from datetime import timedelta
 
 import pytest
 
-from apistash.models.keys import Credential, hash_key
 from apistash.models.records.core import now
-from apistash.services.call import Call
-from apistash.services.session.served import read_served
 from tests.support.clock import Clock
 from tests.support.wire import error
 from tests.support.world import refused
@@ -30,7 +27,7 @@ def texts(world):
 
 
 def rewrite(world, change):
-    """Changes stored items directly, as an older release would have left them."""
+    """Changes stored items directly."""
     world.rewind([(table, change(dict(item))) for table, item in world.items()])
 
 
@@ -77,34 +74,3 @@ def test_a_secret_that_was_never_recorded_goes_once_its_write_cannot_finish(worl
     rewrite(world, an_hour_ago)
     scheduled_sweep(world)
     assert not world.stack.parameter_store.values
-
-
-def as_the_first_release_wrote_it(item):
-    if '"stored":' in item.get("data", {}).get("S", ""):
-        data = json.loads(item["data"]["S"])
-        del data["stored"]
-        item["data"] = {"S": json.dumps(data)}
-    return {name: v for name, v in item.items() if "_sum_" not in name and "stored" not in name}
-
-
-def test_old_data_is_read_the_slow_way_until_the_sweep_has_filled_in_its_sums(world):
-    store, usage = world.stack.store(), world.admin("accounts/get")["usage"]
-    call = Call.by(store, Credential(hash_key(world.key("assigned"))), {})
-
-    def served():
-        with world.wire.recording() as sent:
-            _, heads = read_served(call, ["agents"], lambda *_: None)
-        return sorted(head.relative_name for head in heads["agents"]), len(sent)
-
-    rewrite(world, as_the_first_release_wrote_it)
-    assert world.admin("accounts/get")["usage"]["stored_bytes"] == 0
-    served()
-    names, requests = served()
-    assert (names, requests > 1) == (world.catalog("assigned"), True)
-    scheduled_sweep(world)
-    served()
-    assert served() == (names, 1)
-    assert world.admin("accounts/get")["usage"] == usage
-    with world.wire.recording() as sent:
-        scheduled_sweep(world)
-    assert not [each for each in sent if "Write" in each.operation]

@@ -79,7 +79,7 @@ def test_abandoning_removes_all_that_it_wrote_and_stops_its_run(entries, cli):
         assert "(example)" in cli("restore", "--abandon", code=1, **login).err
         cli("restore", "--abandon", "--yes", **login)
     left = [item["sk"]["S"] for table, item in target.items() if table != "apistash-audit"]
-    assert left == ["operator"]
+    assert left == ["migration", "operator"]
     with refused("not_found"):
         write(target, entries[:1])
     assert target.apply(CONTRACT / "example-personal.yaml")

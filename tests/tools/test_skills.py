@@ -118,7 +118,11 @@ def test_the_sweep_takes_what_was_never_published_and_nothing_else(world):
     stage(world, "a", {"more": b"more"})
     world.admin("content/delete", type="skills", name="a", purge=True)
     places = [
-        {(i["pk"]["S"], i["sk"]["S"]) for t, i in items if "audit" not in t}
+        {
+            (i["pk"]["S"], i["sk"]["S"])
+            for t, i in items
+            if "audit" not in t and i["pk"]["S"] != "deployment"
+        }
         for items in (before, world.items())
     ]
     assert places[0] == places[1]

@@ -1,6 +1,7 @@
 """`apistash backup` and `apistash restore`."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -49,6 +50,8 @@ def restore(
             counts = backups.restore_backup(api, file, backup_id, tick)
     except Unconfirmed as failure:
         raise Failure(f"{failure} Run the same command again to resume.") from None
+    with suppress(Failure):  # the restore is whole, and the next scheduled sweep migrates it
+        api.sweep_after({"swept": False})
     output.report(
         as_json, {"file": str(file), "counts": counts}, f"Restored {_summary(counts)} to {api.url}."
     )

@@ -1,8 +1,8 @@
 """A space's exposed items of one type, cached under a sum that its header confirms on every call.
 
 Each item adds a hash of itself to the sum, so a write can update the sum without reading the other
-items. A cached list is used only while the sum of its own entries equals the header's. So a sum
-that is missing, or that an older release left behind, costs a Query and never gives a wrong list.
+items. A cached list is used only while the sum of its own entries equals the header's. The sums
+of a header that is not migrated yet may be off, so its lists are read afresh for every call.
 """
 
 import hashlib
@@ -22,9 +22,6 @@ from apistash.store.dynamo import Dynamo
 from apistash.store.parallel import side_by_side
 
 E = TypeVar("E")
-
-# The header's count of the times that the sweep has corrected its sums.
-MENDS = "mends"
 
 
 class Index(NamedTuple, Generic[E]):
@@ -74,7 +71,6 @@ class Indexes(Generic[E]):
         self._dynamo = dynamo
         self._counters = counters
         self._cache: Cache[str, Index[E]] = Cache(24 * MIB)
-        self._mends: Cache[str, int] = Cache(MIB)
 
     def share(self, head: Head) -> dict[str, int]:
         raise NotImplementedError
@@ -91,14 +87,9 @@ class Indexes(Generic[E]):
 
     def known(self, header: Header) -> Index[E] | None:
         """The index that this header describes, if it needs no read."""
-        space, mends = header.space.id, header.counts.get(MENDS, 0)
         if not header.counts.get(self.type):
             return Index(Counter(), [])
-        # A correction that raced a write could bring an old sum back, so it voids the cache.
-        if mends and mends != self._mends.get(space):
-            self._cache.forget(space)
-            self._mends.put(space, mends, 200)
-        index = self._cache.get(space)
+        index = self._cache.get(header.space.id) if header.migrated else None
         return index if index and self.matches(index, header) else None
 
     def read(self, spaces: Sequence[Space]) -> list[Index[E]]:

@@ -44,6 +44,10 @@ def restore() -> Address:
     return Address("access", "deployment", "restore")
 
 
+def migration() -> Address:
+    return Address("access", "deployment", "migration")
+
+
 def key(hash: str) -> Address:
     return Address("access", f"key#{hash}", "key")
 
@@ -158,6 +162,8 @@ def address_of(record: r.Record) -> Address:
             return restore()
         case r.SweepPlace():
             return Address("access", "deployment", "sweep")
+        case r.Migration():
+            return migration()
         case r.Key():
             return key(record.hash)
         case r.Pass():
@@ -224,6 +230,8 @@ def encode(record: r.Record) -> Item:
 def decode(model: type[R], item: Item) -> R:
     require_known_format(item)
     record = model.model_validate_json(item["data"]["S"])
+    if isinstance(record, r.Migrating) and int(item["format"]["N"]) < FORMAT:
+        record = record.but(migrated=False)
     if isinstance(record, r.Counted):
         counts = {name[2:]: int(value["N"]) for name, value in item.items() if name[:2] == "n_"}
         return record.but(counts=counts)

@@ -75,6 +75,9 @@ class Snapshot:
     def restore(self) -> r.Restore | None:
         return self._get(layout.restore(), r.Restore)
 
+    def migration(self) -> r.Migration:
+        return self._get(layout.migration(), r.Migration) or r.Migration()
+
     def key(self, hash: str) -> r.Key | None:
         return self._get(layout.key(hash), r.Key)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Receipt
-from apistash.store.catalogs import Catalogs
+from apistash.store.catalogs import CatalogEntries
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import StoreFailure
 from apistash.store.files import Files
@@ -40,8 +40,7 @@ class Store:
         self._dynamo = Dynamo(client, tables, usage.name if usage else "")
         self._usage = usage
         self._snapshots = Snapshots(self._dynamo)
-        self.catalogs = Catalogs(self._dynamo)
-        self.catalog = self.catalogs.indexes
+        self.catalog = CatalogEntries(self._dynamo)
         self.heads = {type: Heads(self._dynamo, type) for type in KINDS}
         self.texts = Texts(self._dynamo)
         self.files = Files(self._dynamo)

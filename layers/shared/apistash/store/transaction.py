@@ -13,12 +13,14 @@ from apistash.store import layout
 from apistash.store.catalogs import share_of
 from apistash.store.dynamo import ConditionsFailed, Dynamo
 from apistash.store.failures import Stale
-from apistash.store.indexes import MENDS, served_share
+from apistash.store.indexes import served_share
 from apistash.store.layout import Address, Item
 from apistash.store.texts import chunk_items, packed
 
 # What a space's header counts that its account counts too.
 USAGE = (*KINDS, "catalog_bytes", "stored_bytes")
+# A header's count of the writes to its heads. It shows a change even if another has undone it.
+WRITES = "writes"
 
 
 @dataclass
@@ -151,13 +153,17 @@ class Transaction:
         for what, limit in limits.items():
             self.require_space(space).require_room(what, limit)
 
-    def correct(self, record: r.Header | r.Account, counts: Mapping[str, int]) -> None:
-        """Sets counters, if they are still as they were read."""
-        action = self._as_read(record)
+    def finish_migration(self, record: r.Header | r.Account, counts: Mapping[str, int]) -> None:
+        """Marks a record as migrated, and sets these counters if they are still as read."""
+        self.put(record.but(migrated=True))
+        action = self._on(layout.address_of(record))
         for what, amount in counts.items():
             action.require_count(what, was := record.counts.get(what, 0))
             action.add[what] += amount - was
-        action.add[MENDS] += isinstance(record, r.Header)
+
+    def migrate_again(self) -> None:
+        """Has the sweep look once more for accounts that are not migrated."""
+        self.overwrite(r.Migration())
 
     def change_head(self, old: r.Head | None, new: r.Head | None) -> Counter[str]:
         """Writes a head with its pointer and its space's header. Returns the change in usage."""
@@ -177,10 +183,10 @@ class Transaction:
         usage = Counter[str]()
         if new:
             usage.update(new.usage())
-            self.require_space(new.space).add.update(new.usage() | _shares(new))
+            self.require_space(new.space).add.update(counted(new) | {WRITES: 1})
         if old:
             usage.subtract(old.usage())
-            self.require_space(old.space).add.subtract(old.usage() | _shares(old))
+            self.require_space(old.space).add.subtract(counted(old) | {WRITES: -1})
         return usage
 
     def _delete_links(self, head: r.Head) -> None:
@@ -235,5 +241,6 @@ class Transaction:
                 raise Stale from None
 
 
-def _shares(head: r.Head) -> dict[str, int]:
-    return share_of(head) | served_share(head)
+def counted(head: r.Head) -> dict[str, int]:
+    """All that a head adds to its space's header."""
+    return head.usage() | share_of(head) | served_share(head)

@@ -55,7 +55,19 @@ class Tenant(Model):
         return Space(account=self.id, id=self.id, kind=self.scope)
 
 
-class Counted(Record):
+class Migrating(Record):
+    """A record that is not whole if it comes from an earlier format, until it has been migrated."""
+
+    migrated: bool = True
+
+
+class Migration(Record):
+    """Says to which format every account has been migrated, so that a sweep need not look."""
+
+    format: int = 0
+
+
+class Counted(Migrating):
     """A record with counters, which writes add to without reading them or changing `revision`."""
 
     counts: dict[str, int] = Field(default={}, exclude=True)
@@ -289,6 +301,11 @@ class Version(Content):
     # The person who saved it, whichever key they used. See `Principal.person`.
     by: str = ""
 
+    @property
+    def is_operators_in_format_1(self) -> bool:
+        """Format 1 has no `by` or `vetted`. Only its operator's versions are surely no model's."""
+        return not self.by and self.author == "operator"
+
 
 class File(Record):
     """Says that a file of an item is stored whole. Its versions name it by `sha256`."""
@@ -325,7 +342,7 @@ class Trial(Content):
     percent: int = 0
 
 
-class Head(Content):
+class Head(Content, Migrating):
     """The small mutable part of an item of content, with the texts of its active version."""
 
     id: str
@@ -347,7 +364,7 @@ class Head(Content):
     source_digest: str = ""
     # Whose save through a management tool left it unexposed. Empty once an admin has decided.
     awaiting: str = ""
-    # The bytes that all its versions take. 0 if they were never counted: the sweep fills that in.
+    # The bytes that all its versions take. 0 in format 1, until the migration counts them.
     stored: int = 0
     # The number of a version that waits for approval while the active one is served, or 0.
     waiting: int = 0
@@ -475,7 +492,7 @@ class Restore(Record):
     """Marks a restore that has begun and not finished. It has no `backup_id` once abandoned."""
 
     backup_id: str
-    written: int = 0
+    format: int = 1
     # The last item whose versions were written. It may have no head yet to find them by.
     open_item: str = ""
 

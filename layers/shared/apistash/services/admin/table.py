@@ -301,7 +301,7 @@ OPERATIONS = {
             "sweep",
             accounts.sweep,
             "sweep",
-            "Go on removing what deletions left behind",
+            "Go on removing what deletions left behind, and migrating",
             during_restore=True,
         ),
         _write(

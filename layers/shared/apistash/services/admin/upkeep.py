@@ -1,36 +1,30 @@
 """The sweep that runs by itself: on a schedule, and when the local server starts."""
 
-import random
 import time
 
 from apistash.models.records.core import Account
 from apistash.services.admin import lapsed
-from apistash.store.mending import mend
+from apistash.services.migration.migrate import migrate
 from apistash.store.store import Store
 
 
 def tidy(store: Store, account: Account | None, seconds: float, *, scheduled: bool = False) -> bool:
-    """Sweeps one account or all. In any time left, it mends sums and removes what has lapsed.
+    """Sweeps one account or all. In any time left, it migrates and removes what has lapsed.
 
-    Returns whether all the remains of deletions are gone.
+    Returns whether all the remains of deletions are gone, and all is migrated.
     """
     deadline = time.monotonic() + seconds
     expired = account is not None or store.expire(seconds / 2)
-    if not (
-        store.sweep(account.tenant.id if account else None, deadline - time.monotonic()) and expired
-    ):
+    swept = store.sweep(account.tenant.id if account else None, deadline - time.monotonic())
+    if not (expired and swept):
         return False
     store.files.sweep(account.tenant.id if account else None, deadline)
     if store.read(lambda snapshot: snapshot.restore()):
         return True  # a restore compares what it finds with what it wrote
+    if not migrate(store, account, deadline):
+        return False
     if scheduled:
         lapsed.remove_some(store, deadline)
     else:
         lapsed.remove_all(store, account, deadline)
-    accounts = [account] if account else list(store.lists.accounts())
-    random.shuffle(accounts)  # so that none is always the one for which the time runs out
-    for each in accounts:
-        for _ in mend(store, each.tenant.slug):
-            if time.monotonic() > deadline:
-                return True
     return True

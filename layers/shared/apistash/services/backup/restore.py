@@ -39,7 +39,7 @@ def begin_restore(session: AdminSession, request: m.Restoring) -> models.Changed
         raise Refusal("not_empty", "Deleted accounts are still being swept. Run `apistash sweep`.")
     transaction = store.transaction()
     transaction.check(*session.proof)
-    transaction.overwrite(r.Restore(backup_id=request.backup_id))
+    transaction.overwrite(r.Restore(backup_id=request.backup_id, format=request.format))
     transaction.commit(
         entry_for(DEPLOYMENT_LOG, session.actor, "restore.begin", request.backup_id[:12])
     )
@@ -55,7 +55,7 @@ def write_entries(session: AdminSession, request: m.WriteEntries) -> m.Restored:
             _write_odd_chunks(session, request, step[0])
         transaction = session.store.transaction()
         transaction.check(marker := _marker(session, request), *session.proof)
-        if any([_stage(session, transaction, entry) for entry in step]):  # noqa: C419
+        if any([_stage(session, transaction, entry, marker.format) for entry in step]):  # noqa: C419
             if (item := getattr(step[0].record, "item_id", "")) not in ("", marker.open_item):
                 transaction.overwrite(marker.but(open_item=item))
             transaction.commit(None)
@@ -67,6 +67,7 @@ def finish_restore(session: AdminSession, request: m.Restoring) -> models.Change
     transaction = session.store.transaction()
     transaction.check(*session.proof)
     transaction.delete(_marker(session, request))
+    transaction.migrate_again()
     transaction.commit(
         entry_for(DEPLOYMENT_LOG, session.actor, "restore.finish", request.backup_id[:12])
     )
@@ -90,6 +91,7 @@ def abandon_restore(session: AdminSession, request: m.AbandonRestore) -> m.Aband
         delete_account(in_account, models.InAccount(account=account.tenant.slug))
     else:
         transaction.delete(marker)
+        transaction.migrate_again()
         kept = request.keep_data
         transaction.commit(
             entry_for(DEPLOYMENT_LOG, session.actor, "restore.abandon", "restore", kept_data=kept)
@@ -120,9 +122,11 @@ def _write_odd_chunks(session: AdminSession, request: m.Restoring, entry: m.File
         transaction.commit(None)
 
 
-def _stage(session: AdminSession, transaction: Transaction, entry: m.Entry) -> bool:
+def _stage(session: AdminSession, transaction: Transaction, entry: m.Entry, format: int) -> bool:
     """Adds an entry's writes, unless an earlier run made them."""
     record = entry.record.but(revision="")
+    if isinstance(record, r.Migrating) and format < FORMAT:
+        record = record.but(migrated=False)
     if isinstance(entry, m.LogEntry):
         transaction.overwrite(record)
         if entry.record.action == "member.delete":
@@ -157,8 +161,8 @@ def _stage(session: AdminSession, transaction: Transaction, entry: m.Entry) -> b
             every = 2 if entry.record.size > BYTES_IN_ONE_GO else 1
             transaction.put(record)
             transaction.put_file_chunks(entry.record, entry.checked(), slice(0, None, every))
-        case m.ItemEntry():
-            usage = transaction.change_head(None, entry.record)
+        case m.ItemEntry() if isinstance(record, r.Head):
+            usage = transaction.change_head(None, record)
             for proposal in entry.proposals:
                 transaction.overwrite(proposal)
         case m.DeletedEntry():

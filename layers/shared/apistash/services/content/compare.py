@@ -1,18 +1,16 @@
 """Compares two versions of an item, and finds what in one can run on a laptop."""
 
-from itertools import islice
-
 from apistash.analysis.runnable import runnable
 from apistash.models.definitions.base import Definition, Json
 from apistash.models.definitions.skill import Skill, SkillFile
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
-from apistash.services.admin.audit import Trail
-from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
+from apistash.services.admin.session import AdminSession
 from apistash.services.content.models import items as m
 from apistash.services.content.models.diff import differences, text_in
 from apistash.services.content.rollback import made_active_over
 from apistash.services.content.versions import definition_of, version_of
+from apistash.services.migration.history import AuditLog, based_on
 
 # Of a folder's changed files, this much is compared as text. The rest go by size and digest.
 COMPARED_BYTES = 800_000
@@ -48,19 +46,8 @@ def replaced_by(session: AdminSession, head: Head, number: int) -> int:
     """What was active when this version was saved or, for the active one, when it went live."""
     if number == head.active and (was := made_active_over(session, head)):
         return was
-    if (version := version_of(session.store, head, number)).based_on or version.by:
-        return version.based_on
-    if number <= 2:
-        return number - 1
-    # The first release recorded it only in the audit log.
-    trail, saved = Trail.of(head), False
-    entries = islice(session.store.lists.audit(session.account_id), SCANNED_PER_PAGE)
-    for entry in filter(trail.follows, trail.until_created(entries)):
-        named = entry.details.get("version")
-        if saved and isinstance(named, int):
-            return named
-        saved = saved or (named == number and entry.action.endswith(".update"))
-    return number - 1
+    version = version_of(session.store, head, number)
+    return based_on(head, version, AuditLog(session.store, session.account_id))
 
 
 def _add_texts(

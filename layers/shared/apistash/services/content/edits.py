@@ -212,6 +212,9 @@ def undelete(author: Author, item: DeletedItem, space: Space, **settings: Any) -
     """Brings a deleted item back under its name. Assignments point at its ID, so they follow."""
     transaction, head = author.begin(), item.head.but(space=space, **settings)
     transaction.forget_deleted(item)
+    if not head.migrated:
+        transaction.put(author.account.but(migrated=False))
+        transaction.migrate_again()
     commit(transaction, author, None, head, "undelete", version=head.active, exposed=head.exposed)
     return head
 

@@ -6,9 +6,8 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from apistash.access import rules
-from apistash.access.principals import Operator
 from apistash.access.rules import Caller
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head, Header
 from apistash.services.call import Call
 from apistash.store.indexes import Index, Indexes
@@ -115,12 +114,11 @@ class _Reader:
 def is_vetted(store: Store, heads: Sequence[Head]) -> list[bool]:
     """For each head, whether a person saved or approved the version that it serves.
 
-    The first release did not record this. Of its versions, only the operator's surely came through
-    no management tool.
+    A head that is not migrated yet may not say so, and then its version is asked.
     """
-    unsure = [(h.id, h.active) for h in heads if not h.vetted and not KINDS[h.type].tools_need_use]
+    unsure = [(head.id, head.active) for head in heads if not (head.vetted or head.migrated)]
     versions = store.lists.versions_numbered(unsure).values()
-    vetted = {each.item_id for each in versions if each.author == Operator.actor}
+    vetted = {each.item_id for each in versions if each.is_operators_in_format_1}
     return [head.vetted or head.id in vetted for head in heads]
 
 

@@ -1,0 +1,1 @@
+"""Makes the records of earlier formats whole, once. See docs/storage.md."""
