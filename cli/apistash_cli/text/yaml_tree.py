@@ -5,7 +5,7 @@ and a date is left for the field that holds it to judge.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -13,17 +13,32 @@ import yaml
 from apistash.models.errors import Place
 
 MAX_FILE_BYTES = 200 * 1024 * 1024
-MAX_DEPTH = 64
+MAX_DEPTH = 32
 MAX_VALUES = 2_000_000
+# In one entry of a top-level list or mapping. The largest that the server takes has far fewer.
+MAX_ENTRY_VALUES = 100_000
+ENTRY_DEPTH = 2
+# Past the first values, each must come with this much text. Ordinary content has several times it.
+FREE_VALUES, CHARACTERS_PER_VALUE = 200_000, 8
 # How much text aliases may repeat. Each costs a few bytes to write, and its whole text to use.
 MAX_REPEATED_CHARACTERS = 200 * 1024 * 1024
 
-_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}"
+ENTRY_TOO_LARGE = f"one entry is over the limit of {MAX_ENTRY_VALUES:,} values"
+
+_CONSTANTS = {
+    spelling: value
+    for word, value in {"": None, "~": None, "null": None, "true": True, "false": False}.items()
+    for spelling in (word, word.upper(), word.title())
+}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
 _TAG_LIKE_COMMENT = re.compile(r"[ \t]+#[^\s#]")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 Position = tuple[int, int]
+# Where each value of a list or mapping starts, in the data's own shape. It costs a value one
+# number however deep it is, and a list or mapping a pair of that number and its own `Starts`.
+Starts = list[Any] | dict[str, Any]
 
 
 def _position(mark: Any) -> Position:
@@ -43,12 +58,27 @@ class TooLarge(BadYaml):
 @dataclass
 class Tree:
     data: Any = None
-    positions: dict[Place, Position] = field(default_factory=dict)
+    # That of the whole, as an entry of `Starts`.
+    start: Any = None
 
     def position_of(self, place: Place) -> Position | None:
         """That of the value, or else of the nearest thing that holds it."""
-        outward = (place[:length] for length in range(len(place), -1, -1))
-        return next((self.positions[each] for each in outward if each in self.positions), None)
+        found = self.start
+        for step in place:
+            try:
+                found = found[1][step]
+            except (TypeError, LookupError):
+                break
+        return None if found is None else _unpacked(found)
+
+
+def _packed(mark: Any) -> int:
+    return int(mark.line << 32 | mark.column)
+
+
+def _unpacked(start: Any) -> Position:
+    line, column = divmod(start if isinstance(start, int) else start[0], 1 << 32)
+    return line + 1, column + 1
 
 
 def parse(
@@ -76,62 +106,73 @@ class _Builder:
     def __init__(self, text: str, most_values: int, most_repeated: int) -> None:
         self._text, self._most_values, self._most_repeated = text, most_values, most_repeated
         self._events = yaml.parse(text, _Loader)
-        self._tree = Tree()
-        self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._values = self._characters = self._repeated = 0
+        self._anchors: dict[str, tuple[Any, int, int, int]] = {}
+        self._values = self._characters = self._repeated = self._before_entry = self._deepest = 0
+        self._room = FREE_VALUES + len(text) // CHARACTERS_PER_VALUE
 
     def build(self) -> Tree:
+        tree = Tree()
         for event in self._events:
             if not isinstance(event, yaml.NodeEvent):
                 continue
-            if self._tree.data is None:
-                self._tree.data = self._value(event, ())
+            if tree.data is None:
+                tree = Tree(*self._value(event, 0, event.start_mark))
             elif getattr(event, "value", None) != "":
                 raise BadYaml(event.start_mark, "a second document starts here; a file holds one")
-        return self._tree
+        return tree
 
-    def _value(self, event: Any, place: Place) -> Any:
-        self._tree.positions.setdefault(place, _position(event.start_mark))
+    def _value(self, event: Any, depth: int, mark: Any) -> tuple[Any, Any]:
+        """The value, and its entry of `Starts`. `mark` is its own start, or its key's."""
+        start: Any = _packed(mark)
+        if depth <= ENTRY_DEPTH:
+            self._before_entry = self._values
         if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                raise BadYaml(
-                    event.start_mark,
-                    f"*{event.anchor} names no anchor; quote text that starts with *",
-                )
-            value, values, characters = self._anchors[event.anchor]
-            self._count(event, values)
-            self._repeat(event, characters)
-            return value
+            return self._alias(event, depth), start
         if event.tag and event.tag != "tag:yaml.org,2002:str":
             raise BadYaml(event.start_mark, "tags are not read; quote text that starts with !")
-        if len(place) > MAX_DEPTH:
-            raise BadYaml(event.start_mark, f"nested deeper than the limit of {MAX_DEPTH}")
-        values, characters = self._values, self._characters
-        self._count(event, 1)
+        if depth > MAX_DEPTH:
+            raise BadYaml(event.start_mark, TOO_DEEP)
+        self._room -= 1
+        if self._room < 0:
+            cause = f"over the limit of one value for every {CHARACTERS_PER_VALUE} characters"
+            raise TooLarge(event.start_mark, cause)
+        values, characters, deepest = self._values, self._characters, self._deepest
+        self._deepest = depth
+        self._count(event, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
             self._characters += len(event.value)
             value = self._scalar(event)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = []
-            while not isinstance(inner := next(self._events), yaml.SequenceEndEvent):
-                value.append(self._value(inner, (*place, len(value))))
         else:
-            value = self._mapping(place)
+            read = self._list if isinstance(event, yaml.SequenceStartEvent) else self._mapping
+            value, starts = read(depth + 1)
+            start = start, starts
         if event.anchor:
-            self._anchors[event.anchor] = (
-                value,
-                self._values - values,
-                self._characters - characters,
-            )
+            size = self._values - values, self._characters - characters
+            self._anchors[event.anchor] = value, *size, self._deepest - depth
+        self._deepest = max(self._deepest, deepest)
+        return value, start
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            cause = f"*{event.anchor} names no anchor; quote text that starts with *"
+            raise BadYaml(event.start_mark, cause)
+        value, values, characters, height = self._anchors[event.anchor]
+        self._deepest = max(self._deepest, depth + height)
+        if self._deepest > MAX_DEPTH:
+            raise BadYaml(event.start_mark, TOO_DEEP)
+        self._count(event, values, depth)
+        self._repeat(event, characters)
         return value
 
-    def _count(self, event: Any, values: int) -> None:
+    def _count(self, event: Any, values: int, depth: int) -> None:
         self._values += values
         if self._values > self._most_values:
             raise TooLarge(
                 event.start_mark,
                 f"over the limit of {self._most_values:,} values, aliases included",
             )
+        if self._values - self._before_entry > MAX_ENTRY_VALUES and depth >= ENTRY_DEPTH:
+            raise TooLarge(event.start_mark, ENTRY_TOO_LARGE)
 
     def _repeat(self, event: Any, characters: int) -> None:
         self._characters += characters
@@ -150,31 +191,39 @@ class _Builder:
         if text and _TAG_LIKE_COMMENT.match(self._text, end.index):
             cause = "' #' starts a comment here; quote the text, or put a space after the #"
             raise BadYaml(end, cause)
-        if text.lower() in _CONSTANTS and text in (text.lower(), text.upper(), text.title()):
-            return _CONSTANTS[text.lower()]
+        if text in _CONSTANTS:
+            return _CONSTANTS[text]
         if number := _NUMBER.fullmatch(text):
             return float(text) if number[2] else int(text)
         return text
 
-    def _mapping(self, place: Place) -> dict[str, Any]:
-        own: dict[str, Any] = {}
+    def _list(self, depth: int) -> tuple[Any, Starts]:
+        values, starts = [], []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            value, start = self._value(event, depth, event.start_mark)
+            values.append(value)
+            starts.append(start)
+        return values, starts
+
+    def _mapping(self, depth: int) -> tuple[Any, Starts]:
+        own, starts = dict[str, Any](), dict[str, Any]()
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise BadYaml(
                     key.start_mark, "a key must be text; quote text that starts with { or ["
                 )
             if key.value in own:
-                first = self._tree.positions[*place, key.value][0]
+                first = _unpacked(starts[key.value])[0]
                 raise BadYaml(
                     key.start_mark, f"duplicate key '{key.value[:64]}', first on line {first}"
                 )
             self._characters += len(key.value)
-            self._tree.positions[*place, key.value] = _position(key.start_mark)
-            own[key.value] = self._value(next(self._events), (*place, key.value))
+            found = self._value(next(self._events), depth, key.start_mark)
+            own[key.value], starts[key.value] = found
         merged = own.get("<<", [])
         sources = merged if isinstance(merged, list) else [merged]
         if all(isinstance(source, dict) for source in sources):
             own.pop("<<", None)
             for source in sources:
                 own |= {name: value for name, value in source.items() if name not in own}
-        return own
+        return own, starts

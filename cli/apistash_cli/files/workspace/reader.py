@@ -126,7 +126,9 @@ def _parse(path: Path, text: str) -> Tree:
     try:
         if path.suffix.lower() == ".json":
             _check_count_of_values(text)
-            return Tree(json.loads(text, object_pairs_hook=_without_duplicates))
+            data = json.loads(text, object_pairs_hook=_without_duplicates)
+            _count_values(data if isinstance(data, dict) else {}, 0)
+            return Tree(data)
         return yaml_tree.parse(text)
     except BadYaml as error:
         raise Failure(f"{_where(path, error.position)}: {error.cause}") from None
@@ -147,6 +149,18 @@ def _check_count_of_values(text: str) -> None:
         kinds = Counter(piece[0] == '"' for piece in pieces)
         if kinds[False] > most or kinds.total() > 3 * most:
             raise BadYaml(None, f"over the limit of {most:,} values")
+
+
+def _count_values(value: Any, depth: int) -> int:
+    """Holds JSON to the limits that YAML is held to as it is read."""
+    if depth > yaml_tree.MAX_DEPTH:
+        raise BadYaml(None, yaml_tree.TOO_DEEP)
+    count = 1
+    for inner in value.values() if isinstance(value, dict) else value:
+        count += _count_values(inner, depth + 1) if isinstance(inner, dict | list) else 1
+        if depth >= yaml_tree.ENTRY_DEPTH and count > yaml_tree.MAX_ENTRY_VALUES:
+            raise BadYaml(None, yaml_tree.ENTRY_TOO_LARGE)
+    return count
 
 
 def _without_duplicates(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
