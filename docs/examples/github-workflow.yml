@@ -8,12 +8,22 @@ on:
     branches: [main]
   schedule:
     - cron: "17 5 * * *"
+  # For a merge that stopped: read what it said, and start this by hand.
+  workflow_dispatch:
+    inputs:
+      take-roles:
+        description: Apply even if somebody loses their role
+        type: boolean
+      overwrite:
+        description: Replace edits that were made on the server
+        type: boolean
 
 permissions:
   contents: read
 
 concurrency:
-  group: apistash-${{ github.ref }}-${{ github.event_name }}
+  # One apply at a time, however it was started.
+  group: apistash-${{ github.ref }}-${{ github.event_name == 'schedule' }}
 
 env:
   SPACE: team:web
@@ -43,16 +53,16 @@ jobs:
           APISTASH_KEY: ${{ secrets.APISTASH_PLAN_KEY }}
         # Indented, so that the summary shows it as plain text.
         run: |
-          apistash apply apistash.yaml --space "$SPACE" --prune --dry-run --diff --fail-on-drift |
+          apistash apply apistash.yaml --space "$SPACE" --prune --dry-run --diff |
             sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
       - name: Look for edits that were made on the server
         if: github.event_name == 'schedule'
         env:
           APISTASH_KEY: ${{ secrets.APISTASH_PLAN_KEY }}
-        run: apistash apply apistash.yaml --space "$SPACE" --dry-run --fail-on-drift
+        run: apistash apply apistash.yaml --space "$SPACE" --dry-run
 
   apply:
-    if: github.event_name == 'push'
+    if: github.event_name == 'push' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
     timeout-minutes: 30
     # Limit this environment to the main branch, so that no pull request can use its key.
@@ -65,4 +75,6 @@ jobs:
       - name: Apply
         env:
           APISTASH_KEY: ${{ secrets.APISTASH_APPLY_KEY }}
-        run: apistash apply apistash.yaml --space "$SPACE" --prune --fail-on-drift
+        run: >-
+          apistash apply apistash.yaml --space "$SPACE" --prune
+          ${{ inputs.take-roles && '--yes' || '' }} ${{ inputs.overwrite && '--overwrite' || '' }}
