@@ -216,6 +216,69 @@ def test_a_clash_is_decided_on_the_page(world, page):
     assert world.admin("content/get", **REVIEWER)["definition"]["identity"] == "Mine."
 
 
+def test_typing_after_keep_theirs_moves_the_choice_and_is_saved(world, page):
+    page.goto(EDIT)
+    page.get_by_label("Identity", exact=True).fill("Mine.")
+    save_meanwhile(world)
+    press(page, "Save")
+    page.get_by_label("Keep theirs").check()
+    page.get_by_label("Instructions").first.fill("Elsewhere.")
+    expect(page.get_by_label("Keep theirs")).to_be_checked()
+    page.get_by_role("textbox", name="Identity").fill("Theirs and mine.")
+    expect(page.get_by_label("Keep mine")).to_be_checked()
+    press(page, "Save")
+    assert world.admin("content/get", **REVIEWER)["definition"]["identity"] == "Theirs and mine."
+
+
+def test_a_removed_row_stays_in_its_place_until_it_is_put_back_or_saved(world, page):
+    def keys():
+        return [
+            c["key"] for c in world.admin("content/get", **REVIEWER)["definition"]["components"]
+        ]
+
+    before = keys()
+    page.goto(EDIT)
+    remove = page.get_by_role("button", name="Remove")
+    remove.first.scroll_into_view_if_needed()
+    for _ in range(2):
+        remove.first.click()
+    undo = page.get_by_role("button", name="Undo")
+    expect(undo.last).to_be_focused()
+    expect(undo.first).to_be_in_viewport()
+    page.reload()
+    undo.first.click()
+    assert serious_faults(page) == []
+    press(page, "Save")
+    assert keys() == [before[0], *before[2:]]
+
+
+@pytest.mark.parametrize("label", ["Upload a file", "Replace it with a file"])
+def test_a_file_that_a_reload_forgets_is_asked_for_again(world, page, label):
+    file = {"name": "b.sh", "mimeType": "text/plain", "buffer": b"echo 2"}
+    page.goto(f"{HOME}/item/edit?{SKILL}")
+    if label == "Upload a file":
+        page.get_by_role("button", name="Add a file").click()
+    page.get_by_label("Path").last.fill("b.sh")
+    page.get_by_label(label).set_input_files(file)
+    for _ in range(2):
+        page.reload()
+        expect(page.get_by_text("Choose b.sh again")).to_have_count(1)
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_label(label)).to_be_focused()
+    page.get_by_label(label).set_input_files(file)
+    press(page, "Save")
+    assert page.request.get(f"{HOME}/item/download?{SKILL}&file=b.sh").body() == b"echo 2"
+
+
+@pytest.mark.parametrize("name", ["approve proposal", "publish"])
+def test_a_typed_comment_goes_with_the_step_that_is_pressed(world, page, name):
+    button = filled(page, FORMS[name])
+    page.get_by_label("Add a comment").fill("Read it twice.")
+    press(page, button)
+    expect(page.locator(".remark")).to_have_text("Read it twice.")
+    assert (page.warnings, page.locator("#draft").count()) == ([], 0)
+
+
 @pytest.mark.parametrize("button", ["Make a new key", "Revoke", "Sign out"])
 def test_another_form_warns_of_unsaved_settings(page, button):
     page.goto(f"{HOME}/connection?name=pipeline")

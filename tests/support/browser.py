@@ -32,7 +32,8 @@ def sign_in(page, url, key):
 
 def every_page(account, connection, user, items):
     """Paths by name. `items` are (type, space, name)."""
-    plain = "content review connections connections/new view-as teams members outbound plan audit"
+    plain = "content review connections connections/new devices view-as teams members outbound"
+    plain += " plan audit"
     pages = {name: name for name in plain.split()} | {
         "home": "",
         "connection": f"connection?{urlencode({'name': connection})}",

@@ -12,6 +12,7 @@ from apistash_dashboard.pages import (
     audit,
     connections,
     deleted,
+    devices,
     editor,
     hand_over,
     history,
@@ -48,6 +49,7 @@ OF_AN_ACCOUNT = {
     "connections": connections.LIST,
     "connections/new": connections.NEW,
     "connection": connections.ONE,
+    "devices": devices.LIST,
     "view-as": view_as.VIEW_AS,
     "teams": teams.LIST,
     "members": members.LIST,
@@ -62,6 +64,7 @@ OF_AN_ACCOUNT = {
 
 ADMINS_ONLY = (
     "connections/new",
+    "devices",
     "teams",
     "members",
     "member",

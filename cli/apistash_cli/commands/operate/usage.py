@@ -34,7 +34,8 @@ def usage(
     ] = None,
     space: SpaceOption = None,
     connections: Annotated[
-        bool, typer.Option("--connections", help="List each Connection's last use instead.")
+        bool,
+        typer.Option("--connections", help="List each Connection's devices and last use instead."),
     ] = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
@@ -99,19 +100,41 @@ def _show(figures: Json) -> None:
 
 
 def _list_connections(at: Account, name: str | None, as_json: bool) -> None:
-    found = list(at.pages("usage/connections", names=[name] if name else None))
+    found = list(at.pages("usage/connections", names=[name] if name else None, devices=True))
     rows = (
         [
-            c["name"],
+            c["client"] or c["name"],
             c["user"],
+            *_device(device),
             output.when(c["last_used"]),
             c["calls_per_minute"],
             output.when(c["stopped_until"]),
         ]
-        for c in found
+        for c in sorted(found, key=lambda c: c["user"] or "")
+        for device in c["devices"]
     )
-    columns = ["connection", "member", "last used", "calls per minute", "stopped until"]
+    columns = ["connection", "member", "device", "syncs for", "version", "last sync", "last used"]
+    columns += ["calls per minute", "stopped until"]
     output.listing(as_json, found, columns, rows, "No Connections.")
+    if not (as_json or name) and (never := _never_synced(at, found)):
+        output.note(f"Never synced: {', '.join(never)}")
+
+
+def _device(device: Json) -> list[object]:
+    can_sync = device["kind"] in ("command", "key")
+    return [
+        device["device"],
+        device["clients"],
+        f"{device['version']}, behind" if device["behind"] else device["version"],
+        output.when(device["last_sync"]) if device["last_sync"] or not can_sync else "never",
+    ]
+
+
+def _never_synced(at: Account, connections: list[Json]) -> list[str]:
+    """The members who could sign in, and have no device that has synced."""
+    synced = {c["user"] for c in connections if any(d["last_sync"] for d in c["devices"])}
+    members = (m for m in at.pages("members/list") if not (m["suspended"] or m["deactivated"]))
+    return [member["user"] for member in members if member["user"] not in synced]
 
 
 def _state(version: Json) -> str:

@@ -6,7 +6,7 @@ from apistash.models.errors import bad_field
 from apistash.services.admin.models import MemberView
 from apistash.transport.web import origin_of
 from apistash_dashboard.editor import choices, merge
-from apistash_dashboard.pages import hand_over, sign_ins
+from apistash_dashboard.pages import devices, hand_over, sign_ins
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.pager import listed
@@ -40,6 +40,7 @@ def _show(visit: Visit) -> Reply:
         teams=choices.teams(visit),
         connections=listed(visit, "connections/list", user=member.user),
         sign_ins=list(visit.every("sign_ins/list", user=member.user)),
+        devices=devices.by_sign_in(visit, member.user),
         private=hand_over.private_items(visit, member.user),
         has_provider="issuer" in visit.ask("sign_in/get").sign_in,
         origin=origin_of(visit.request),

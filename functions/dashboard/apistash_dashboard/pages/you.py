@@ -3,7 +3,7 @@
 from apistash.clients.configs import CLIENTS
 from apistash.models.errors import Refusal
 from apistash.transport.web import origin_of
-from apistash_dashboard.pages import sign_ins
+from apistash_dashboard.pages import devices, sign_ins
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.pager import listed
 from apistash_dashboard.web.visit import Page, Visit
@@ -17,6 +17,7 @@ def _show(visit: Visit) -> Reply:
         member=visit.ask("members/get", user=user),
         connections=listed(visit, "connections/list", user=user),
         sign_ins=list(visit.every("sign_ins/list", user=user)),
+        devices=devices.by_sign_in(visit, user),
         origin=origin_of(visit.request),
         clients=CLIENTS,
     )

@@ -2,6 +2,7 @@
 
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
+from apistash.releases import command_version
 from apistash.services.call import Call
 from apistash.services.session.sync import ROUTES
 from apistash.store.failures import until_settled
@@ -16,6 +17,8 @@ def delivery_door(exchange: Exchange) -> Response:
 
     def run(body: object, notes: Notes) -> Model:
         notes["tool"] = exchange.request.path.removeprefix("/v1/")
+        if version := command_version(exchange.request.headers.get("user-agent", "")):
+            notes["command"] = version
         call = Call.by(exchange.runtime.store, exchange.request.credential, notes)
         try:
             request = route.request.parse(body)

@@ -37,6 +37,8 @@ def _lines_in(event: Event) -> Iterator[Logged]:
                 at=each["timestamp"] / 1000,
                 caller=line["caller"],
                 client=line.get("client", ""),
+                is_sync=line.get("tool") == "sync",
+                command=line.get("command", ""),
                 # A call that starts again after a race notes its loads again.
                 loads=list(dict.fromkeys(map(tuple, line.get("loads", ())))),
             )
@@ -46,6 +48,6 @@ def _lines_in(event: Event) -> Iterator[Logged]:
         yield Logged(
             stream=batch["logStream"],
             id=each["id"],
-            use=use if is_use else use.but(loads=[]),
+            use=use if is_use else use.but(loads=[], is_sync=False),
             paced=not line.get("handed_over") and line.get("tool") != "dashboard",
         )

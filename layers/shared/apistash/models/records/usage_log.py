@@ -12,6 +12,8 @@ class Who(Model):
     person: str
     teams: list[str] = []
     limit: int | None = None
+    # The ID of the sign-in whose token it used. Empty for a key.
+    sign_in: str = ""
 
 
 class Use(Model):
@@ -21,6 +23,9 @@ class Use(Model):
     caller: Who
     client: str = ""
     loads: list[Load] = []
+    # Whether it was an answered /v1/sync, and the version of the command that sent it.
+    is_sync: bool = False
+    command: str = ""
 
 
 class Logged(Model):

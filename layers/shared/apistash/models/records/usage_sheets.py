@@ -1,11 +1,13 @@
 """The sheets in which uses are added up, and which of them a period needs. Pure.
 
-A sheet maps an ID to its figures, and is split into shards by that ID. There are three kinds:
+A sheet maps an ID to its figures, and is split into shards by that ID. There are four kinds:
 
 - A day's or a month's, named by its date: for each item, a count under each label.
 - PEOPLE: for each item, when each person last loaded it, and at which version. Every period ends
   today, so this one sheet says how many different people any period had.
 - CONNECTIONS: when each last called.
+- SYNCS: for each Connection, when each of its sign-ins last synced for each client, and with which
+  version of the command.
 """
 
 import zlib
@@ -18,7 +20,9 @@ from apistash.models.records.usage_log import Use
 
 Sheet = dict[str, Any]
 
-PEOPLE, CONNECTIONS = "people", "connections"
+PEOPLE, CONNECTIONS, SYNCS = "people", "connections", "syncs"
+# These keep only the last of each thing, as its time and a version.
+_LATEST = (PEOPLE, SYNCS)
 SHARDS = 16
 # A longer period is read, and drawn, by months.
 MOST_DAYS = 93
@@ -59,6 +63,9 @@ def sheets_of(uses: Iterable[Use]) -> dict[Place, Sheet]:
     for use in sorted(uses, key=lambda use: use.at):
         who, day = use.caller, datetime.fromtimestamp(use.at, UTC).date().isoformat()
         sheets[Place(CONNECTIONS, shard_of(who.connection))][who.connection] = int(use.at)
+        if use.is_sync:
+            syncs = sheets[Place(SYNCS, shard_of(who.connection))].setdefault(who.connection, {})
+            syncs[f"{who.sign_in} {use.client}"] = [use.at, use.command]
         for item, version, component in use.loads:
             shard, labels = shard_of(item), [COMPONENT + component]
             if not component:
@@ -73,6 +80,12 @@ def sheets_of(uses: Iterable[Use]) -> dict[Place, Sheet]:
     return sheets
 
 
+def syncs_of(connection: Sheet, sign_in: str) -> dict[str, tuple[float, str]]:
+    """From a Connection's entry in SYNCS: a sign-in's last time and version, by client."""
+    entries = ((key.partition(" "), last) for key, last in connection.items())
+    return {client: (at, version) for (id, _, client), (at, version) in entries if id == sign_in}
+
+
 def add(name: str, sheet: Sheet, more: Sheet) -> None:
     """Adds one sheet of this name to another."""
     for id, new in more.items():
@@ -81,14 +94,14 @@ def add(name: str, sheet: Sheet, more: Sheet) -> None:
             continue
         old = sheet.setdefault(id, {})
         for key, value in new.items():
-            if name != PEOPLE:
+            if name not in _LATEST:
                 old[key] = old.get(key, 0) + value
             elif key not in old or old[key][0] <= value[0]:
                 old[key] = value
 
 
 def after(name: str, sheet: Sheet, moment: float) -> Sheet:
-    """PEOPLE or CONNECTIONS, without what happened before a moment."""
+    """PEOPLE, CONNECTIONS or SYNCS, without what happened before a moment."""
     if name == CONNECTIONS:
         return {id: at for id, at in sheet.items() if at >= moment}
     recent = (
@@ -102,7 +115,7 @@ def thinned(name: str, sheet: Sheet) -> Sheet:
     """A smaller sheet, for one that no longer fits a row. What matters least is left out."""
     if name == CONNECTIONS:
         return after(name, sheet, sorted(sheet.values())[len(sheet) // 10] + 1)
-    if name == PEOPLE:
+    if name in _LATEST:
         times = sorted(last[0] for people in sheet.values() for last in people.values())
         return after(name, sheet, times[len(times) // 10] + 1)
     for kind in (TEAM, CLIENT, VERSION, COMPONENT):

@@ -9,6 +9,7 @@ from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession
 from apistash.services.people.actors import label_of
 from apistash.services.usage import models as m
+from apistash.services.usage.devices import devices_of
 from apistash.services.usage.window import moment
 from apistash.store import sign_ins
 
@@ -24,8 +25,12 @@ def last_uses(session: AdminSession, request: m.ListLastUses) -> m.LastUses:
         return is_named and found and request.user in (None, user)
 
     page, more = session.page(own_connections(session, request.cursor), request, wanted)
-    reading = session.store.ledger.read(session.account_id, [sheets.CONNECTIONS])
-    items = described(session, page, reading.sheets[sheets.CONNECTIONS])
+    names = [sheets.CONNECTIONS, sheets.SYNCS] if request.devices else [sheets.CONNECTIONS]
+    read = session.store.ledger.read(session.account_id, names).sheets
+    items = described(session, page, read[sheets.CONNECTIONS])
+    if request.devices:
+        found = devices_of(session, page, read[sheets.SYNCS])
+        items = [use.but(devices=found.get(c.id, [])) for use, c in zip(items, page, strict=True)]
     return m.LastUses(items=items, next_cursor=more)
 
 
@@ -52,6 +57,7 @@ def described(
             name=connection.name,
             label=label_of(connection),
             user=connection.member.name if connection.member else None,
+            client=connection.client,
             created_at=connection.created_at,
             last_used=moment(last_calls.get(connection.id)),
             calls_per_minute=limit,

@@ -6,19 +6,21 @@ from typing import cast
 from apistash.access import pace
 from apistash.access.rules import Caller
 from apistash.clients.names import client_in
-from apistash.models.records.core import Head
+from apistash.models.records.core import Head, Key
 
 # Enough of an ID to tell one account's people, or its teams, apart.
 SHORT_ID = 10
 
 
 def note_caller(notes: dict[str, object], caller: Caller) -> None:
+    key = next((each for each in caller.proof if isinstance(each, Key)), None)
     notes["caller"] = {
         "account": caller.tenant.id,
         "connection": caller.connection.id,
         "person": caller.person[:SHORT_ID],
         "teams": [team.id[:SHORT_ID] for team in caller.teams],
         "limit": pace.limit_of(caller.connection),
+        **({"sign_in": key.sign_in} if key and key.sign_in else {}),
     }
     if caller.connection.client:
         note_client(notes, caller.connection.client)

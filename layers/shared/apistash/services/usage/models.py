@@ -1,7 +1,7 @@
 """The admin API's requests and responses for usage."""
 
 from datetime import date, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -34,6 +34,7 @@ class ListLastUses(ListConnections):
     names: Annotated[list[str], Field(max_length=500)] | None = Field(
         default=None, description="Only these Connections."
     )
+    devices: bool = Field(default=False, description="Also give each one's devices.")
 
 
 class Named(Model):
@@ -98,6 +99,18 @@ class NearlyAlways(Named):
     role_loads: int
 
 
+class Device(Model):
+    """One sign-in, or a key. Only the command and a key ever sync."""
+
+    kind: Literal["command", "browser", "client", "key"]
+    sign_in: str | None = Field(description="Its ID, as `sign_ins/list` gives it.")
+    device: str = Field(description="Its computer's name or its browser, if known.")
+    clients: list[str] = Field(description="The coding clients that it synced for, the last first.")
+    version: str | None = Field(description="Of the command, at its last sync.")
+    behind: bool = Field(description="That version is older than the server's.")
+    last_sync: datetime | None
+
+
 class LastUse(Model):
     name: str
     label: str = Field(description="Its name or, for a sign-in, its member and client.")
@@ -106,6 +119,8 @@ class LastUse(Model):
     last_used: datetime | None
     calls_per_minute: int | None
     stopped_until: datetime | None
+    client: str = Field(description="For a sign-in, the name of its client.")
+    devices: list[Device] = Field(default=[], description="If they were asked for.")
 
 
 class LastUses(Paged):

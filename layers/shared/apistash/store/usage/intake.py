@@ -75,10 +75,12 @@ class Intake:
         return len(new)
 
     def _inbox(self, lines: Sequence[Logged]) -> Iterator[rows.Action]:
-        """Of a Connection's calls that loaded nothing, only the last is worth keeping."""
+        """Of the calls that loaded nothing, it keeps each device's last one, and its last sync."""
         by_account: dict[str, dict[object, Use]] = defaultdict(dict)
         for number, use in enumerate(sorted((line.use for line in lines), key=lambda u: u.at)):
-            by_account[use.caller.account][number if use.loads else use.caller.connection] = use
+            who = use.caller
+            alike = who.connection, who.sign_in, use.client if use.is_sync else None
+            by_account[who.account][number if use.loads else alike] = use
         for account, uses in by_account.items():
             data = to_json([use.model_dump(exclude_defaults=True) for use in uses.values()])
             yield rows.put(

@@ -123,7 +123,7 @@ class Ledger:
 
     def _packed(self, name: str, sheet: Sheet) -> Item:
         last_change = now()
-        if name in (sheets.PEOPLE, sheets.CONNECTIONS):
+        if name in (sheets.PEOPLE, sheets.CONNECTIONS, sheets.SYNCS):
             sheet = sheets.after(name, sheet, (now() - self.retention).timestamp())
         else:
             last_change = sheets.end_of(name)
