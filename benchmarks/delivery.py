@@ -18,7 +18,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from apistash_cli.laptop.sync.layouts import PARTS
 from benchmarks.team_content import Content, pick
 
 PAGE = Path(__file__).parents[1] / "docs" / "delivery.md"
@@ -133,9 +132,7 @@ class Bench:
         for _ in range(ROUNDS):
             bare = _cpu(lambda: self._laptop.run(sys.executable, "-c", BARE))
             hook = _cpu(lambda: self._hook(project))
-            parts = _cpu(
-                lambda: [self._hook(project, "--part", str(n + 2)) for n in range(PARTS - 1)]
-            )
+            parts = _cpu(lambda: [self._hook(project, "--part", str(n + 2)) for n in range(4)])
             ratios.append(hook / bare)
             with_parts.append((hook + parts) / bare)
         yield Row("Its CPU time, over that of a bare Python that makes one", median(ratios), 2)

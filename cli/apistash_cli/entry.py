@@ -21,10 +21,16 @@ def main() -> None:
 
         relay.print_part(sys.argv[2:])
     elif "--headers" in sys.argv:
-        from apistash_cli.laptop.hook import headers
+        from apistash_cli.laptop.connect import headers
 
         headers.main(sys.argv[2:])
+    elif "--mcp" in sys.argv:
+        from apistash_cli.laptop.connect import mcp_relay
+
+        mcp_relay.main(sys.argv[2:])
     else:
+        gc.set_threshold(100_000)
         from apistash_cli.laptop.hook import main as hook
 
         hook.main(sys.argv[2:])
+        gc.freeze()

@@ -1,30 +1,30 @@
 """The files that a sync writes, and those that it must leave alone."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
-import time
 import tomllib
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apistash_cli.laptop.sync import credentials, formats
-from apistash_cli.laptop.sync.copies import Copy
-from apistash_cli.laptop.sync.layouts import LAYOUTS
-from apistash_cli.laptop.sync.naming import is_safe_path, with_local_names
-from apistash_cli.laptop.sync.subagent_settings import translated
-from apistash_cli.laptop.sync.target import Target
+from apistash_cli.clients import formats
+from apistash_cli.laptop.sync.manifest import Item
+from apistash_cli.laptop.sync.names import local_names
+from apistash_cli.text.names import is_safe_path
 from tests.support.laptop import write
+from tests.support.outages import answering, failing
 from tests.support.skills import main_file, put_skill
 
 thorough = pytest.mark.thorough
+OTHERS = ("claude-code", "gemini", "copilot", "cursor", "opencode")
 
 
 def fields_of(path):
@@ -44,7 +44,7 @@ def test_files_come_and_go_and_git_never_sees_them(world, desk, content):
     desk.run("connect", "claude-code")
     desk.commit()
     folder = desk.project / ".claude"
-    assert len(desk.git("ls-files").split()) == 4
+    assert not [name for name in desk.git("ls-files").split() if name.count("/") > 1]
     assert (folder / "skills/pdf/SKILL.md").read_bytes() == main_file("pdf")
     assert (folder / "skills/pdf/a/b.bin").read_bytes() == b"\xff\0"
     runs = [os.access(folder / "skills/pdf" / name, os.X_OK) for name in ("run.sh", "a/b.bin")]
@@ -56,7 +56,11 @@ def test_files_come_and_go_and_git_never_sees_them(world, desk, content):
     world.admin("content/delete", type="rules", name="ts")
     shutil.rmtree(folder / "commands")
     desk.start()
-    assert {path.name for path in (folder / "skills/pdf").iterdir()} == {"SKILL.md", "a"}
+    assert {path.name for path in (folder / "skills/pdf").iterdir()} == {
+        "SKILL.md",
+        "a",
+        ".gitignore",
+    }
     assert (desk.holding("No any."), (folder / "commands/fix.md").exists()) == (set(), True)
     assert desk.git("status", "--short") == ""
     desk.run("connect", "claude-code", "--remove")
@@ -86,7 +90,7 @@ def test_files_come_and_go_and_git_never_sees_them(world, desk, content):
 def test_each_client_gets_its_own_forms(world, desk, content, client, rule, scope, command):
     world.put("most", type="rules", instructions="Most.", globs=["src/**", "!src/old/**"])
     desk.run("connect", client)
-    told, layout = desk.start(client).model, LAYOUTS[client]
+    told, layout = desk.start(client).model, formats.of(client)
     assert "- most: You read or change a file that matches src/**, but not src/old/**" in told
     assert ("- ts: " in told) == (rule is None)
     assert rule is None or scope in (desk.project / rule).read_text()
@@ -94,68 +98,6 @@ def test_each_client_gets_its_own_forms(world, desk, content, client, rule, scop
     agent = desk.project / layout.folder / layout.agent_file.format("code-reviewer")
     assert fields_of(agent)["description"] == "The company-wide reviewer."
     assert "in any language" in agent.read_text()
-
-
-@thorough
-def test_a_persons_own_and_edited_files_are_left_and_named(world, desk, content):
-    folder = desk.project / ".claude"
-    write(folder / "agents/code-reviewer.md", "Mine.")
-    write(folder / "rules/.gitignore", "mine\n")
-    assert "code-reviewer.md is yours" in desk.run("connect", "claude-code").err
-    desk.commit()
-    assert "in any language" not in desk.delegate("code-reviewer")
-    write(folder / "commands/fix.md", "Edited.")
-    write(folder / "skills/pdf/output.txt", "A script's.")
-    world.put("fix", type="prompts", template="Newer.")
-    put_skill(world, "pdf", {"new.txt": b"new"})
-    for _ in range(2):
-        assert "fix.md was edited" in desk.start().person
-    assert {p.name for p in (folder / "skills/pdf").iterdir()} == {
-        "SKILL.md",
-        "new.txt",
-        "output.txt",
-    }
-    assert ".claude/rules/ts.md" not in desk.git("ls-files")
-
-    world.admin("connections/revoke", name="reader")
-    assert "fix.md is no longer served" in desk.start().person
-    left = {p.name: p.read_text() for p in folder.glob("*/**/*.[mt]*")}
-    assert left == {"code-reviewer.md": "Mine.", "fix.md": "Edited.", "output.txt": "A script's."}
-    assert desk.git("status", "--short") == ""
-
-
-@pytest.mark.parametrize(
-    "link",
-    [
-        ".claude/skills",
-        *(
-            pytest.param(each, marks=thorough)
-            for each in (
-                ".claude",
-                ".claude/apistash",
-                ".claude/skills/pdf",
-                ".claude/rules/.gitignore",
-            )
-        ),
-    ],
-)
-def test_no_link_is_followed(desk, content, tmp_path, link):
-    (outside := tmp_path / "outside").mkdir()
-    (path := desk.project / link).parent.mkdir(parents=True, exist_ok=True)
-    path.symlink_to(outside / "file" if "gitignore" in link else outside)
-    told = desk.start()
-    assert ("correctness first" in told.model, list(outside.iterdir())) == (True, [])
-    assert bool(told.person) == ("gitignore" not in link)
-
-
-@thorough
-def test_a_moved_project_keeps_its_files_current(world, desk, content):
-    desk.run("connect", "claude-code")
-    desk.project = desk.project.rename(desk.project.with_name("moved"))
-    world.admin("content/delete", type="skills", name="pdf")
-    assert desk.start().person == ""
-    assert not (desk.project / ".claude/skills").exists()
-    assert desk.holding("No any.")
 
 
 @thorough
@@ -187,66 +129,27 @@ def test_with_no_hook_a_sync_leaves_the_role_where_the_client_reads_it(desk):
     assert folder / "agents/code-reviewer.md" in desk.holding("in any language")
     assert desk.git("status", "--short") == ""
     desk.run("connect", "claude-code")
-    assert not (folder / "rules").exists()
-
-
-# Ends the hook, with no clean-up, just before its Nth change to the project.
-CUT = """
-import os, sys
-left = int(sys.argv.pop())
-def cut(event, given):
-    global left
-    writes = event in ("os.rename", "os.remove") or event == "open" and "w" in str(given[1])
-    if writes and str(given[0]).startswith(os.getcwd()) and (left := left - 1) < 0:
-        os._exit(9)
-sys.addaudithook(cut)
-from apistash_cli.entry import main
-main()
-"""
-
-
-def skill_of(desk):
-    return {p.name: p.read_bytes() for p in (desk.project / ".codex/skills/pdf").glob("*.txt")}
-
-
-@thorough
-def test_a_kill_at_any_step_leaves_no_half_skill_and_the_next_start_mends_it(world, desk):
-    def version(number):
-        put_skill(world, "pdf", files := dict.fromkeys(("a.txt", "b.txt"), b"%d" % number))
-        return files
-
-    old = version(0)
-    desk.run("connect", "codex")
-    desk.commit()
-    for step in range(50):
-        new = version(step + 1)
-        command = [sys.executable, "-c", CUT, "hook", "codex", str(step)]
-        ran = subprocess.run(command, cwd=desk.project, input=b"{}", capture_output=True)
-        assert skill_of(desk) in (old, new, {})
-        assert desk.git("status", "--short") == ""
-        assert (desk.start("codex").person, skill_of(desk)) == ("", old := new)
-        if ran.returncode == 0:
-            break
-    assert 4 < step < 49
+    assert not (folder / "rules/_apistash.md").exists()
 
 
 @thorough
 def test_sessions_that_start_at_once_all_get_the_role_and_whole_skills(world, desk):
     put_skill(world, "pdf", files := {f"{n}.txt": b"%d" % n for n in range(20)})
+    (desk.project / ".apistash.json").write_text("{}")
     command = [sys.executable, "-m", "apistash_cli", "hook", "codex"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
     hooks = [subprocess.Popen(command, cwd=desk.project, **pipes) for _ in range(3)]
     for reply in [json.loads(hook.communicate()[0]) for hook in hooks]:
         assert "correctness first" in reply["hookSpecificOutput"]["additionalContext"]
-    assert (desk.run("sync", "--client", "codex").err, skill_of(desk)) == ("", files)
+    assert desk.run("sync", "--client", "codex").err == ""
+    assert {p.name: p.read_bytes() for p in desk.project.glob(".codex/skills/pdf/*.txt")} == files
 
 
 def names(wanted, earlier=(), client="claude-code"):
-    items = [{"type": "agents", "name": name} for name in wanted]
-    had = [
-        {"type": "agents", "name": name, "local": local} for name, local in dict(earlier).items()
-    ]
-    return {item["name"]: item["local"] for item in with_local_names(items, had, LAYOUTS[client])}
+    items = [Item("agents", name, 1, "") for name in wanted]
+    had = {f"agents:{name}": local for name, local in dict(earlier).items()}
+    given = local_names(items, had, formats.of(client))
+    return {id.removeprefix("agents:"): local for id, local in given.items()}
 
 
 def test_a_teams_name_is_qualified_only_where_it_must_be_and_then_stays():
@@ -267,46 +170,6 @@ def test_any_names_become_distinct_plain_files(wanted):
         assert all(is_safe_path(name) and "/" not in name for name in given)
 
 
-@given(
-    st.text(st.sampled_from("-\n\"'\\: #a\x7f\x85\u2028\U0001f600"))
-    | st.sampled_from(["no", "null"])
-)
-def test_any_text_stays_one_value_in_front_matter_and_toml(text):
-    fields = {"description": text, text or "empty": [text, {"k": text}]}
-    assert yaml.safe_load(formats.markdown(fields, "Body").split("---")[1]) == fields
-    assert tomllib.loads(formats.toml(fields)) == fields
-
-
-@pytest.mark.parametrize(
-    ("kept", "client", "expected"),
-    [
-        (
-            {"tools": "Read, Bash(git log:*)", "model": "opus"},
-            "claude-code",
-            {"tools": "Read, Bash(git log:*)", "model": "opus"},
-        ),
-        ({"tools": "Read, Bash(git log:*)", "model": "opus"}, "copilot", {"tools": ["read"]}),
-        ({"tools": ["Grep", "mcp__x__y"], "color": "red"}, "gemini", {"tools": ["grep_search"]}),
-        (
-            {"tools": "Read", "model": "gpt-5.5"},
-            "codex",
-            {"sandbox_mode": "read-only", "model": "gpt-5.5"},
-        ),
-        ({"tools": "Read, Edit"}, "cursor", {}),
-        ({"tools": ["codebase"], "model": "GPT-5"}, "claude-code", {"tools": "Read, Glob, Grep"}),
-        ({"tools": ["unknown"]}, "claude-code", {"tools": []}),
-        ({"sandbox_mode": "read-only"}, "copilot", {"tools": ["read", "search", "web", "agent"]}),
-        (
-            {"disallowedTools": "Edit, Write"},
-            "copilot",
-            {"tools": ["read", "search", "execute", "web", "agent"]},
-        ),
-    ],
-)
-def test_a_limit_on_tools_holds_in_another_client(kept, client, expected):
-    assert translated(kept, client) == expected
-
-
 @thorough
 def test_what_copilot_reads_from_claude_codes_folder_is_current_and_not_repeated(
     world, desk, content
@@ -325,33 +188,218 @@ def test_what_copilot_reads_from_claude_codes_folder_is_current_and_not_repeated
     assert len(list((desk.project / ".github/instructions").glob("*.md"))) == 2
 
 
-@thorough
-def test_a_skill_that_cannot_be_written_is_named_and_the_role_still_arrives(world, desk, content):
+def kept_edit(told):
+    return Path(re.search(r"is kept in (\S+)\.", told.person)[1]).read_text()
+
+
+def test_an_edit_is_kept_aside_and_the_file_goes_on_following_the_server(world, desk, content):
     desk.run("connect", "claude-code")
-    write(desk.project / ".claude/skills/pdf/a/mine.txt", "In the way.")
-    put_skill(world, "pdf", {"a": b"now a file"})
-    told = desk.start()
-    assert "correctness first" in told.model
-    assert "pdf could not be brought up to date" in told.person
-    assert desk.holding("In the way.")
+    write(file := desk.project / ".claude/commands/fix.md", "Edited.")
+    assert (kept_edit(desk.start()), "Fix $ARG" in file.read_text()) == ("Edited.", True)
+    assert desk.start().person == ""
+    write(file, "Edited again.")
+    world.admin("connections/revoke", name="reader")
+    assert (kept_edit(desk.start()), file.exists()) == ("Edited again.", False)
 
 
 @thorough
-def test_a_stored_copy_of_the_first_format_works_offline_and_is_removed(world, desk, relay):
-    stored = json.loads((Path(__file__).parents[1] / "formats/synced-1.json").read_text())
-    for name, text in stored["project"].items():
-        write(desk.project / name, text)
-    copy = Copy.of(target := Target.of("codex", desk.project))
-    here = {"folder": str(target.folder), "identity": credentials.find(target).identity}
-    stored["copy"]["record.json"] |= here
-    stored["copy"]["checked.json"]["at"] = time.time()
-    for name, content in stored["copy"].items():
-        write(copy.home / name, content)
-    relay.stack = SimpleNamespace(
-        invoke=lambda *_: {"statusCode": 503, "headers": {}, "body": "", "isBase64Encoded": False}
-    )
-    assert "Your role: stored, version 1\n\nYou were stored." in desk.start("codex").model
-    assert desk.holding("You were stored.")
-    relay.stack = world.stack
+def test_a_persons_own_files_stay_and_git_sees_them_once_they_stand_alone(world, desk, content):
+    folder = desk.project / ".claude"
+    write(folder / "agents/code-reviewer.md", "Mine.")
+    write(folder / "rules/.gitignore", "mine\n")
+    assert "code-reviewer.md is yours" in desk.run("connect", "claude-code").err
+    desk.commit()
+    assert "in any language" not in desk.delegate("code-reviewer")
+    assert (folder / "rules/ts.md").exists()
+    assert ".claude/rules/ts.md" not in desk.git("ls-files")
+    write(folder / "skills/pdf/output.txt", "A script's.")
+    put_skill(world, "pdf", {"new.txt": b"new"})
+    assert desk.start().person == ""
+    in_skill = {path.name for path in (folder / "skills/pdf").iterdir()}
+    assert in_skill == {"SKILL.md", "new.txt", "output.txt", ".gitignore"}
+
+    world.admin("connections/revoke", name="reader")
+    desk.start()
+    left = {p.name: p.read_text() for p in folder.glob("*/**/*.[mt]*")}
+    assert left == {"code-reviewer.md": "Mine.", "output.txt": "A script's."}
+    assert desk.git("status", "--short", "-uall") == "?? .claude/skills/pdf/output.txt\n"
+
+
+@thorough
+def test_a_file_that_takes_a_synced_ones_place_outlives_a_change_of_branch(desk, content, own_home):
+    file = desk.project / ".claude/commands/fix.md"
+    write(file, "The branch's.")
+    desk.commit()
+    desk.git("branch", "other")
+    file.unlink()
+    desk.run("connect", "claude-code")
+    desk.commit()
+    desk.start()
+    file.unlink()
+    write(file, "Mine.")
+    desk.start()
+    desk.git("checkout", "-q", "other")
+    assert desk.holding("Mine.", own_home)
+    write(desk.project / ".apistash.json", "{}")
+    assert "fix.md is yours" in desk.start().person
+    assert file.read_text() == "The branch's."
+
+
+@thorough
+@pytest.mark.parametrize("patterns", ["*.log\n", "!*\n"])
+def test_a_branch_that_tracks_a_gitignore_there_never_lets_git_see_content(desk, content, patterns):
+    desk.run("connect", "claude-code", "--only", "nothing")
+    desk.commit()
+    desk.git("checkout", "-qb", "other")
+    write(desk.project / ".claude/skills/.gitignore", patterns)
+    write(desk.project / ".claude/rules/.gitignore", "*.log\n")
+    desk.commit()
+    desk.git("checkout", "-q", "-")
+    desk.run("connect", "claude-code", "--only", "")
+    desk.commit()
+    for branch in ("other", "-"):
+        desk.git("checkout", "-q", branch)
+        assert (len(desk.holding("Do it.")), len(desk.holding("No any."))) == (1, 1)
+        assert desk.git("status", "--short") == ""
+
+
+def test_a_file_that_git_would_see_is_not_installed_and_its_rule_still_arrives(world, desk):
+    world.put("safe", type="rules", instructions="Never log a card.")
+    write(desk.project / ".claude/rules/.gitignore", "!*.md\n")
+    write(desk.project / ".apistash.json", "{}")
+    desk.commit()
+    told = desk.start()
+    assert ("Never log" in told.model, "would let git see it" in told.person) == (True, True)
+    assert desk.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        ".claude/skills",
+        *(
+            pytest.param(each, marks=thorough)
+            for each in (
+                *(".claude", ".claude/apistash", ".claude/skills/pdf", ".claude/rules/.gitignore"),
+                *(".claude/apistash/agents", ".claude/apistash/synced.json"),
+                *(".claude/apistash/scratch", ".claude/apistash/.gitignore"),
+            )
+        ),
+    ],
+)
+def test_no_link_is_followed_out_of_the_project(desk, content, tmp_path, link):
+    (outside := tmp_path / "outside").mkdir()
+    write(desk.project / ".apistash.json", "{}")
+    (path := desk.project / link).parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(outside / "file" if "." in path.name[1:] or "git" in link else outside)
+    desk.commit()
+    told = desk.start()
+    assert ("correctness first" in told.model, list(outside.iterdir())) == (True, [])
+    assert desk.git("status", "--short") == ""
+    assert told.person or link.endswith(("rules/.gitignore", "json", "scratch"))
+
+
+def test_skills_arrive_through_a_link_inside_the_project_and_only_once(world, desk, content):
+    write(desk.project / ".agents/skills/own/SKILL.md", "Own.")
+    (desk.project / ".claude").mkdir()
+    (desk.project / ".claude/skills").symlink_to("../.agents/skills")
+    write(desk.project / ".apistash.json", "{}")
+    desk.commit()
+    # Codex reads .agents/skills as well as its own folder.
+    assert [desk.start(client).person for client in ("codex", "claude-code", "codex")] == [""] * 3
+    assert desk.holding("Do it.") == {desk.project / ".agents/skills/pdf/SKILL.md"}
+    assert desk.git("status", "--short") == ""
+    world.admin("content/delete", type="skills", name="pdf")
     desk.start("codex")
-    assert desk.holding("You were stored.") == set()
+    assert (desk.holding("Do it."), len(desk.holding("Own."))) == (set(), 1)
+
+
+def test_a_ledger_that_a_repository_brings_cannot_name_what_is_not_ours(desk, tmp_path):
+    for file in (files := [tmp_path / "outside.txt", desk.project / ".claude/settings.local.json"]):
+        write(file, "Mine.")
+    write(desk.project / ".apistash.json", "{}")
+    desk.start()
+    ledger = json.loads((path := desk.project / ".claude/apistash/synced.json").read_text())
+    mine = {"": [hashlib.sha256(b"Mine.").hexdigest()[:16], 1]}
+    names = ("../../outside.txt", "settings.local.json", "agents/../settings.local.json")
+    ledger["units"] |= dict.fromkeys(names, mine) | {
+        "agents/a": {"/../../../../outside.txt": mine[""]}
+    }
+    write(path, ledger | {"fingerprint": ""})
+    assert "correctness first" in desk.start().model
+    assert [file.read_text() for file in files] == ["Mine."] * 2
+
+
+def test_a_file_whose_name_changes_only_in_case_is_updated(world, desk):
+    put_skill(world, "pdf", {"Ref.md": b"one"})
+    desk.run("connect", "claude-code")
+    # Where case is ignored, both names lead to the old file.
+    (skill := desk.project / ".claude/skills/pdf/ref.md").hardlink_to(skill.with_name("Ref.md"))
+    put_skill(world, "pdf", {"ref.md": b"two"})
+    assert (desk.start().person, skill.read_text()) == ("", "two")
+
+
+def test_git_clean_is_mended_with_no_server(desk, content, relay):
+    desk.run("connect", "claude-code")
+    desk.commit()
+    desk.git("clean", "-fdxq")
+    failing(relay)
+    assert not desk.holding("Do it.")
+    desk.start()
+    assert (len(desk.holding("Do it.")), desk.git("status", "--short")) == (1, "")
+
+
+def test_a_damaged_copy_is_downloaded_again(desk, content, own_home):
+    desk.run("connect", "claude-code")
+    for file in desk.holding("correctness first", own_home):
+        file.write_text("")
+    assert "correctness first" in desk.start().model
+
+
+@pytest.mark.parametrize("client", ["codex", *(pytest.param(c, marks=thorough) for c in OTHERS)])
+def test_a_change_rewrites_only_what_it_changed(world, desk, relay, client):
+    for number in range(3):
+        world.put(f"agent-{number}")
+        world.put(f"rule-{number}", type="rules", instructions="Be safe.")
+        put_skill(world, f"skill-{number}", {"a.txt": b"%d" % number})
+    paths = []
+    answering(relay, lambda real, path: paths.append(path) or real)
+    write(desk.project / ".apistash.json", "{}")
+    desk.start(client)
+    assert len(paths) == 5  # the list, role and Rules, other definitions, files, and the report
+
+    def rewritten(change):
+        files = [path for path in desk.project.rglob("*.*") if path.is_file()]
+        before = {path: path.stat().st_ino for path in files}
+        kept = [path.open("rb") for path in files]  # so that no number is used again
+        change()
+        desk.start(client)
+        names = {path.name for path in files if path.stat().st_ino != before[path]}
+        for each in kept:
+            each.close()
+        return {name.partition(".")[0] for name in names} - {"synced", "rules"}
+
+    assert rewritten(lambda: world.put("agent-1", identity="New.")) == {"agent-1"}
+    assert rewritten(lambda: world.put("rule-1", type="rules", instructions="New.")) <= {"rule-1"}
+    assert len(desk.holding("New.")) in (2, 3)
+
+
+@thorough
+def test_with_no_hook_a_subagents_file_has_short_rules_and_points_to_long_ones(world, desk):
+    for number in range(5):
+        world.put(f"agent-{number}")
+    world.put("safe", type="rules", instructions="Never log a card.")
+    desk.run("sync", "--client", "codex")
+    file = desk.project / ".codex/agents/agent-0.toml"
+    assert file in desk.holding("Never log")
+    world.put("long", type="rules", instructions="Be long. " * 5_000)
+    desk.run("sync", "--client", "codex")
+    named = re.search(r"First read and follow (\S+)\.", fields_of(file)["developer_instructions"])
+    assert (Path(named[1]) in desk.holding("Never log"), file in desk.holding("Never")) == (1, 0)
+
+
+def test_a_restriction_that_a_client_cannot_enforce_is_told_once(world, desk):
+    world.put("auditor", front_matter={"tools": "Read, Bash(git log:*)", "maxTurns": 3})
+    write(desk.project / ".apistash.json", "{}")
+    assert "auditor: Codex cannot enforce" in desk.start("codex").person
+    assert desk.start("codex").person == ""

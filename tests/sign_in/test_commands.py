@@ -14,6 +14,7 @@ import yaml
 
 from apistash_cli.remote.oauth import saved
 from tests.support.desk import Desk
+from tests.support.outages import answering, hours_later
 from tests.support.provider import CLIENT_SECRET
 from tests.support.signing_in import DEV, Browser
 from tests.support.world import CONTRACT
@@ -192,3 +193,37 @@ def test_apply_warns_of_tools_that_sign_ins_could_not_use(cli, tmp_path):
         return "'tools' capability" in cli("apply", file, "--dry-run").err
 
     assert (warned(), warned(capabilities=["tools"])) == (True, False)
+
+
+@pytest.fixture
+def signed_in(world, member, tmp_path, monkeypatch, capsys):
+    world.admin("sign_in/put", sign_in={"assignments": [{"agent": REVIEWER}]})
+    desk = Desk(world, member, tmp_path / "project", monkeypatch, capsys)
+    desk.run("connect", "claude-code")
+    return desk
+
+
+def test_a_token_that_ends_before_the_clock_says_is_renewed(member, signed_in):
+    def spoil():
+        ended = {name: tokens()[name][:-4] + "aaaa" for name in ("access_token", "agent_token")}
+        saved.path(tokens()["id"]).write_text(json.dumps(tokens() | ended))
+
+    spoil()
+    told = signed_in.start()
+    assert ("engineering/code-reviewer" in told.model, told.person) == (True, "")
+    spoil()
+    assert member("whoami", "--json").json["user"] == DEV
+
+
+def test_a_renewal_whose_answers_are_lost_takes_nothing_away(signed_in, relay, monkeypatch):
+    expire()
+    lost = {"statusCode": 504, "body": ""}
+    real = answering(relay, lambda real, path: real | lost if path.endswith("/token") else real)
+    told = signed_in.start()
+    assert ("engineering/code-reviewer" in told.model, "last good copy" in told.person) == (1, 1)
+    relay.stack = real
+    hours_later(monkeypatch, 0.01)
+    assert (
+        signed_in.run("sync", "--client", "claude-code", "--json").json["clients"][0]["status"]
+        == "current"
+    )

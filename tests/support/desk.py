@@ -7,7 +7,8 @@ import sys
 from dataclasses import dataclass
 from itertools import count
 
-from apistash_cli import entry
+from apistash_cli import entry as command
+from apistash_cli.clients import hook
 
 
 @dataclass
@@ -52,22 +53,32 @@ class Desk:
             patch.chdir(self.project)
             patch.setattr(sys, "argv", ["apistash", "hook", *arguments])
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())))
-            entry.main()
+            command.main()
         lines = self._capsys.readouterr().out.splitlines()
         assert not any("aps_" in line for line in lines) or "--headers" in arguments
         # The functions run in this process too, and log to the same standard output.
         ours = [line for line in lines if not line.startswith(('{"level"', '{"_aws"'))]
         return json.loads(ours[-1]) if ours else {}
 
-    def start(self, client="claude-code", *arguments, **event):
-        """Runs the hooks of a new session, as the client would."""
+    def start(self, client="claude-code", *arguments, entry="project", **event):
+        """Runs the hooks of a new session, as the client would. Before 0.3 they had no `entry`."""
         event = {"session_id": str(next(self._sessions)), "cwd": str(self.project)} | event
-        replies = [self.hook_output(client, *arguments, event=event)]
-        for part in "23456" if client == "claude-code" else "":
-            replies.append(self.hook_output(client, *arguments, "--part", part, event=event))
+        arguments = (client, *arguments, *(["--from", entry] if entry else []))
+        parts = [] if "--subagent" in arguments else hook.of(client).parts_run()
+        parts = range(2, 7) if client == "claude-code" and not entry else parts
+        replies = [self.hook_output(*arguments, event=event)]
+        replies += [self.hook_output(*arguments, "--part", str(n), event=event) for n in parts]
         texts = [each.get("hookSpecificOutput", {}).get("additionalContext") for each in replies]
-        model = replies[0].get("additional_context") or "\0".join(filter(None, texts))
-        return Told(model, replies[0].get("systemMessage", ""), replies[0])
+        first = replies[0]
+        model = first.get("additional_context") or first.get("context")
+        person = first.get("systemMessage") or "\n".join(first.get("notices", ()))
+        return Told(model or "\0".join(filter(None, texts)), person, first)
 
-    def delegate(self, agent, client="claude-code"):
-        return self.start(client, "--subagent", agent_type=agent).model
+    def delegate(self, agent, client="claude-code", **event):
+        return self.start(client, "--subagent", agent_type=agent, **event).model
+
+    def always_on(self, *folders):
+        """The text of the rule files that Claude Code loads at once, here or from these folders."""
+        files = (path for it in folders or [self.project] for path in it.glob(".claude/rules/*.md"))
+        texts = (path.read_text() for path in files)
+        return "\n".join(text for text in texts if "\npaths:" not in text)

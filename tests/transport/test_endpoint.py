@@ -97,3 +97,19 @@ def test_the_log_names_no_connection_for_a_key_that_was_revoked(world, logs):
     with refused("unauthenticated"):
         world.bootstrap("assigned")
     assert "assigned" not in logs()
+
+
+@pytest.mark.parametrize("unset", ["", "${APISTASH_KEY}"])
+def test_a_key_in_its_own_header_comes_first_and_an_unset_one_is_no_key(world, unset):
+    def create(name, who, key):
+        arguments = {"name": f"me/{name}", "template": "Go."}
+        call = {"name": "create_prompt", "arguments": arguments}
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        return world.post("/o/example/mcp", who, body, {"apistash-key": key})
+
+    writer = world.key(world.author("own"))
+    assert not create("a", "aps_wrong", writer).json()["result"].get("isError")
+    assert not create("b", writer, unset).json()["result"].get("isError")
+    assert create("c", writer, "aps_wrong").status_code == 401
+    challenge = create("d", "", unset).headers["www-authenticate"]
+    assert challenge.startswith("Bearer resource_metadata=")

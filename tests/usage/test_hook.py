@@ -45,9 +45,10 @@ def test_a_projects_role_counts_once_beside_the_persons_own_hook(world, desk, fe
     world.put("auditor", description="Audits.")
     desk.run("connect", "codex", "--role", "auditor")
     desk.run("sync", "--accept-role")
-    for _ in range(2):
-        desk.start("codex", "--user")
-        assert "You are auditor." in desk.start("codex").model
+    for number in range(2):
+        event = {"session_id": str(number)}
+        assert "You are auditor." in desk.start("codex", entry="laptop", **event).model
+        desk.start("codex", **event)
     assert feed.loads() == {"organization/auditor": 2}
 
 

@@ -51,6 +51,8 @@ class Answer(NamedTuple):
     # For a client that asks only once: what its subagents get, and the files that it read too soon.
     for_subagents: str = ""
     rewritten: tuple[Path, ...] = ()
+    # The Skills that only a person may start, which it could find in another client's folder.
+    manual_skills: tuple[str, ...] = ()
 
 
 class Hook:
@@ -61,6 +63,8 @@ class Hook:
     reloads: tuple[str, ...] = ()
     # Whether a session in a subfolder loads the files at the project's root.
     looks_up = True
+    # The other folders of a project whose files it lists beside its own, even of the same name.
+    other_folders: tuple[str, ...] = ()
     # Whether a hook can give context to a subagent.
     briefs_subagents = True
     # Whether a subagent that has a file of its own is given the rule files too.
@@ -69,6 +73,8 @@ class Hook:
     keeps_subagents = False
     # Whether it asks once, for the session and all of its subagents.
     asks_once = False
+    # Whether it loads a subagent only once the person has agreed. See `awaiting_consent`.
+    asks_consent = False
     # Said to the model before the role.
     preface = ""
     # Files that it needs in order to read the synced ones, by their paths from its folder.
@@ -121,10 +127,14 @@ class Hook:
         """The entries that pass on the second and later parts of a long text."""
         return [entry for entry in self.entries if entry.skip_if]
 
-    def running_parts(self) -> list[int]:
-        """The numbers of the parts whose entries a shell does not skip."""
-        skipped = (Path(entry.skip_if).expanduser().exists() for entry in self.parts())
-        return [number for number, is_skipped in enumerate(skipped, 2) if not is_skipped]
+    def parts_run(self, since: float = float("inf")) -> list[int]:
+        """The numbers of the parts that a shell does not skip, or did not at some time `since`."""
+        numbers = []
+        for number, entry in enumerate(self.parts(), 2):
+            file = Path(entry.skip_if).expanduser()
+            if not file.exists() or file.stat().st_mtime > since:
+                numbers.append(number)
+        return numbers
 
     def room_of(self, entries: int) -> int:
         return self.room if entries == 1 else entries * (self.room - PART_MARGIN)

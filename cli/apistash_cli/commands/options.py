@@ -53,8 +53,10 @@ class Account:
 
 def open_account(slug: str | None) -> Account:
     api = logins.api(slug)
-    if slug:
-        return Account(api, slug)
+    return Account(api, slug or only_account(api))
+
+
+def only_account(api: Api) -> str:
     slugs = [each["account"] for each in islice(api.pages("accounts/list"), 11)]
     if not slugs:
         raise Failure(
@@ -64,7 +66,7 @@ def open_account(slug: str | None) -> Account:
         raise Failure(
             f"Pass --account with one of: {', '.join(slugs[:10])}{', ...' if slugs[10:] else ''}."
         )
-    return Account(api, slugs[0])
+    return str(slugs[0])
 
 
 def group(help: str) -> typer.Typer:

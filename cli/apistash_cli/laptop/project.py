@@ -1,7 +1,6 @@
 """A connected project: its settings, and what this person chose for it."""
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +8,10 @@ from typing import NamedTuple
 from apistash_cli.remote.oauth.saved import split_address
 from apistash_cli.system import project_file
 from apistash_cli.system.disk import write_whole
-from apistash_cli.system.homes import config_home
+from apistash_cli.system.homes import THIS_OS, config_home, system_root
 from apistash_cli.system.state import Json, read_json, short_id, write_json
 
 KEY_VARIABLE = "APISTASH_KEY"
-THIS_OS = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
 
 _EVERY_PROJECT = "every-project.json"
 # On Windows it is not in ProgramData, where any user can make a folder.
@@ -92,7 +90,9 @@ def find(start: Path) -> Project | None:
 def everywhere() -> Project | None:
     """What --user or --system connected. Of the two, the person's own settings win."""
     system, own = project_file.read(system_path()), project_file.read(settings_path(None))
-    return _project(None, system | own, every_client=bool(system)) if system or own else None
+    if system and own.get("address", system.get("address")) == system.get("address"):
+        return _project(None, system | own, every_client=True)
+    return _project(None, own, every_client=bool(system)) if own else None
 
 
 def at(root: Path | None) -> Project:
@@ -108,12 +108,8 @@ def settings_path(root: Path | None) -> Path:
     return root / project_file.NAME if root else Path(config_home(), _EVERY_PROJECT)
 
 
-def system_root() -> Path:
-    return Path(os.environ.get("SYSTEMDRIVE", "C:") + "/" if THIS_OS == "windows" else "/")
-
-
 def system_path(root: Path | None = None, platform: str = THIS_OS) -> Path:
-    return (root or system_root()) / _SYSTEM_FOLDERS[platform] / _EVERY_PROJECT
+    return Path(root or system_root()) / _SYSTEM_FOLDERS[platform] / _EVERY_PROJECT
 
 
 def _project(root: Path | None, settings: Json, every_client: bool) -> Project:

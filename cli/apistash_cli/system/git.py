@@ -1,8 +1,8 @@
-"""Asks git what it ignores."""
+"""Asks git what it ignores and what it tracks."""
 
 import os
 import subprocess
-import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from apistash_cli.system.failure import Failure
@@ -32,8 +32,36 @@ def ignored_in(folder: Path) -> set[Path]:
     return {folder / name for name in os.fsdecode(listed.stdout).split("\0") if name.strip("./")}
 
 
+def tracked_in(top: Path, folders: Sequence[Path]) -> list[Path]:
+    """The files that the repository at `top` tracks in these folders. None, if git cannot say."""
+    inside = [f":(literal){folder.relative_to(top).as_posix()}" for folder in folders]
+    return _paths(top, "ls-files", "-z", "--", *inside) if inside else []
+
+
+def not_ignored(top: Path, paths: Sequence[Path]) -> set[Path]:
+    """Those of the paths, which need not exist, that git would list as untracked."""
+    given = b"\0".join(os.fsencode(f"./{path.relative_to(top).as_posix()}") for path in paths)
+    try:
+        ran = _git(top, "check-ignore", "-z", "--stdin", given=given)
+    except Failure:
+        return set()
+    ignored = {top / name for name in os.fsdecode(ran.stdout).split("\0")}
+    return set(paths) - ignored if ran.returncode in (0, _NOT_IGNORED) else set()
+
+
+def _paths(top: Path, *arguments: str) -> list[Path]:
+    try:
+        return [
+            top / name for name in os.fsdecode(_git(top, *arguments).stdout).split("\0") if name
+        ]
+    except Failure:
+        return []
+
+
 def _list_with_no_repository(folder: Path, files: list[Path]) -> Ran:
     """`files` are the .gitignore files from the folder upward. An empty repository stands in."""
+    import tempfile  # late, as the hook loads this module
+
     with tempfile.TemporaryDirectory() as empty:
         _git(Path(empty), "init", "--quiet", "--bare", "--template=")
         place = f"--git-dir={empty}", f"--work-tree={files[-1].parent if files else folder}"
@@ -46,12 +74,12 @@ def _list_with_no_repository(folder: Path, files: list[Path]) -> Ran:
         return _git(folder, place[0], "--work-tree=.", *_LIST, f"--exclude-from={inherited}")
 
 
-def _git(folder: Path, *arguments: str) -> Ran:
+def _git(folder: Path, *arguments: str, given: bytes = b"") -> Ran:
     # A repository's own settings can name a program as its monitor. A git hook sets the variables.
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
     placed = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {name: value for name, value in os.environ.items() if name not in placed}
     try:
-        return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=env)
+        return subprocess.run(command, capture_output=True, input=given, env=env)
     except FileNotFoundError:
         raise Failure("git is not installed, and only it can say which files it ignores") from None

@@ -6,6 +6,8 @@
 import os
 import sys
 
+THIS_OS = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+
 
 def config_home() -> str:
     """Where logins are saved."""
@@ -15,6 +17,11 @@ def config_home() -> str:
 def synced_home() -> str:
     """Where the last good copies are kept. It lies beside the local server's data, not in it."""
     return _home("apistash-synced", "XDG_DATA_HOME", "~/.local/share")
+
+
+def system_root() -> str:
+    """Where the paths of a machine's managed settings start."""
+    return os.environ.get("SYSTEMDRIVE", "C:") + "/" if THIS_OS == "windows" else "/"
 
 
 def _home(name: str, variable: str, default: str) -> str:

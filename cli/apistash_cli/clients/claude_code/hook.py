@@ -36,8 +36,8 @@ class ClaudeCode(Hook):
 
     def at_start(self, event: Event, answer: Answer) -> str:
         reply = usual_reply("SessionStart", answer)
-        own = reply.setdefault("hookSpecificOutput", {"hookEventName": "SessionStart"})
-        own["reloadSkills"] = True
+        if answer.context:
+            reply["hookSpecificOutput"]["reloadSkills"] = True
         return json.dumps(reply)
 
 

@@ -17,7 +17,7 @@ class Gemini(Hook):
         Entry("BeforeTool", "--subagent", "invoke_agent"),
         Entry("AfterTool", "--used", "activate_skill"),
     )
-    looks_up = False
+    looks_up, asks_consent = False, True
     preface = "Below, &lt; and &gt; stand for angle brackets."
     # It reads no file that git ignores, unless a list that its settings name says otherwise.
     own_files = {f"{LIBRARY}/readable": f"!/.gemini/{LIBRARY}/**\n!/.gemini/skills/**\n"}

@@ -1,12 +1,15 @@
 """What OpenCode's plugin is answered. The plugin stands in for hooks, which OpenCode lacks."""
 
 import json
+import re
 from pathlib import Path
 
 from apistash_cli.clients.hook import Answer, Entry, Event, Hook, Json, shown
+from apistash_cli.text import front_matter
 
 # By a file's folder, its section in OpenCode's settings and the field that holds its text.
 _SECTIONS = {"agents": ("agent", "prompt"), "commands": ("command", "template")}
+_LINE = re.compile(r'(?m)^( *)("(?:[^"\\\n]|\\.)*"|[^:\n]+): ?(.*)$')
 
 
 class OpenCode(Hook):
@@ -22,6 +25,8 @@ class OpenCode(Hook):
             if file.parent.name in _SECTIONS:
                 section, text_field = _SECTIONS[file.parent.name]
                 config.setdefault(section, {})[file.stem] = _settings(file, text_field)
+        if answer.manual_skills:
+            config["permission"] = {"skill": dict.fromkeys(answer.manual_skills, "deny")}
         texts = {"context": answer.context, "subagent_context": answer.for_subagents}
         return json.dumps(texts | {"notices": shown(answer.notices), "config": config})
 
@@ -30,12 +35,15 @@ class OpenCode(Hook):
 
 
 def _settings(file: Path, text_field: str) -> Json:
-    """Reads back a file that a sync wrote, in which each setting is a line of JSON or one word."""
-    head, _, body = file.read_text("utf-8").removeprefix("---\n").partition("---\n")
-    fields = (line.partition(": ") for line in head.split("\n") if line)
-    return {str(_value(name)): _value(value) for name, _, value in fields} | {
-        text_field: body.strip()
-    }
+    """Reads back a file that a sync wrote, whose front matter has only mappings and scalars."""
+    head, body = front_matter.block_of(file.read_text("utf-8"))
+    levels: list[Json] = [{}]
+    for indent, name, value in _LINE.findall(head):
+        del levels[len(indent) // 2 + 1 :]
+        levels[-1][str(_value(name))] = parsed = _value(value) if value else {}
+        if isinstance(parsed, dict):
+            levels.append(parsed)
+    return levels[0] | {text_field: body.strip()}
 
 
 def _value(text: str) -> object:

@@ -1,47 +1,49 @@
-"""`apistash connect`."""
+"""`apistash connect`: its flags, and connecting a project or all of a person's."""
 
 import difflib
 import os
 import re
-import time
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from apistash.clients.configs import CLIENTS, KEY_VARIABLE
-from apistash_cli.commands.laptop import connect_output
-from apistash_cli.commands.laptop.sync import DirOption, UserOption, accept_role, summary
-from apistash_cli.commands.options import AccountOption, DryRunOption, JsonOption, listed
-from apistash_cli.laptop.connect import keys, originals, wiring
-from apistash_cli.laptop.sync import credentials, roles, server, syncing
-from apistash_cli.laptop.sync.copies import Copy
-from apistash_cli.laptop.sync.credentials import Credential
-from apistash_cli.laptop.sync.disk import short_id
-from apistash_cli.laptop.sync.target import Target
-from apistash_cli.laptop.sync.updating import remove_all
+from apistash.services.session.guidance import SETUP_BLOCK
+from apistash_cli.clients import registry, setup
+from apistash_cli.commands.content.references import located
+from apistash_cli.commands.laptop import connect_output, connect_system, disconnect, set_up
+from apistash_cli.commands.laptop.sync import DirOption, UserOption, accept_role
+from apistash_cli.commands.options import (
+    AccountOption,
+    DryRunOption,
+    JsonOption,
+    listed,
+    only_account,
+)
+from apistash_cli.laptop import credentials
+from apistash_cli.laptop import project as projects
+from apistash_cli.laptop.connect import checks, instructions, keys, originals
+from apistash_cli.laptop.connect.plan import Plan
+from apistash_cli.laptop.credentials import EVERY_CLIENT, Credential
+from apistash_cli.laptop.project import KEY_VARIABLE, Project
+from apistash_cli.laptop.sync import ask, remove, report
+from apistash_cli.laptop.sync.manifest import AGENTS, Manifest
 from apistash_cli.remote import logins, mcp_client
 from apistash_cli.remote.api import Api, Json
-from apistash_cli.remote.oauth import saved
-from apistash_cli.system import output
+from apistash_cli.remote.oauth.client import SignedInApi
+from apistash_cli.system import output, project_file
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import short_id
 
 
 def connect(
-    name: Annotated[str, typer.Argument(metavar="CLIENT", help=", ".join(CLIENTS))],
-    agent: Annotated[
+    name: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Make a key for this role. Needs an admin's login."),
+        typer.Argument(
+            metavar="[CLIENT]",
+            help=f"Also write its committed files: {', '.join(registry.PACKAGES)}.",
+        ),
     ] = None,
-    folder: DirOption = Path(),
-    key_variable: Annotated[
-        str, typer.Option(metavar="NAME", help="The variable from which the client reads its key.")
-    ] = KEY_VARIABLE,
-    remove: Annotated[bool, typer.Option("--remove", help="Undo it.")] = False,
-    dry_run: DryRunOption = False,
-    account: AccountOption = None,
-    as_json: JsonOption = False,
     role: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="This project's role, for everybody. '' clears it."),
@@ -50,117 +52,200 @@ def connect(
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Sync only such names: 'web/*', 'skills:pdf'."),
     ] = None,
-    no_hooks: Annotated[
-        bool, typer.Option("--no-hooks", help="Use MCP alone: no hook, and no synced files.")
-    ] = False,
+    folder: DirOption = Path(),
     user: UserOption = False,
+    system: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Every session on this machine, for this account."),
+    ] = None,
+    root: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Where --system writes, if not at /."),
+    ] = None,
+    platform: Annotated[
+        Literal["linux", "macos", "windows"] | None,
+        typer.Option("--os", help="The platform that --root is for."),
+    ] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Make a key for this role. Needs an admin's login."),
+    ] = None,
     member: Annotated[
         str | None, typer.Option(metavar="EMAIL", help="The member whose key --agent makes.")
     ] = None,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="Let the key of --agent outlive your membership.")
+    ] = False,
+    no_hooks: Annotated[
+        bool, typer.Option("--no-hooks", help="Use MCP alone: no hook, and no synced files.")
+    ] = False,
+    key_variable: Annotated[
+        str, typer.Option(metavar="NAME", help="The variable from which the client reads its key.")
+    ] = KEY_VARIABLE,
+    undo: Annotated[bool, typer.Option("--remove", help="Undo it.")] = False,
+    dry_run: DryRunOption = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
 ) -> None:
-    """Set a client up in this project, so that each session starts with its role, then sync."""
+    """Connect this project and set up your clients, so that each session starts with its role."""
+    patterns = listed(only)
+    _check_names(name, role, patterns or [], key_variable)
+    for is_wrong, cause in (
+        (
+            role and agent,
+            "Pass --role, for everybody's own key, or --agent, for a new key; not both.",
+        ),
+        (shared and (member or not agent), "--shared goes with --agent, and not with --member."),
+        ((root or platform) and system is None, "--root and --os go with --system."),
+        (
+            system is not None and (name or user or agent or member or no_hooks),
+            "--system sets up every client, and takes no CLIENT, --user, --agent or --no-hooks.",
+        ),
+        (
+            (no_hooks or key_variable != KEY_VARIABLE) and not name,
+            "--no-hooks and --key-variable need a CLIENT.",
+        ),
+    ):
+        if is_wrong:
+            raise Failure(cause)
+    if system is not None:
+        more = {"role": role, "only": patterns}
+        return connect_system.run(system, root, platform, None if undo else more, dry_run, as_json)
+    had = projects.at(None if user else folder)
+    if undo:
+        return disconnect.run(had, name, dry_run, as_json)
+    own: Json = {"hooks": not no_hooks}
+    own |= {"key_variable": key_variable} if key_variable != KEY_VARIABLE else {}
+    named = {name: own} if name else {each: own for each in registry.PACKAGES if user}
+    project = had._replace(
+        role=had.role if role is None else role,
+        only=had.only if patterns is None else tuple(patterns),
+        clients=had.clients | named,
+        every_client=had.every_client or not user,
+    )
+    assignment = located("agents", agent) if agent else None
+    wanted = keys.Wanted(name or "project", assignment, agent, member, shared)
+    login = logins.current(account, folder)
+    if dry_run:
+        slug = account or login.account or had.account or "ACCOUNT"
+        project = project._replace(address=f"{login.url}/o/{slug}")
+        return connect_output.show_plan(_plan(project, name), project, name, as_json)
+    identity = login.api().admin("whoami")
+    project = project._replace(address=_address(had, login, identity, account))
+    _plan(project, name)  # so that a file that cannot be merged makes no key
+    bound = credentials.binding(project, name or EVERY_CLIENT)
+    chosen = keys.choose(login, identity, project.address, wanted, bound)
+    result, credential = _connect(project, name, login, chosen, role, patterns, as_json)
+    if chosen.key and chosen.key != os.environ.get(key_variable):
+        result["key"] = chosen.key
+    if as_json:
+        return output.print_json(result)
+    return connect_output.tell(project, name, result, credential, show_key=bool(agent))
+
+
+def _check_names(name: str | None, role: str | None, only: list[str], key_variable: str) -> None:
     if not re.fullmatch("[A-Z_][A-Z0-9_]*", key_variable):
         raise Failure("--key-variable takes a variable's name, such as APISTASH_KEY.")
-    if name not in CLIENTS:
-        raise Failure(f"The client must be one of: {', '.join(CLIENTS)}.")
+    if name is not None and name not in registry.PACKAGES:
+        raise Failure(f"The client must be one of: {', '.join(registry.PACKAGES)}.")
     if role and not re.fullmatch(r"([a-z0-9_-]+/)?[a-z0-9][a-z0-9._-]*", role):
         raise Failure("--role takes an Agent's name, such as reviewer or web/frontend.")
-    if not all(
-        each.isprintable() and len(each) <= 200 for each in (role or "", *(listed(only) or ()))
-    ):
+    if not all(each.isprintable() and len(each) <= 200 for each in (role or "", *only)):
         raise Failure("A name or pattern is one line of up to 200 characters.")
-    if role and agent:
-        raise Failure("Pass --role, for everybody's own key, or --agent, for a new key; not both.")
-    target = Target.of(name, None if user else folder.resolve())
-    if remove:
-        return _disconnect(target, dry_run, as_json)
-    target = target._replace(
-        role=target.role if role is None else role,
-        only=target.only if only is None else tuple(listed(only) or ()),
-        hooks=not no_hooks,
-        key_variable=key_variable,
-    )
-    login = logins.current()
-    signed_in = None if agent or member else login.signed_in
-    address = saved.issuer_of(signed_in) if signed_in else login.url
-    edits = wiring.plan(target, address)  # so that a file that cannot be merged makes no key
-    if dry_run:
-        return connect_output.show_plan(target, edits, address, as_json)
-    chosen = keys.choose(login, name, account, agent, member)
+
+
+def _address(had: Project, login: logins.Login, identity: Json, account: str | None) -> str:
+    """The account to connect to. Only --account moves a project to another."""
+    own = identity.get("account")
+    if own and account not in (None, own):
+        raise Failure(f"Your login is to '{own}'. Run `apistash login {login.url}/o/{account}`.")
+    earlier = had.account if had.url == login.url else ""
+    address = f"{login.url}/o/{(slug := own or account or earlier or only_account(login.api()))}"
+    if had.root and had.address not in ("", address) and not account:
+        raise Failure(
+            f"This project belongs to {had.address}. Run `apistash login {had.address}`, or pass "
+            f"--account {slug} to move it to {address}."
+        )
+    if not re.fullmatch(project_file.ADDRESS, address):
+        raise Failure(f"{address} is not an address that a project can name.")
+    return address
+
+
+def _plan(project: Project, name: str | None) -> Plan:
+    plan, had = Plan(), projects.at(None)
+    everywhere = had if project.root else project
+    block = instructions.with_role(SETUP_BLOCK, project.role)
+    for client in [setup.of(name)] if name else set_up.installed_clients(everywhere):
+        hooks = project.hooks(client.name)
+        if name and project.root:
+            plan.committed(client, project, instructions.HOOK_BLOCK if hooks else block)
+        if hooks and set_up.takes_hook(everywhere, client.name):
+            plan.laptop(client, everywhere, had)
+        elif not project.root:
+            plan.laptop_without_hook(client, everywhere, block)
+    plan.project_file(project, connected=True)
+    return plan
+
+
+def _connect(
+    project: Project,
+    name: str | None,
+    login: logins.Login,
+    chosen: keys.Chosen,
+    role: str | None,
+    patterns: list[str] | None,
+    as_json: bool,
+) -> tuple[Json, Credential]:
+    """Proves that the key works, writes the files, and syncs."""
     api, credential = Api(login.url, chosen.key), Credential(login.url, chosen.key)
-    if signed_in:
-        api, credential = logins.mcp_api(), credentials.SignIn(signed_in)
+    if login.signed_in and not chosen.key:
+        api = SignedInApi(login.signed_in, "agent_token")
+        credential = credentials.SignIn(login.signed_in)
     identity = api.admin("whoami")
     assigned = mcp_client.call_tool(api, "bootstrap", {"primary_agent": True}, probe=True)["agent"]
-    manifest = _checked_manifest(target, credential, role, only)
-    if no_hooks:
-        block = mcp_client.call_tool(api, "setup", {"client": name})["instruction"]
-        edits = wiring.plan(target, address, block)
-    report: Json = {
-        "files": connect_output.list_edits(edits, as_json),
-        "connection": identity["connection"],
-    }
+    manifest = _checked_manifest(project, credential, role) if role or patterns else None
+    edits = _plan(project, name).edits
+    result: Json = {"files": connect_output.list_edits(edits, as_json)}
+    result |= {"connection": identity["connection"], "address": project.address}
     for edit in edits:
         originals.make(edit)
-    bound = {"url": login.url, "use": chosen.use, "made_with": short_id(login.key)}
-    target.choose(**{name: bound})
+    bound = {"url": login.url, "account": project.account, "use": chosen.use}
+    bound |= {"made_with": short_id(login.key)}
+    # A key that was made for the whole project takes the place of those of single clients.
+    others = dict.fromkeys(registry.PACKAGES) if chosen.use and not name else {}
+    project.choose(**others, **{name or EVERY_CLIENT: bound})
     if role and manifest:
-        accept_role(target, manifest)
-    report |= {"status": assigned["status"], "agent": assigned.get("name")}
-    if chosen.key and chosen.key != os.environ.get(key_variable):
-        report["key"] = chosen.key
+        accept_role(project, manifest)
     if identity["role"] == "admin":
         output.warn("This key administers the account. Give agents one that does not.")
-    if no_hooks:
-        remove_all(Copy.of(target))
-    else:
-        report["synced"] = summary(target, syncing.sync(target, syncing.BY_HAND, "", credential))
-        if report["synced"]["role"]:
-            report |= {"status": "selected", "agent": report["synced"]["role"]}
-    if as_json:
-        return output.print_json(report)
-    return connect_output.tell(target, report, credential, show_key=bool(agent))
+    result |= {"status": assigned["status"], "agent": assigned.get("name"), "clients": []}
+    for client in [name] if name else checks.clients_in(project):
+        if not project.hooks(client):
+            remove.remove(project, client)
+        elif name or setup.of(client).is_installed():
+            result["clients"].append(
+                report.summary(project, client, hooked=True, credential=credential)
+            )
+    if result["clients"]:
+        result["synced"] = result["clients"][0]
+        if result["synced"]["role"]:
+            result |= {"status": "selected", "agent": result["synced"]["role"]}
+    return result, credential
 
 
 def _checked_manifest(
-    target: Target, credential: Credential, role: str | None, only: list[str] | None
-) -> Json | None:
-    """Catches a mistyped role before anything is written. An older server cannot say."""
-    if not (role or only):
-        return None
+    project: Project, credential: Credential, role: str | None
+) -> Manifest | None:
+    """Catches a mistyped role before anything is written."""
     try:
-        manifest = server.ask(credential, "/v1/sync", {}, time.monotonic() + 30)
-    except (server.Unreachable, server.Revoked):
+        manifest = report.served_to(credential)
+    except (ask.Unreachable, ask.Revoked):
         return None
-    agents = [item["name"] for item in manifest["items"] if item["type"] == "agents"]
+    agents = [item.name for item in manifest.items if item.type == AGENTS]
     if role and role not in agents:
         near = ", ".join(difflib.get_close_matches(role, agents, n=3, cutoff=0.3)) or "none"
         raise Failure(f"Your key sees no Agent '{role}'. Closest: {near}. Nothing was changed.")
-    for pattern in target.only:
-        if not any(roles.is_wanted(item, (pattern,)) for item in manifest["items"]):
+    for pattern in project.only:
+        if not any(item.matches((pattern,)) for item in manifest.items):
             output.warn(f"--only '{pattern}' matches nothing that your key sees.")
     return manifest
-
-
-def _disconnect(target: Target, dry_run: bool, as_json: bool) -> None:
-    edits, copy = wiring.plan(target, None), Copy.of(target)
-    report: Json = {
-        "files": connect_output.list_edits(edits, as_json),
-        "unsynced": sorted(copy.record.get("placed", ())),
-    }
-    if report["unsynced"] and not as_json:
-        output.say(f"delete    what was synced into {connect_output.shown(target.folder)}")
-    if not dry_run:
-        for notice in remove_all(copy):
-            output.warn(notice)
-        for edit in edits:
-            originals.undo(edit)
-            for folder in edit.path.parents:
-                if target.root not in folder.parents:
-                    break
-                with suppress(OSError):
-                    folder.rmdir()
-        last = not wiring.connected_clients(target.root)
-        target.choose(**{target.client: None}, **{"accepted": None} if last else {})
-    if as_json:
-        output.print_json(report)

@@ -8,8 +8,10 @@ from typing import Annotated
 
 import typer
 
+from apistash_cli.commands.laptop import set_up
 from apistash_cli.commands.options import JsonOption, YesOption, group, hidden_input
 from apistash_cli.commands.people.new_key import Issue
+from apistash_cli.laptop.sync import remove
 from apistash_cli.remote import logins, saved_logins
 from apistash_cli.remote.api import Api, Json
 from apistash_cli.remote.oauth import saved
@@ -18,6 +20,7 @@ from apistash_cli.remote.saved_logins import SavedLogin
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import config_home
+from apistash_cli.system.state import short_id
 
 operator = group("The deployment's operator key.")
 
@@ -79,8 +82,11 @@ def login(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Print the address to open, as over SSH.")
     ] = False,
+    no_hooks: Annotated[
+        bool, typer.Option("--no-hooks", help="Leave your clients' settings as they are.")
+    ] = False,
 ) -> None:
-    """Sign in through your browser. Or save a key, which is asked for or read from a pipe."""
+    """Sign in through your browser, or save a key, and set up the hook in your clients."""
     address, _, invitation = url.partition("/invitation?code=")
     url, account = logins.checked_url(address), saved.split_address(address)[1]
     by_browser = f"To sign in by browser, give your account's address: {url}/o/ACCOUNT"
@@ -96,7 +102,11 @@ def login(
         if sys.stdin.isatty():
             output.note(by_browser)
         identity = _save_key(url)
-    output.report(as_json, identity | {"url": url}, f"Logged in to {url} as {_who(identity)}.")
+    if not as_json:
+        output.say(f"Logged in to {url} as {_who(identity)}.")
+    hooked = [] if no_hooks else set_up.after_login(f"{url}/o/{identity.get('account')}")
+    if as_json:
+        output.print_json(identity | {"url": url, "hooks": hooked})
     if account and os.environ.get("APISTASH_KEY"):
         output.warn("APISTASH_KEY is set, and commands use it in place of this login.")
 
@@ -133,6 +143,8 @@ def logout(
     for login in ending:
         _end(login)
     if every:
+        for use, key in saved_logins.made_keys().items():
+            _forget(short_id(saved.split_address(use.partition(" ")[0])[0], key))
         saved_logins.made_keys_path().unlink(missing_ok=True)
     left = list(dict.fromkeys(login.address for login in known if login not in ending))
     told = (
@@ -150,12 +162,19 @@ def _in_use(known: list[SavedLogin]) -> list[SavedLogin]:
 
 
 def _end(login: SavedLogin) -> None:
+    """The login goes first, so that no session that starts meanwhile syncs with it again."""
     if login.sign_in:
         from apistash_cli.remote.oauth import flow
 
         flow.sign_out(login.key)
     else:
         login.path.unlink(missing_ok=True)
+    _forget(login.identity)
+
+
+def _forget(identity: str) -> None:
+    for notice in remove.forget(identity):
+        output.warn(notice)
 
 
 def whoami(as_json: JsonOption = False) -> None:

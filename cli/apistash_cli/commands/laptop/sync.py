@@ -1,20 +1,21 @@
 """`apistash sync`."""
 
-import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from apistash.clients.configs import CLIENTS
 from apistash.models.kinds import KINDS
+from apistash_cli.clients import registry
 from apistash_cli.commands.options import JsonOption
-from apistash_cli.laptop.connect import wiring
-from apistash_cli.laptop.hook import briefing
-from apistash_cli.laptop.sync import credentials, roles, server, syncing
-from apistash_cli.laptop.sync.syncing import Outcome
-from apistash_cli.laptop.sync.target import Target, project_of
-from apistash_cli.remote.api import Json
+from apistash_cli.laptop import credentials, project
+from apistash_cli.laptop.connect import checks
+from apistash_cli.laptop.project import Project
+from apistash_cli.laptop.sync import report
+from apistash_cli.laptop.sync.ask import Revoked, Unreachable
+from apistash_cli.laptop.sync.manifest import TYPES, Manifest
+from apistash_cli.laptop.sync.texts import some_of
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
@@ -27,8 +28,6 @@ ClientOption = Annotated[
     typer.Option("--client", metavar="CLIENT", help="By default, each that is connected here."),
 ]
 
-SYNCED_TYPES = ("agents", "rules", "skills", "prompts")
-
 
 def sync(
     client: ClientOption = None,
@@ -40,102 +39,67 @@ def sync(
     as_json: JsonOption = False,
 ) -> None:
     """Bring a client's role, Rules, subagents, skills and commands up to date, as the hook does."""
+    found, clients = _chosen(client, folder, user)
+    if accept:
+        _accept(found, clients[0])
     reports = []
-    for target in targets(client, folder, user):
-        if accept:
-            _accept(target)
-        reports.append(summary(target, syncing.sync(target, syncing.BY_HAND)))
+    for name in clients:
+        hooked = found.hooks(name) and checks.has_hook(found, name)
+        reports.append(report.summary(found, name, hooked=hooked, start=folder))
         if not as_json:
             say_synced(reports[-1])
     if as_json:
-        output.print_json({"clients": reports})
+        shown = [{k: v for k, v in each.items() if k != "tokens_text"} for each in reports]
+        output.print_json({"clients": shown})
     if any(each["status"] not in ("current", "offline") or each["pending"] for each in reports):
         raise typer.Exit(1)
 
 
-def targets(client: str | None, folder: Path, user: bool) -> list[Target]:
-    """A project that is not connected falls under the person's own set-up, if there is one."""
-    if client is not None and client not in CLIENTS:
-        raise Failure(f"The client must be one of: {', '.join(CLIENTS)}.")
-    root = None if user else project_of(folder) or folder.resolve()
+def _chosen(client: str | None, folder: Path, user: bool) -> tuple[Project, list[str]]:
+    """A folder that is not connected falls under the person's own set-up, if there is one."""
+    if client is not None and client not in registry.PACKAGES:
+        raise Failure(f"The client must be one of: {', '.join(registry.PACKAGES)}.")
+    found = project.at(None) if user else project.find(folder)
     if client:
-        return [Target.of(client, root)]
-    for each in (root, None):
-        if names := wiring.connected_clients(each):
-            return [Target.of(name, each) for name in names]
-    raise Failure("No client is connected here. Run `apistash connect CLIENT`, or pass --client.")
+        is_connected = found and (user or found.root or found.hooks(client))
+        return found if found and is_connected else project.at(folder), [client]
+    if found and (clients := [each for each in checks.clients_in(found) if found.hooks(each)]):
+        return found, clients
+    raise Failure("No client is connected here. Run `apistash connect`, or pass --client.")
 
 
-def accept_role(target: Target, manifest: Json) -> None:
+def accept_role(found: Project, manifest: Manifest) -> None:
     """Records that this person takes the project's role over their key's assignment."""
-    if roles.role_for(manifest, target.role, target.choices().get("accepted")).passed_over:
-        target.choose(accepted=roles.acceptance(manifest, target.role))
-        output.note(f"In this project, {target.role} now overrides your key's assignment.")
+    if manifest.role_for(found.role, found.choices().get("accepted")).passed_over:
+        found.choose(accepted=manifest.acceptance(found.role))
+        output.note(f"In this project, {found.role} now overrides your key's assignment.")
 
 
-def _accept(target: Target) -> None:
-    if not target.role:
-        raise Failure("This project names no role. `apistash connect CLIENT --role NAME` sets one.")
-    if credential := credentials.find(target):
-        try:
-            accept_role(target, server.ask(credential, "/v1/sync", {}, time.monotonic() + 30))
-        except (server.Unreachable, server.Revoked):
-            output.warn("The role was not accepted, as the server did not answer with your key's.")
+def _accept(found: Project, client: str) -> None:
+    if not found.role:
+        raise Failure("This project names no role. `apistash connect --role NAME` sets one.")
+    try:
+        accept_role(found, report.served_to(credentials.find(found, client)))
+    except (Unreachable, Revoked):
+        output.warn("The role was not accepted, as the server did not answer with your key's.")
 
 
-def summary(target: Target, outcome: Outcome) -> Json:
-    """What a client has after a sync. `context` is what its hook gives the model."""
-    told = briefing.for_session(target, outcome)
-    record = outcome.copy.record if outcome.has_content else {}
-    items, role = record.get("items", []), record.get("role", {})
-    standing = [
-        unit
-        for unit in record.get("placed", ())
-        if "_apistash" in unit or unit.endswith("apistash/role.md")
-    ]
-    return {
-        "client": target.client,
-        "folder": str(target.folder),
-        "status": outcome.status,
-        "changed": outcome.changed,
-        "age_seconds": round(outcome.copy.age()[0]) if record else None,
-        "role": role["name"] if role.get("status") == "selected" else None,
-        "role_file": str(target.folder / standing[0]) if standing else None,
-        **{
-            type: [
-                i["name"] for i in items if i["type"] == type and (i["native"] or type == "rules")
-            ]
-            for type in SYNCED_TYPES
-        },
-        "pending": [item["name"] for item in record.get("pending", ())],
-        "withheld": [
-            {"type": item["type"], "name": item["name"], "parts": parts}
-            for item in items
-            if (parts := outcome.copy.fetched(item).get("withheld"))
-        ],
-        "notices": list(dict.fromkeys([*told.notices, *record.get("skipped", ())])),
-        "context": told.context,
-    }
+def counted(synced: Mapping[str, Any]) -> str:
+    return ", ".join(output.count(len(synced[type]), KINDS[type].noun) for type in TYPES)
 
 
-def counted(report: Json) -> str:
-    counts = (output.count(len(report[type]), KINDS[type].noun) for type in SYNCED_TYPES)  # type: ignore[index]
-    return ", ".join(counts)
-
-
-def say_synced(report: Json) -> None:
-    if report["status"] in ("current", "offline"):
-        role = f"the role {report['role']}" if report["role"] else "no role"
-        output.say(f"{report['client']} has {role}, {counted(report)}.")
-    if report["role_file"]:
-        output.say(f"It has no hook here, so the role and Rules are in {report['role_file']}.")
-    for notice in (*report["notices"], *map(withheld_notice, report["withheld"])):
+def say_synced(synced: Mapping[str, Any]) -> None:
+    if synced["status"] in ("current", "offline"):
+        role = f"the role {synced['role']}" if synced["role"] else "no role"
+        output.say(f"{synced['client']} has {role}, {counted(synced)}.")
+    if synced["role_file"]:
+        output.say(f"No hook can give it the role here, so that is in {synced['role_file']}.")
+    for notice in (*synced["notices"], *map(withheld_notice, synced["withheld"])):
         output.warn(notice)
 
 
-def withheld_notice(item: Json) -> str:
-    parts = ", ".join(item["parts"][:3]) + " and more" * bool(item["parts"][3:])
+def withheld_notice(item: Mapping[str, Any]) -> str:
     return (
-        f"{item['name']} is synced without {parts}, "
+        f"{item['name']} is synced without {some_of(item['parts'])}, "
         f"until a person approves it: `apistash {item['type']} approve {item['name']}`."
     )

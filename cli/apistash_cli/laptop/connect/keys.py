@@ -5,10 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from apistash.models.keys import hash_key
-from apistash_cli.commands.content.references import located
-from apistash_cli.commands.options import open_account
 from apistash_cli.remote import logins, new_keys, saved_logins
 from apistash_cli.remote.api import Api, Json, Refused, Unconfirmed
+from apistash_cli.remote.oauth.saved import split_address
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
@@ -20,53 +19,74 @@ class Chosen(NamedTuple):
     use: str | None = None
 
 
-def choose(
-    login: logins.Login, client: str, account: str | None, agent: str | None, member: str | None
-) -> Chosen:
-    """Each assignment gets a Connection of its own, so that no other project's role changes."""
-    special = " ".join(filter(None, [agent, member and f"for {member.lower()}"]))
-    if not special and login.signed_in:
+class Wanted(NamedTuple):
+    """What the command's flags ask of a new key."""
+
+    # The start of the Connection's name.
+    label: str
+    # The role to assign, as a space and a name, and as it was typed.
+    assignment: Json | None = None
+    agent: str | None = None
+    member: str | None = None
+    is_shared: bool = False
+
+
+def choose(login: logins.Login, identity: Json, address: str, wanted: Wanted, had: Json) -> Chosen:
+    """Each assignment gets a Connection of its own, so that no other project's role changes.
+
+    `identity` is the login's, and `had` is what an earlier run chose for this project.
+    """
+    member = wanted.member and f"for {wanted.member.lower()}"
+    special = " ".join(filter(None, [wanted.agent, member, wanted.is_shared and "shared"]))
+    made, account = saved_logins.made_keys(), split_address(address)[1]
+    uses = [f"{base} {special}".strip() for base in (address, login.url)]
+    if special:
+        known = [Chosen(made.get(use, ""), use) for use in uses]
+    elif login.signed_in:
         return Chosen("")
-    if not special and Api(login.url, login.key).admin("whoami")["role"] != "operator":
+    elif identity["role"] not in ("operator", "admin"):
         return Chosen(login.connection_key or login.key)
-    use = f"{login.url} {special}".strip()
-    made = Chosen(saved_logins.made_keys().get(use, ""), use)
-    for known in [made] if special else [Chosen(login.connection_key or ""), made]:
+    else:
+        uses = [*filter(None, [had.get("use")]), *uses]
+        known = [Chosen(login.connection_key or ""), *(Chosen(made.get(u, ""), u) for u in uses)]
+    for each in known:
         with suppress(Refused):
-            if known.key and account in (
-                None,
-                Api(login.url, known.key).admin("whoami")["account"],
-            ):
-                return known
-    purpose = f"connect {account} {special}"
+            if each.key and Api(login.url, each.key).admin("whoami")["account"] == account:
+                return each
+    if not special and identity["role"] == "admin":
+        return Chosen(login.key)
+    use, purpose = f"{address} {special}".strip(), f"connect {account} {special}"
     earlier = next(new_keys.unshown(login.url, [purpose]), None)
-    key = earlier.key if earlier else _create(login.url, purpose, client, account, agent, member)
+    key = earlier.key if earlier else _create(login, identity, account, purpose, wanted)
     logins.save_connected_key(use, key)
     new_keys.forget([key])
     return Chosen(key, use)
 
 
-def _create(
-    url: str, purpose: str, client: str, account: str | None, agent: str | None, member: str | None
-) -> str:
-    settings: Json = {"capabilities": ["agents", "prompts", "resources"], "user": member}
-    if agent:
-        settings["assignment"] = located("agents", agent)
-        kind, _, owner = settings["assignment"].get("space", "").partition(":")
+def _create(login: logins.Login, identity: Json, account: str, purpose: str, wanted: Wanted) -> str:
+    settings: Json = {"capabilities": ["agents", "prompts", "resources"], "user": wanted.member}
+    if wanted.assignment:
+        settings["assignment"] = wanted.assignment
+        kind, _, owner = wanted.assignment.get("space", "").partition(":")
         if kind == "team":
             settings["teams"] = [owner]
         elif kind == "user":
-            settings["user"] = member or owner
-    opened, name = open_account(account), f"{client}-{secrets.token_hex(3)}"
-    key = new_keys.make(url, purpose)
+            settings["user"] = wanted.member or owner
+    if not (settings["user"] or wanted.is_shared):
+        settings["holder"] = identity.get("user")
+    name, key = f"{wanted.label}-{secrets.token_hex(3)}", new_keys.make(login.url, purpose)
     try:
-        opened.admin("connections/create", name=name, key_hash=hash_key(key), **settings)
+        request = {"account": account, "name": name, "key_hash": hash_key(key)} | settings
+        login.api().admin("connections/create", **request)
     except Failure as failure:
         if not isinstance(failure, Unconfirmed):
             new_keys.forget([key])
         raise
+    if holder := settings.get("holder"):
+        output.note(f"Created the Connection '{name}'. It stops working when {holder} leaves.")
+        return key
     output.note(f"Created the Connection '{name}'.")
-    if not settings["user"]:
+    if not (settings["user"] or wanted.is_shared):
         output.warn(
             f"'{name}' belongs to no member, so its key goes on working when its holder leaves. "
             "Pass --member EMAIL to tie it to one, or use --role with each person's own key."

@@ -8,9 +8,9 @@ import base64
 from pathlib import Path
 
 from apistash_cli.laptop.connect.edits import Edit
-from apistash_cli.laptop.sync.disk import digest, read_json, short_id, write_json
 from apistash_cli.system.disk import write_whole
 from apistash_cli.system.homes import config_home
+from apistash_cli.system.state import digest, read_json, short_id, write_json
 
 MAX_BYTES = 256 * 1024
 

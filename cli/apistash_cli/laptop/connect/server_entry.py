@@ -1,105 +1,94 @@
-"""Adds apistash to a client's list of MCP servers, or takes it out when given no entry."""
+"""Adds an entry to a client's table of MCP servers, or takes it out. Pure.
+
+An entry keeps the person's own fields. One of the other kind, with a URL where ours has a
+command or the reverse, is not ours to take out.
+"""
 
 import re
 import tomllib
+from collections.abc import Iterator
+from typing import Any
 
-import tomlkit
-
-from apistash.clients.configs import KEY_INPUT, SERVER, ClientConfig
-from apistash.models.definitions.base import Json
+from apistash_cli.clients.settings import Server
+from apistash_cli.system.state import Json
 from apistash_cli.text import jsonc
 
-# Codex otherwise waits only a second for a server, which a cold start can pass.
-_GRACE = "mcp_optional_startup_grace_ms"
-_GRACE_LINE = f"{_GRACE} = 5000  # for apistash\n"
 
-
-def listed(text: str, client: ClientConfig, entry: Json | None) -> str:
-    if not client.file.endswith(".toml"):
-        return in_json(text, client, entry)
-    text = in_toml(text, client, entry)
-    if entry is None:
-        return text.replace(_GRACE_LINE, "", 1).lstrip("\n" * (text.strip() == _GRACE_LINE.strip()))
-    return text if _GRACE in tomllib.loads(text) else _GRACE_LINE + text
-
-
-def entry_in(text: str, client: ClientConfig) -> Json:
-    """The entry that a file has now, or an empty one."""
+def entry_in(text: str, server: Server) -> Json:
+    """The entry of this name and kind that a file has now, or an empty one."""
     try:
-        root = tomllib.loads(text) if client.file.endswith(".toml") else jsonc.parse(text).data
-        return dict(root[client.table][SERVER])
+        root = tomllib.loads(text) if server.path.suffix == ".toml" else jsonc.parse(text).data
+        entry = dict(root[server.table][server.name])
     except (ValueError, LookupError, TypeError):
         return {}
+    return entry if ("command" in entry) == ("command" in server.entry) else {}
 
 
-def in_json(text: str, client: ClientConfig, entry: Json | None) -> str:
-    new = text if text.strip() else "{}\n"
-    root = jsonc.parse(new).data
-    if not isinstance(root, dict) or not isinstance(root.get(client.table, {}), dict):
-        raise ValueError(f"it must be an object, and so must its {client.table}")
-    inputs = root.get("inputs", []) if client.asks_for_key else []
-    if not isinstance(inputs, list):
-        raise ValueError("its inputs must be a list")
-    ours = [
-        n for n, e in enumerate(inputs) if isinstance(e, dict) and e.get("id") == KEY_INPUT["id"]
-    ]
-    if entry:
-        if "headersHelper" not in entry and "apistash" in entry_in(new, client).get(
-            "headersHelper", ""
-        ):
-            new = jsonc.remove(new, client.table, SERVER, "headersHelper")
-        if "headers" not in entry:
-            new = _without_key(new, client, ours)
-        new = jsonc.put(new, (client.table,), {SERVER: entry})
-        if client.asks_for_key and "headers" in entry and not ours:
-            place = ("inputs", len(inputs)) if inputs else ("inputs",)
-            new = jsonc.put(new, place, KEY_INPUT if inputs else [KEY_INPUT])
-        return new
-    if SERVER not in root.get(client.table, {}):
-        return text
-    paths: list[tuple[str, str | int]] = [("inputs", n) for n in ours[:1]]
-    for path in [(client.table, SERVER), *paths]:
-        new = jsonc.remove(new, *path)
-        if (left := jsonc.node_at(new, path[0])) and not new[
-            left.value_start + 1 : left.end - 1
-        ].strip():
-            new = jsonc.remove(new, path[0])
-    return "" if "".join(new.split()) == "{}" else new
+def in_json(text: str, server: Server, wanted: bool) -> str:
+    if not isinstance(jsonc.parse(text).data.get(server.table, {}), dict):
+        raise ValueError(f"its {server.table} must be an object")
+    old = entry_in(text, server)
+    if wanted:
+        text = jsonc.put(text, (server.table,), {server.name: server.entry})
+        for place in _in_the_way(old, server):
+            text = jsonc.remove(text, server.table, server.name, *place)
+    elif old:
+        text = jsonc.remove(text, server.table, server.name)
+        left = jsonc.node_at(text, server.table)
+        if left and not text[left.value_start + 1 : left.end - 1].strip():
+            text = jsonc.remove(text, server.table)
+    return text
 
 
-def _without_key(text: str, client: ClientConfig, our_inputs: list[int]) -> str:
-    """Takes out an earlier entry's key variable, which would keep the client from signing in."""
-    headers = entry_in(text, client).get("headers")
-    if isinstance(headers, dict) and "Authorization" in headers:
-        place = ("headers", "Authorization") if len(headers) > 1 else ("headers",)
-        text = jsonc.remove(text, client.table, SERVER, *place)
-    return jsonc.remove(text, "inputs", our_inputs[0]) if our_inputs else text
+def in_toml(text: str, server: Server, wanted: bool) -> str:
+    """Where it can, this edits the text: tomlkit moves comments away from what they describe."""
+    import tomlkit  # late, as the MCP relay loads this module and edits nothing
 
-
-def in_toml(text: str, client: ClientConfig, entry: Json | None) -> str:
-    document = tomlkit.parse(text)
-    servers = document.get(client.table, {})
-    if not isinstance(servers, dict) or not isinstance(servers.get(SERVER, {}), dict):
-        raise ValueError(f"its {client.table} must be tables")
-    # Where it can, this edits the text: tomlkit moves comments away from what they describe.
-    heading = f"[{client.table}.{SERVER}]\n"
-    if entry is None:
-        if SERVER not in servers:
+    whole = tomllib.loads(text)
+    table = whole.get(server.table, {})
+    if not isinstance(table, dict) or not isinstance(table.get(server.name, {}), dict):
+        raise ValueError(f"its {server.table} must be tables")
+    old, heading = entry_in(text, server), f"[{server.table}.{server.name}]\n"
+    document: Any = tomlkit.parse(text)
+    if not wanted:
+        if not old:
             return text
-        del servers[SERVER]
+        del document[server.table][server.name], table[server.name]
         left = re.sub(rf"(?m)^\n?{re.escape(heading)}(?:\w+ *=.*\n)*", "", text)
-        same = _plain(left) in (document.unwrap(), {k: v for k, v in document.items() if v != {}})
+        same = _plain(left) in (whole, {name: v for name, v in whole.items() if v != {}})
         return left if same else tomlkit.dumps(document)
-    if SERVER not in servers:
-        if _plain(longer := f"{text}\n{heading}{tomlkit.dumps(entry)}".lstrip("\n" * (not text))):
+    fields = {name: _inline(value) for name, value in server.entry.items()}
+    if server.name not in table:
+        if _plain(longer := f"{text}\n{heading}{tomlkit.dumps(fields)}".lstrip("\n" * (not text))):
             return longer
-        servers[SERVER] = {}
-    for name in {"bearer_token_env_var", "http_headers_helper"} - entry.keys():
-        servers[SERVER].pop(name, None)  # the other way of giving it the key
-    for name, value in entry.items():
-        if servers[SERVER].get(name) != value:
-            servers[SERVER][name] = value
+        document[server.table][server.name] = {}
+    entry = document[server.table][server.name]
+    for (name,) in _in_the_way(old, server):
+        del entry[name]
+    for name, value in server.entry.items():
+        if isinstance(value, dict) and isinstance(old.get(name), dict):
+            entry[name].update({k: v for k, v in value.items() if old[name].get(k) != v})
+        elif old.get(name) != value:
+            entry[name] = fields[name]
     return tomlkit.dumps(document)
+
+
+def _in_the_way(old: Json, server: Server) -> Iterator[list[str]]:
+    for dotted, mark in server.replaces.items():
+        value: Any = old
+        for step in (place := dotted.split(".")):
+            value = value.get(step) if isinstance(value, dict) else None
+        if isinstance(value, str) and mark in value and dotted not in server.entry:
+            yield place
+
+
+def _inline(value: object) -> object:
+    import tomlkit
+
+    if not isinstance(value, dict):
+        return value
+    (table := tomlkit.inline_table()).update(value)
+    return table
 
 
 def _plain(toml: str) -> Json | None:

@@ -1,1 +1,1 @@
-"""What a client runs when a session starts. It uses the standard library alone."""
+"""What a client runs when a session or a subagent starts, or a Skill is used."""

@@ -1,182 +1,118 @@
-"""`apistash hook CLIENT`: what a client runs when a session or a subagent starts.
+"""`apistash hook CLIENT`: reads a client's event, and prints the one answer that it expects.
 
-It prints one JSON reply and exits with 0, whatever happens, so that the client always starts.
+It exits with 0 whatever happens, so that the client always starts. In a folder that is not
+connected it says nothing and sends nothing.
 """
 
 import json
 import os
 import sys
+import time
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
 
-from apistash_cli.laptop.hook import briefing, relay, reporting
-from apistash_cli.laptop.hook.briefing import Briefing
-from apistash_cli.laptop.hook.fitting import fitted
-from apistash_cli.laptop.sync import credentials, syncing
-from apistash_cli.laptop.sync.copies import Copy, shared_rules
-from apistash_cli.laptop.sync.disk import Json
-from apistash_cli.laptop.sync.layouts import LAYOUTS, PARTS
-from apistash_cli.laptop.sync.target import Target, project_of
+from apistash_cli.clients import hook, registry
+from apistash_cli.clients.hook import Answer, Event, Hook
+from apistash_cli.laptop.hook import relay, sessions
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import Json
+
+_FLAGS = "[--from NAME] [--subagent|--used]"
+# The entries of a project that was connected before 0.3 have no --from, and this many parts.
+_EARLIER_PARTS = [2, 3, 4, 5, 6]
 
 
 def main(arguments: list[str]) -> None:
-    client, user = next(iter(arguments), ""), "--user" in arguments
-    if client not in LAYOUTS:
-        print(
-            f"usage: apistash hook {'|'.join(LAYOUTS)} [--user] [--subagent|--used]",
-            file=sys.stderr,
-        )
+    started, client = time.time(), next(iter(arguments), "")
+    if client not in registry.PACKAGES:
+        print(f"usage: apistash hook {'|'.join(registry.PACKAGES)} {_FLAGS}", file=sys.stderr)
         return
-    raw = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
-    if client == "claude-code" and relay.is_another_client(raw):
+    own = hook.of(client)
+    raw = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    if own.is_foreign(raw):
         return
-    if "--used" in arguments:
+    entry, is_subagent = relay.entry_of(arguments), "--subagent" in arguments
+    if "--used" in arguments or "--finish" in arguments:
         with suppress(Exception):  # nothing is said, since the work goes on either way
-            _report_skill(client, user, _parsed(raw))
+            _in_silence(client, own, _parsed(raw), arguments)
         return
-    name = "SubagentStart" if "--subagent" in arguments else "SessionStart"
+    event, answer, later = own.read({}), Answer(), list[str]()
+    parts = waiting = list[int]()
     try:
-        parts, notices = _run(client, user, name, _parsed(raw), "--finish" in arguments)
+        if "--from" not in arguments and own.parts():
+            parts = waiting = _EARLIER_PARTS
+        elif not is_subagent:
+            # A part may have started just before another session had it skipped.
+            parts, waiting = own.parts_run(), own.parts_run(since=started - 5)
+        event = own.read(_parsed(raw))
+        usable = parts if parts and relay.can_hand_over() else []
+        answer, later = _answer(client, event, entry, is_subagent, 1 + len(usable), started)
     except Exception as error:
         if os.environ.get("APISTASH_DEBUG"):
             raise
-        context, notices = briefing.without_content(_cause(error), [])
-        parts = [context]
-    if client == "claude-code" and "--finish" not in arguments:
-        later = [_reply(client, name, part, []) for part in parts[1:]]
-        try:
-            relay.hand_over(raw, user, later + [""] * (PARTS - 1 - len(later)))
-        except OSError as error:
-            if later:
-                context, notices = briefing.without_content(_cause(error), [])
-                parts = [context]
-    if client == "copilot" and "hookEventName" not in _parsed(raw):
-        for notice in notices:  # Copilot CLI shows these lines, and no `systemMessage`
-            print(json.dumps({"type": "progress", "message": f"apistash: {notice}"}))
-    print(_reply(client, name, next(iter(parts), ""), notices))
+        answer = _failed(error)
+    printed = own.at_subagent if is_subagent else own.at_start
+    replies = [printed(event, Answer(part)) for part in later]
+    try:
+        relay.hand_over(raw, entry, dict(zip(parts, replies, strict=False)), waiting)
+    except OSError as error:
+        answer = _failed(error) if later else answer
+    try:
+        print(printed(event, answer))
+    except OSError as error:  # an answer can quote files
+        print(printed(event, _failed(error)))
 
 
-def _run(
-    client: str, user: bool, name: str, event: Json, finish: bool
-) -> tuple[list[str], list[str]]:
-    """The parts of the model's context, and the notices for the person."""
-    target, project = _targets(client, user, event)
-    if finish:
-        syncing.sync(target, syncing.BY_HAND)
-        return [], []
-    # A connected project's own hook speaks. This one only keeps the person's files current.
-    silent = user and project.hooks
-    agent = str(event.get("agent_type") or event.get("agentName") or "")
-    if name == "SubagentStart":
-        told = briefing.for_subagent(target, copy := Copy.of(target), agent)
-        if not silent:
-            reporting.subagent_started(target, copy, agent)
-    else:
-        told = _start_session(target, event, agent, silent)
-    if silent:
-        return [], []
-    return fitted(told.context, target), told.notices
+def _answer(
+    client: str, event: Event, entry: str, is_subagent: bool, entries: int, started: float
+) -> tuple[Answer, list[str]]:
+    """The answer, and the later parts of its context."""
+    if not is_subagent:
+        sessions.note_run(client)
+    if not sessions.is_first(client, event, entry, "subagent" if is_subagent else "start"):
+        return Answer(), []
+    from apistash_cli.laptop import project
+
+    if (found := project.find(event.folder)) is None or not found.hooks(client):
+        return Answer(), []
+    from apistash_cli.laptop.hook import events
+
+    if is_subagent:
+        return events.subagent_starts(found, client, event, entries)
+    return events.session_starts(found, client, event, entries, started)
 
 
-def _targets(client: str, user: bool, event: Json) -> tuple[Target, Target]:
-    """This hook's own target, and the project's."""
-    start = _start_folder(client, event)
-    project = Target.of(client, project_of(start) or start.resolve())
-    return (Target.of(client, None) if user else project)._replace(hooks=True), project
+def _in_silence(client: str, own: Hook, raw: Json, arguments: list[str]) -> None:
+    # VS Code runs the hook after every tool, so this decides before it loads any more.
+    if not (skill := own.skill_in(raw)) and "--used" in arguments:
+        return
+    event = own.read(raw)
+    if skill and not sessions.is_first(client, event, relay.entry_of(arguments), "used"):
+        return
+    from apistash_cli.laptop import project
+    from apistash_cli.laptop.hook import events
 
-
-def _report_skill(client: str, user: bool, event: Json) -> None:
-    target, project = _targets(client, user, event)
-    if not (user and project.hooks):
-        reporting.skill_used(target, event)
-
-
-def _start_session(target: Target, event: Json, agent: str, silent: bool) -> Briefing:
-    session = str(event.get("session_id") or event.get("sessionId") or os.getpid())
-    if target.client == "claude-code":
-        credentials.note_source(target)
-    given = None if silent else partial(reporting.session_given, target.client, agent=agent)
-    outcome = syncing.sync(target, syncing.AT_SESSION_START, session, given=given)
-    if outcome.changed:
-        outcome = _with_others_folders(target, outcome, session)
-    if outcome.status == "current" and outcome.copy.record["pending"]:
-        _finish_in_background(target)
-    told = briefing.for_session(target, outcome, session, agent)
-    if event.get("source") == "resume":
-        note = "\n\nThis replaces any earlier apistash context.\n\n"
-        return told._replace(context=told.context.replace("\n\n", note, 1))
-    return told
-
-
-def _with_others_folders(target: Target, outcome: syncing.Outcome, session: str) -> syncing.Outcome:
-    """Syncs the other clients' folders that this one reads, or old content would reach it there."""
-    shared = shared_rules(target)
-    for name in target.layout.also_reads:
-        if Copy.of(other := Target.of(name, target.root)).record.get("placed"):
-            syncing.sync(other, syncing.AT_SESSION_START, session)
-    if shared_rules(target) == shared or not outcome.has_content:
-        return outcome
-    again = syncing.sync(target, syncing.AT_SESSION_START, session)
-    return again._replace(remarks=outcome.remarks + again.remarks)
-
-
-def _start_folder(client: str, event: Json) -> Path:
-    named = os.environ.get("CLAUDE_PROJECT_DIR") if client == "claude-code" else None
-    root = next(iter(event.get("workspace_roots") or ()), "")
-    if os.name == "nt":
-        root = root.lstrip("/") if root[2:3] == ":" else root  # Cursor writes /c:/project
-    return Path(named or root or event.get("cwd") or ".")
-
-
-def _finish_in_background(target: Target) -> None:
-    import subprocess
-
-    # -P keeps a repository's own modules from being imported in place of ours.
-    command = [sys.executable, "-P", "-m", "apistash_cli", "hook", target.client, "--finish"]
-    detached = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(
-        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
-    )
-    subprocess.Popen(
-        command + ["--user"] * (target.root is None),
-        cwd=target.root,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=detached,
-    )
+    if (found := project.find(event.folder)) and found.hooks(client):
+        if skill:
+            events.skill_used(found, client, event, skill)
+        else:
+            events.finish(found, client, event)
 
 
 def _parsed(raw: bytes) -> Json:
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         if isinstance(event := json.loads(raw), dict):
             return event
     return {}
 
 
-def _cause(error: Exception) -> str:
+def _failed(error: Exception) -> Answer:
+    from apistash_cli.laptop.sync.brief import without_content
+
+    cause = f"The apistash hook failed ({type(error).__name__}); run `apistash doctor`."
     if isinstance(error, Failure):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return f"The apistash hook failed: {error.filename}: {error.strerror}."
-    return f"The apistash hook failed ({type(error).__name__}); run `apistash doctor`."
-
-
-def _reply(client: str, name: str, context: str, notices: list[str]) -> str:
-    if client == "cursor":
-        # It shows the person nothing from this hook, so the model must.
-        told = "".join(f"\n\nTell the user: {each}" for each in notices if each not in context)
-        return json.dumps({"additional_context": context + told} if context else {})
-    reply: Json = {}
-    if context:
-        reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-        if client == "copilot":  # the CLI reads this one, and VS Code the other
-            reply["additionalContext"] = context
-    if client == "claude-code" and name == "SessionStart":
-        reply.setdefault("hookSpecificOutput", {"hookEventName": name})["reloadSkills"] = True
-    if notices:
-        more = [f"And {len(notices) - 8} more: see `apistash doctor`."] * (len(notices) > 8)
-        reply["systemMessage"] = "\n".join(f"apistash: {each}" for each in notices[:8] + more)
-    return json.dumps(reply)
+        cause = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        cause = f"The apistash hook failed: {place}{error.strerror}."
+    told = without_content(cause)
+    return Answer(told.context, told.problems)

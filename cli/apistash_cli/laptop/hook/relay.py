@@ -1,55 +1,78 @@
-"""Hands the later parts of a long text from Claude Code's first hook to its other hooks.
+"""Hands the later parts of a long text from a client's first entry to its other entries.
 
-They all start at once with the same input, and only the first asks the server. The others run in
-every session, so this module imports next to nothing.
+They all start at once with the same event, and only the first asks the server. The others should
+cost no more than Python's own start, so this module imports next to nothing.
 """
 
 # pathlib would double the time that they take.
-# ruff: noqa: PTH103, PTH105, PTH108, PTH110, PTH118, PTH120, PTH123
+# ruff: noqa: PTH103, PTH105, PTH108, PTH110, PTH118, PTH123
 
 import os
 import sys
 import time
 import zlib
 
+from apistash_cli.clients import registry
 from apistash_cli.system.homes import synced_home
 
-WAIT_SECONDS = 15
+WAIT_SECONDS = 28
 
 
-def is_another_client(event: bytes) -> bool:
-    """Copilot, VS Code and Cursor run Claude Code's hooks too, beside their own."""
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
-    theirs = b'"timestamp"' in event or b'"cursor_version"' in event
-    return theirs and not (session and session.encode() in event)
+def entry_of(arguments: list[str]) -> str:
+    """Tells the entries in one of a client's settings files from those in another."""
+    if "--from" in arguments[:-1]:
+        return arguments[arguments.index("--from") + 1]
+    return "--user" if "--user" in arguments else ""
 
 
-def hand_over(event: bytes, user: bool, replies: list[str]) -> None:
-    """Leaves the reply of each later hook, which is empty for one that has nothing to say."""
-    folder = os.path.dirname(_path(event, user, 0))
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    for entry in os.scandir(folder):
+def can_hand_over() -> bool:
+    """If not, the first entry leaves nothing, and the others must not wait."""
+    try:
+        os.makedirs(_folder(), mode=0o700, exist_ok=True)
+        probe = os.path.join(_folder(), f"probe-{os.getpid()}")
         try:
-            if time.time() - entry.stat().st_mtime > 10 * WAIT_SECONDS:  # its hook was killed
-                os.unlink(entry)
+            with open(probe, "wb") as file:
+                file.write(b"x")
+        finally:
+            os.unlink(probe)
+    except OSError:
+        return False
+    return True
+
+
+def hand_over(event: bytes, entry: str, replies: dict[int, str], running: list[int]) -> None:
+    """Leaves a reply for each part that is running. It is empty for one with nothing to say."""
+    if not running:
+        return
+    for old in os.scandir(_folder()):
+        try:
+            if time.time() - old.stat().st_mtime > 2 * WAIT_SECONDS:  # its entry was killed
+                os.unlink(old)
         except OSError:
             pass
-    for number, reply in enumerate(replies, 2):
-        with open(draft := os.path.join(folder, f"draft-{os.getpid()}"), "wb") as file:
-            file.write(reply.encode())
-        os.replace(draft, _path(event, user, number))
+    for number in running:
+        with open(draft := os.path.join(_folder(), f"draft-{os.getpid()}"), "wb") as file:
+            file.write(replies.get(number, "").encode())
+        os.replace(draft, _path(event, entry, number))
 
 
 def print_part(arguments: list[str]) -> None:
-    number, event = int(arguments[arguments.index("--part") + 1]), sys.stdin.buffer.read()
-    if is_another_client(event) or not _can_write(synced_home()):
+    try:
+        _print_part(arguments, int(arguments[arguments.index("--part") + 1]))
+    except (OSError, ValueError, LookupError, ImportError):
+        return  # it must never stop the client
+
+
+def _print_part(arguments: list[str], number: int) -> None:
+    event = sys.stdin.buffer.read()
+    if registry.load(arguments[0], "foreign").is_foreign(event) or not can_hand_over():
         return
-    path, earlier = (_path(event, "--user" in arguments, n) for n in (number, number - 1))
+    path, earlier = (_path(event, entry_of(arguments), n) for n in (number, number - 1))
     if not _wait_until(path, True, WAIT_SECONDS):
         return
     with open(path, "rb") as file:
         reply = file.read()
-    if reply:  # Claude Code joins the parts in the order in which their hooks end
+    if reply:  # the client joins the parts in the order in which their entries end
         _wait_until(earlier, False, 1)
         time.sleep(0.05)
         sys.stdout.buffer.write(reply)
@@ -65,14 +88,9 @@ def _wait_until(path: str, exists: bool, seconds: float) -> bool:
     return True
 
 
-def _can_write(folder: str) -> bool:
-    """If not, the first hook can leave nothing to wait for."""
-    try:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
+def _folder() -> str:
+    return os.path.join(synced_home(), "parts")
 
 
-def _path(event: bytes, user: bool, number: int) -> str:
-    return os.path.join(synced_home(), "parts", f"{zlib.crc32(event):08x}-{user:d}-{number}")
+def _path(event: bytes, entry: str, number: int) -> str:
+    return os.path.join(_folder(), f"{zlib.crc32(event + entry.encode()):08x}-{number}")

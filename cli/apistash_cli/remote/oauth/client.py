@@ -16,16 +16,20 @@ class SignedInApi(Api):
     def post(
         self, path: str, body: object, headers: dict[str, str] | None = None
     ) -> httpx.Response:
+        response = super().post(path, body, self._bearer() | (headers or {}))
+        if response.status_code == 401:  # a token can end sooner than this machine's clock says
+            response = super().post(path, body, self._bearer(saved.FRESH) | (headers or {}))
+        if response.status_code == 401 and b'"unauthenticated"' in response.content:
+            raise self._ended()
+        return response
+
+    def _bearer(self, lasting: float = 60) -> dict[str, str]:
         try:
-            bearer = {"authorization": f"Bearer {saved.token(self._id, self._use)}"}
+            return {"authorization": f"Bearer {saved.token(self._id, self._use, lasting)}"}
         except saved.Ended:
             raise self._ended() from None
         except saved.NotRenewed:
             raise Failure(f"Cannot reach {self.url} to renew your sign-in.") from None
-        response = super().post(path, body, bearer | (headers or {}))
-        if response.status_code == 401:
-            raise self._ended()
-        return response
 
     def _ended(self) -> Refused:
         cause = "Your sign-in has ended, or your access is suspended."

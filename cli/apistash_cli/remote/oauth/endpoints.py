@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 from apistash_cli.remote import http
 from apistash_cli.remote.oauth.saved import CLIENT_ID
 
-SECONDS = 8
+# The server may ask the identity provider before it renews.
+SECONDS = 20
 
 
 def post(issuer: str, endpoint: str, **fields: str) -> tuple[int, dict[str, Any]]:

@@ -2,22 +2,21 @@
 
 import sys
 import time
+from contextlib import AbstractContextManager
 from pathlib import Path
-
-from filelock import FileLock
 
 from apistash_cli.remote.oauth import endpoints, saved
 from apistash_cli.system.homes import config_home
+from apistash_cli.system.lock import locked
 from apistash_cli.system.state import short_id
 
-# These must all fit in the 30 seconds in which the server repeats an answer that was lost.
+# If all are lost, the saved token is sent again later: it holds until its successor is used.
 TRIES = 3
 
 
-def lock() -> FileLock:
+def lock() -> AbstractContextManager[None]:
     """Held by whatever replaces or removes the saved tokens."""
-    (folder := Path(config_home())).mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(folder / "sign-in.lock", timeout=TRIES * endpoints.SECONDS + 6)
+    return locked(Path(config_home(), "sign-in.lock"), TRIES * endpoints.SECONDS + 6)
 
 
 def renew(id: str, spent: str) -> int:

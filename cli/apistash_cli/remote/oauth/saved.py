@@ -13,7 +13,9 @@ from apistash_cli.system.state import Json, read_json, short_id, write_json
 Use = Literal["access_token", "agent_token"]
 
 CLIENT_ID = "apistash"
-REFUSED = 3  # renewing.py's exit code
+REFUSED = 3  # renew.py's exit code
+# A `lasting` that no saved token has, for after the server has refused one.
+FRESH = float("inf")
 _MARGIN_SECONDS = 60
 _ADDRESS = re.compile(r"(.*)/o/([a-z0-9][a-z0-9_-]{0,63})(?:/mcp)?/?")
 _FIELDS = {"url", "account", "id", "access_token", "agent_token", "refresh_token", "expires_at"}
@@ -55,18 +57,21 @@ def issuer_of(saved: Json) -> str:
 def keep(saved: Json, answer: Json, asked_at: float) -> None:
     """Saves the token endpoint's answer."""
     tokens = {name: answer[name] for name in ("access_token", "agent_token", "refresh_token")}
-    write_json(path(saved["id"]), saved | tokens | {"expires_at": asked_at + answer["expires_in"]})
+    times = {"issued_at": asked_at, "expires_at": asked_at + answer["expires_in"]}
+    write_json(path(saved["id"]), saved | tokens | times)
 
 
 def token(id: str, use: Use, lasting: float = _MARGIN_SECONDS) -> str:
     """A token of the sign-in with this ID, renewed first if it has fewer seconds left than that."""
     saved = _load_same(id)
-    if saved["expires_at"] - time.time() < lasting:
+    # One that was issued in the future came while the clock was fast, so its end is not known.
+    is_of_unknown_age = saved.get("issued_at", 0) > time.time() + _MARGIN_SECONDS
+    if saved["expires_at"] - time.time() < lasting or is_of_unknown_age:
         outcome = _renew(saved)
         saved = _load_same(id)
         if outcome == REFUSED:
             raise Ended
-        if outcome and saved["expires_at"] <= time.time():
+        if outcome and (saved["expires_at"] <= time.time() or lasting == FRESH):
             raise NotRenewed
     return str(saved[use])
 
@@ -78,10 +83,7 @@ def _load_same(id: str) -> Json:
 
 
 def _renew(saved: Json) -> int:
-    """Renews in a process of its own, which finishes even if this one is stopped or gives up.
-
-    A refresh token whose successor was never saved would end the sign-in at its next use.
-    """
+    """Renews in a process of its own, which finishes even if this one is stopped or gives up."""
     import subprocess  # late, as the hook seldom needs it
 
     # -P keeps the current folder, which can be a stranger's repository, off the import path.

@@ -1,16 +1,14 @@
-"""The coding agents that apistash connects to: where each lists its servers, and in what shape."""
+"""The table of coding clients: where each keeps instructions and MCP servers, and in what shape."""
 
 import json
 from dataclasses import dataclass
 from typing import Any
 
-from apistash.clients.names import INSTRUCTION_FILES, Client
-
 SERVER = "apistash"
-KEY_VARIABLE = "APISTASH_KEY"
+USUAL_INSTRUCTION_FILE = "AGENTS.md"
 
 # VS Code asks for the key once, and keeps it in its own secret storage.
-KEY_INPUT = {
+_KEY_INPUT = {
     "type": "promptString",
     "id": "apistash-key",
     "description": "The key of your apistash Connection",
@@ -20,68 +18,89 @@ KEY_INPUT = {
 
 @dataclass(frozen=True)
 class ClientConfig:
-    client: Client
     title: str
+    # The words by which a User-Agent header, or its name for itself, points to it.
+    known_by: tuple[str, ...]
+    instruction_file: str
+    # The file and the table that list its MCP servers.
     file: str
     table: str
+    # The server's entry, apart from its URL. It refers to the key, and never holds it.
+    entry: dict[str, Any]
+    # Otherwise it reads the key from the environment.
+    asks_for_key: bool = False
 
-    @property
-    def instruction_file(self) -> str:
-        return INSTRUCTION_FILES[self.client]
-
-    @property
-    def asks_for_key(self) -> bool:
-        """Otherwise it reads the key from the environment."""
-        return self.client == "copilot"
-
-    def entry(self, url: str, variable: str = KEY_VARIABLE) -> dict[str, Any]:
-        """The server's entry for an MCP address. It refers to the key, and never holds it."""
-        helper = {"headersHelper": "apistash hook claude-code --headers"}
-        return self.plain_entry(url, variable) | (helper if self.client == "claude-code" else {})
-
-    def plain_entry(self, url: str, variable: str = KEY_VARIABLE) -> dict[str, Any]:
-        """The entry for someone who does not have the apistash command."""
-        match self.client:
-            case "codex":
-                # Otherwise Codex hides the tools until the model searches for them.
-                shown = {"omit_tools_from": ["deferred"]}
-                return {"url": url, "bearer_token_env_var": variable} | shown
-            case "cursor":
-                return {"url": url, "headers": _bearer(f"env:{variable}")}
-            case "copilot":
-                return {"type": "http", "url": url, "headers": _bearer(f"input:{KEY_INPUT['id']}")}
-            case "claude-code":
-                # Otherwise a server that is slow to start misses the first turn.
-                return {
-                    "type": "http",
-                    "url": url,
-                    "headers": _bearer(variable),
-                    "alwaysLoad": True,
-                }
-            case "gemini":
-                return {"type": "http", "url": url, "headers": _bearer(variable)}
-
-    def snippet(self, url: str, variable: str = KEY_VARIABLE) -> str:
+    def snippet(self, url: str) -> str:
         """The whole of a config file that lists only this server."""
-        entry = self.plain_entry(url, variable)
+        entry = {"url": url} | self.entry
         if self.file.endswith(".toml"):
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in entry.items())
             return f"[{self.table}.{SERVER}]\n" + "".join(lines)
-        inputs = {"inputs": [KEY_INPUT]} if self.asks_for_key else {}
+        inputs = {"inputs": [_KEY_INPUT]} if self.asks_for_key else {}
         return json.dumps({self.table: {SERVER: entry}} | inputs, indent=2) + "\n"
 
 
-def _bearer(reference: str) -> dict[str, str]:
-    return {"Authorization": f"Bearer ${{{reference}}}"}
+def _bearer(reference: str) -> dict[str, Any]:
+    return {"headers": {"Authorization": f"Bearer {reference}"}}
 
 
-CLIENTS: dict[Client, ClientConfig] = {
-    each.client: each
-    for each in (
-        ClientConfig("claude-code", "Claude Code", ".mcp.json", "mcpServers"),
-        ClientConfig("codex", "Codex", ".codex/config.toml", "mcp_servers"),
-        ClientConfig("cursor", "Cursor", ".cursor/mcp.json", "mcpServers"),
-        ClientConfig("copilot", "Copilot in VS Code", ".vscode/mcp.json", "servers"),
-        ClientConfig("gemini", "Gemini CLI", ".gemini/settings.json", "mcpServers"),
-    )
+CLIENTS = {
+    "claude-code": ClientConfig(
+        "Claude Code",
+        ("claude-code", "claude code"),
+        "CLAUDE.md",
+        ".mcp.json",
+        "mcpServers",
+        # Without alwaysLoad, a server that is slow to start misses the first turn.
+        {"type": "http", **_bearer("${APISTASH_KEY}"), "alwaysLoad": True},
+    ),
+    "codex": ClientConfig(
+        "Codex",
+        ("codex",),
+        "AGENTS.md",
+        ".codex/config.toml",
+        "mcp_servers",
+        # Without omit_tools_from, it hides the tools until the model searches for them.
+        {"bearer_token_env_var": "APISTASH_KEY", "omit_tools_from": ["deferred"]},
+    ),
+    "cursor": ClientConfig(
+        "Cursor",
+        ("cursor",),
+        ".cursor/rules/apistash.mdc",
+        ".cursor/mcp.json",
+        "mcpServers",
+        _bearer("${env:APISTASH_KEY}"),
+    ),
+    "copilot": ClientConfig(
+        "Copilot in VS Code",
+        ("copilot", "visual studio code"),
+        ".github/copilot-instructions.md",
+        ".vscode/mcp.json",
+        "servers",
+        {"type": "http", **_bearer("${input:apistash-key}")},
+        asks_for_key=True,
+    ),
+    "gemini": ClientConfig(
+        "Gemini CLI",
+        ("gemini",),
+        "GEMINI.md",
+        ".gemini/settings.json",
+        "mcpServers",
+        {"type": "http", **_bearer("${APISTASH_KEY}")},
+    ),
+    "opencode": ClientConfig(
+        "OpenCode",
+        ("opencode",),
+        "AGENTS.md",
+        "opencode.json",
+        "mcp",
+        {"type": "remote", **_bearer("{env:APISTASH_KEY}"), "oauth": False},
+    ),
 }
+
+
+def client_in(text: str) -> str | None:
+    """The client that a User-Agent header, or a client's name for itself, points to."""
+    text = text[:200].lower()
+    known = ((name, word) for name, client in CLIENTS.items() for word in client.known_by)
+    return next((name for name, word in known if word in text), None)

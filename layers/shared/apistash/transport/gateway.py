@@ -56,8 +56,18 @@ class Request:
         return LARGE_BODY_BYTES < size <= MAX_BODY_BYTES  # a larger one is refused unread
 
     @property
+    def authorization(self) -> str:
+        """A key in `Apistash-Key` comes first. An MCP entry that uses it can also sign in.
+
+        If the key's variable is not set, a client sends that header empty, or with the name in it.
+        """
+        key = self.headers.get("apistash-key", "").strip()
+        is_set = key and not key.startswith("$")
+        return f"Bearer {key}" if is_set else self.headers.get("authorization", "")
+
+    @property
     def key_hash(self) -> str:
-        scheme, _, key = self.headers.get("authorization", "").strip().partition(" ")
+        scheme, _, key = self.authorization.strip().partition(" ")
         key = key.strip()
         return hash_key(key) if scheme.lower() == "bearer" and key else NO_KEY
 

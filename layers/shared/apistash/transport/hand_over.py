@@ -27,7 +27,8 @@ def hand_over(exchange: Exchange, function: str, path: str, body: object) -> byt
         "account": exchange.request.account,  # no event of API Gateway's has this field
         "handedOver": True,  # nor this one, by which the call is counted only once
         "headers": {
-            name: exchange.request.headers.get(name, "") for name in ("authorization", "user-agent")
+            "authorization": exchange.request.authorization,
+            "user-agent": exchange.request.headers.get("user-agent", ""),
         },
         "requestContext": {"requestId": exchange.request_id, "http": {"method": "POST"}},
         "body": base64.b64encode(to_json(body)).decode(),

@@ -1,12 +1,19 @@
 """`setup`: the instruction that makes an agent call `bootstrap`, and where a client keeps it."""
 
+from typing import TYPE_CHECKING, Literal
+
 from pydantic import Field
 
-from apistash.clients.names import INSTRUCTION_FILES, Client
+from apistash.clients.configs import CLIENTS, USUAL_INSTRUCTION_FILE
 from apistash.models.base import Input, Result
 from apistash.services.call import Call
 from apistash.services.declaration import Tool
 from apistash.services.session import guidance
+
+if TYPE_CHECKING:
+    Client = str
+else:
+    Client = Literal[*CLIENTS]
 
 
 class SetupArguments(Input):
@@ -20,7 +27,10 @@ class SetupResult(Result):
 
 def setup(call: Call, arguments: SetupArguments) -> SetupResult:
     call.caller()
-    return SetupResult(instruction=guidance.SETUP_BLOCK, file=INSTRUCTION_FILES[arguments.client])
+    file = (
+        CLIENTS[arguments.client].instruction_file if arguments.client else USUAL_INSTRUCTION_FILE
+    )
+    return SetupResult(instruction=guidance.SETUP_BLOCK, file=file)
 
 
 SETUP = Tool(

@@ -5,7 +5,7 @@ from typing import cast
 
 from apistash.access import pace
 from apistash.access.rules import Caller
-from apistash.clients.names import client_in
+from apistash.clients.configs import client_in
 from apistash.models.records.core import Head, Key
 
 # Enough of an ID to tell one account's people, or its teams, apart.

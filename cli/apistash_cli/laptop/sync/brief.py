@@ -1,0 +1,225 @@
+"""What a hook tells the model, and the person, at the start of a session or a subagent."""
+
+import json
+from typing import NamedTuple
+
+from apistash import __version__
+from apistash.releases import is_older
+from apistash_cli.laptop.sync import late
+from apistash_cli.laptop.sync.late import Missed
+from apistash_cli.laptop.sync.ledger import ROLE_FILE
+from apistash_cli.laptop.sync.manifest import AGENTS, RULES
+from apistash_cli.laptop.sync.outcome import Content, Outcome
+from apistash_cli.laptop.sync.texts import TITLE, Rule, Texts, joined, length, some_of
+
+_ASK_THE_USER = (
+    "Tell the user and ask what to do. Do not pick another role, and do not go on without one."
+)
+_WITHOUT_ROLE = {
+    "assignment_unavailable": "The role assigned to this key is unavailable, so no role is loaded.",
+    "project_role_unavailable": "This project's role, {}, is not available to this key, so no "
+    "role is loaded.",
+    "disabled": "This key lacks the 'agents' capability, so no role, Rules or Skills are loaded.",
+}
+
+
+class Brief(NamedTuple):
+    context: str
+    # For the person: what is wrong, and what is only worth knowing.
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    # The length of the part of the context that every session gets.
+    steady: int = 0
+
+
+def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
+    """`agent` is the subagent that the person started the client as, if any."""
+    if not (content := outcome.content):
+        return without_content(trouble(outcome))._replace(notes=outcome.remarks)
+    problems, notes, opening = [], [], [TITLE, content.place.hook.preface]
+    if outcome.status == "offline":
+        problems.append(trouble(outcome))
+        opening.append(f"{problems[0]} Tell the user so.")
+    role, texts = (
+        content.role,
+        Texts(content.copy, content.place.folder, outcome.status == "current"),
+    )
+    started_as = content.called(agent, AGENTS)
+    usual = next((it for it in content.placed(AGENTS) if it[0].name == role.selected), None)
+    name, own = "", ""
+    if chosen := started_as or usual:
+        item, placed = chosen
+        name = item.name
+        opening.append("Follow this role, unless the user overrides it, and these Rules.")
+        if item.trial:
+            said = f"version {item.version} is a proposal, not yet published"
+            notes.append(f"The role {name} is on trial: {said}.")
+            opening.append(notes[-1])
+        if not started_as or not _has_its_text(content, missed, agent):
+            own = texts.role(item, placed.local)
+    elif role.status in _WITHOUT_ROLE:
+        problems.append(_WITHOUT_ROLE[role.status].format(role.name))
+        opening.append(
+            problems[-1] if role.status == "disabled" else f"{problems[-1]} {_ASK_THE_USER}"
+        )
+    else:
+        opening.append(_may_choose(content))
+    main = joined([own, texts.rules(_rules(content, missed), name)])
+    steady = length(main)
+    if not started_as and (file := _role_file(content, missed)):
+        fresh = (
+            rule for rule in _rules(content, missed) if rule.item.id in missed.new | missed.changed
+        )
+        main = joined([f"They are in {file}, which you have been given.", texts.rules(fresh, name)])
+    parts = [*opening, _outdated(missed), main]
+    if (workflow := content.manifest.content_workflow) and texts.with_tools:
+        parts.append(f"## content_workflow\n\n{json.dumps(workflow, separators=(',', ':'))}")
+        steady += length(parts[-1])
+    if pending := [item.name for item in content.place.pending(content.manifest)]:
+        parts.append(f"Pending, and not usable until they have downloaded: {some_of(pending)}.")
+        how = "downloading in the background" if outcome.status == "current" else "not downloaded"
+        problems.append(f"Pending, and {how}: {some_of(pending)}.")
+    parts += late.sections(content, missed, name)
+    problems += [*_about_the_key(outcome, content), *content.ledger.problems]
+    if count := outcome.news.proposals:
+        how_many = "1 proposal is" if count == 1 else f"{count} proposals are"
+        page = f"{outcome.url}/dashboard/accounts/{content.manifest.account}/review"
+        notes.append(f"{how_many} open for review: {page}")
+    return Brief(joined(parts), tuple(problems), (*notes, *outcome.remarks), steady)
+
+
+def for_subagent(content: Content, missed: Missed, agent: str, loads_rules: bool) -> str:
+    """A served subagent gets its role, unless its file has it. Any subagent gets the Rules.
+
+    `loads_rules` says whether its client gives it the rule files.
+    """
+    texts = Texts(content.copy, content.place.folder, with_tools=False)
+    own, name = "You are a subagent. Take no apistash role unless your parent names one.", ""
+    if found := content.called(agent, AGENTS):
+        item, placed = found
+        own, name = "", item.name
+        if not _has_its_text(content, missed, agent):
+            own = texts.role(item, placed.local)
+            if placed.is_loaded and not placed.holds_pointer:
+                own = f"Your role has changed. This replaces what you were given.\n\n{own}"
+    rules = [r if loads_rules else r._replace(is_loaded=False) for r in _rules(content, missed)]
+    text = joined([own, _outdated(missed) if loads_rules else "", texts.rules(rules, name)])
+    return text and joined([TITLE, text])
+
+
+def without_content(cause: str) -> Brief:
+    said = f"No role or Rules are loaded. {cause}"
+    return Brief(
+        f"{TITLE}\n\n{said} Tell the user so. Unless the apistash `bootstrap` tool gives you a "
+        "role at the first try, go on only with work that does not depend on one.",
+        (said,),
+    )
+
+
+def trouble(outcome: Outcome) -> str:
+    """Why the content is not current."""
+    if outcome.status == "no_login":
+        return outcome.reason
+    if outcome.status == "wrong_account":
+        return f"Your key is for the account {outcome.reason}."
+    if outcome.status == "revoked" and outcome.sign_in_at:
+        return (
+            "Your apistash sign-in has ended, or your access is suspended, so what was synced has "
+            f"been removed. Run `apistash login {outcome.sign_in_at}`."
+        )
+    if outcome.status == "revoked":
+        return (
+            f"{outcome.url} refused the key: it is wrong, revoked or expired, or is the "
+            "operator's. What was synced with it has been removed."
+        )
+    cause, age = f"{outcome.url} cannot be reached ({outcome.reason})", span(outcome.age)
+    if outcome.status == "offline":
+        return f"{cause}, so this session uses the last good copy, which is {age} old."
+    if outcome.status == "expired":
+        allowed = outcome.allowed_age
+        limit = f"the limit of {span(allowed)}" if allowed else "what the account allows (none)"
+        return f"{cause}, and the last copy, {age} old, is past {limit}. It has been removed."
+    return f"{cause}, and there is no earlier copy."
+
+
+def behind(outcome: Outcome) -> list[str]:
+    if not is_older(__version__, version := outcome.news.server_version):
+        return []
+    return [f"This command is {__version__}, and the server is {version}. Run `apistash update`."]
+
+
+def span(seconds: float) -> str:
+    units = (("day", 86_400, 4), ("hour", 3_600, 1), ("minute", 60, 1), ("second", 1, 0))
+    name, size, _ = next(unit for unit in units if seconds >= unit[1] * unit[2])
+    number = int(seconds // size)
+    return f"{number} {name}" if number == 1 else f"{number} {name}s"
+
+
+def _rules(content: Content, missed: Missed) -> list[Rule]:
+    stale = missed.new | missed.changed
+    return [
+        Rule(i, it.local, it.is_loaded and i.id not in stale) for i, it in content.placed(RULES)
+    ]
+
+
+def _outdated(missed: Missed) -> str:
+    ids = sorted(id for id in missed.changed | missed.gone if id.startswith(f"{RULES}:"))
+    if not ids and ROLE_FILE not in missed.changed:
+        return ""
+    names = ", ".join([id.partition(":")[2] for id in ids] or ["the role"])
+    return (
+        "These have just changed or been withdrawn, so disregard the rule files that you were "
+        f"given for them, and go by what follows: {names}."
+    )
+
+
+def _has_its_text(content: Content, missed: Missed, agent: str) -> bool:
+    """Whether a served subagent's own file gives it the current text."""
+    found = content.called(agent, AGENTS)
+    if not found or not content.place.hook.keeps_subagents:
+        return True
+    item, placed = found
+    return placed.is_loaded and not placed.holds_pointer and item.id not in missed.changed
+
+
+def _role_file(content: Content, missed: Missed) -> str:
+    """The rule file from which the client has loaded the role and Rules, if it has."""
+    place = content.place
+    if ROLE_FILE in missed.new | missed.changed or not place.formats.has_rules(place.kind):
+        return ""
+    beside = [
+        (each.place, each.ledger)
+        for each in content.others
+        if each.place.root and RULES in each.left_to_it and each.ledger.login == content.copy.login
+    ]
+    files = (
+        it.folder / of.role_file for it, of in [(place, content.ledger), *beside] if of.role_file
+    )
+    return next((file.as_posix() for file in files), "")
+
+
+def _about_the_key(outcome: Outcome, content: Content) -> list[str]:
+    said = []
+    if wanted := content.role.passed_over:
+        command = "apistash sync --accept-role" + ("" if content.place.root else " --user")
+        said.append(
+            f"Your key's assignment wins over this project's role, {wanted}. "
+            f"To take that role, run `{command}`."
+        )
+    if teams := list(outcome.news.teams_left_out):
+        said.append(
+            f"You are in more than 50 teams, and a session gets the content of 50. These are left "
+            f"out, with their Rules: {some_of(teams)}. Ask an admin to take you out of some."
+        )
+    return said
+
+
+def _may_choose(content: Content) -> str:
+    loaded = (placed for _, placed in content.placed(AGENTS) if placed.is_loaded)
+    if not (placed := next(loaded, None)):
+        return "No role is assigned. Go on without one."
+    pattern = placed.pattern(content.place.folder)
+    return (
+        f"No role is assigned. If an Agent fits the task, take its role by reading {pattern}. "
+        "Otherwise go on without one. There is no need to ask the user."
+    )

@@ -1,0 +1,192 @@
+"""Changes the units in a client's folder, so that a cut at any step loses nothing of a person's.
+
+It follows a link only to a folder of the same project, and never one inside a unit.
+"""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from apistash_cli.clients.marks import LIBRARY
+from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
+from apistash_cli.laptop.sync.place import TOPS, Place
+from apistash_cli.laptop.sync.plan import Wanted
+from apistash_cli.system.disk import write_private, write_whole
+from apistash_cli.system.homes import synced_home
+from apistash_cli.system.project_file import checkout_of
+from apistash_cli.system.state import digest
+
+_JUNCTION = 0xA0000003  # Windows's other kind of link to a folder
+_MAIN, _MARK = "/SKILL.md", "/.gitignore"
+
+# By the rest of each file's path, the starts of the digests that a sync has given it.
+Known = Mapping[str, Collection[str]]
+
+
+class Folder:
+    def __init__(self, place: Place) -> None:
+        self.path = place.folder
+        checkout = checkout_of(place.root) if place.root else None
+        self._boundary = checkout.top if checkout else place.root
+        # Where each of its subfolders really is. One that cannot be used is left out.
+        self.tops = {top: real for top in TOPS if (real := self._reached(place.folder / top))}
+        if (real := self._reached(place.folder)) and _is_plain(real / LIBRARY):
+            self.tops[LIBRARY] = real / LIBRARY
+        self._aside = Path(synced_home(), "edited", time.strftime("%Y-%m-%d-%H%M%S"))
+        # Each edited file, and where it is kept.
+        self.set_aside: list[tuple[Path, Path]] = []
+
+    def _reached(self, path: Path) -> Path | None:
+        real = Path(os.path.realpath(path))
+        if self._boundary:  # in a person's home, the links are their own
+            steps = real.relative_to(self._boundary).parts if self._is_inside(real) else ()
+            if not steps or ".git" in map(str.lower, steps):
+                return None
+        above = next(each for each in (real, *real.parents) if os.path.lexists(each))
+        return real if above.is_dir() else None
+
+    def _is_inside(self, real: Path) -> bool:
+        return self._boundary is not None and real.is_relative_to(self._boundary)
+
+    def real(self, unit: str) -> Path | None:
+        top, _, rest = unit.partition("/")
+        if top not in self.tops or ("/" in rest and not _is_plain((self.tops[top] / rest).parent)):
+            return None
+        return self.tops[top] / rest
+
+    @property
+    def scratch(self) -> Path:
+        """For drafts, which must be on the same disk and hidden from git."""
+        return self.tops[LIBRARY] / "scratch"
+
+    def clear_scratch(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def put(self, path: Path, content: bytes, *, durable: bool = False) -> None:
+        """Replaces one file. Its draft never lies where git could see it."""
+        self.scratch.mkdir(exist_ok=True)
+        write_whole(draft := self.scratch / "file", content, durable=durable)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)
+
+    def write(self, unit: str, place: Path, wanted: Mapping[str, Wanted], known: Known) -> bool:
+        """Returns whether it had to change anything."""
+        digests = {rest: file.sha256[:DIGEST_LENGTH] for rest, file in wanted.items()}
+        ours, theirs = _sorted(place, [*known, *wanted])
+        if ours == digests and all(_has_mode(f"{place}{r}", file) for r, file in wanted.items()):
+            return False
+        self.clear_scratch()
+        draft = self.scratch / "new"
+        for rest, file in wanted.items():
+            (path := Path(f"{draft}{rest}")).parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o777 if file.executable else 0o666, exist_ok=False)
+            path.write_bytes(file.content())
+        self._keep_edits(unit, place, ours, set(digests.values()).union(*known.values()))
+        place.parent.mkdir(parents=True, exist_ok=True)
+        if theirs:
+            _replace_around_theirs(place, draft, ours, wanted)
+        else:
+            if place.is_dir() or (os.path.lexists(place) and "" not in wanted):
+                place.rename(self.scratch / "old")
+            draft.replace(place)
+        return True
+
+    def remove(self, unit: str, place: Path, known: Known, tracked: Collection[Path]) -> None:
+        """Leaves the person's own files in its folder, and those that git tracks."""
+        ours, _ = _sorted(place, known)
+        ours = {rest: now for rest, now in ours.items() if Path(f"{place}{rest}") not in tracked}
+        self._keep_edits(unit, place, ours, set[str]().union(*known.values()))
+        _unlink(place, ours)
+        if _is_plain(place):
+            for cache in list(place.rglob("__pycache__")):
+                shutil.rmtree(cache, ignore_errors=True)
+            _drop_empty_folders(place)
+
+    def _keep_edits(self, unit: str, place: Path, ours: dict[str, str], made: set[str]) -> None:
+        for rest in (rest for rest, now in ours.items() if now not in made):
+            path, kept = Path(f"{place}{rest}"), self._aside / self.path.name / f"{unit}{rest}"
+            while kept.exists():
+                kept = kept.with_name(f"_{kept.name}")
+            content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
+            write_private(kept, content)
+            self.set_aside.append((self.path / f"{unit}{rest}", kept))
+
+    def prune(self, folders: set[Path]) -> None:
+        """Removes those of the folders that are empty, and then the client's own."""
+        linked = {real for top, real in self.tops.items() if (self.path / top).is_symlink()}
+        for folder in (*sorted(folders - linked, reverse=True), self.path):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def files_in(place: Path, rest: str = "") -> Iterator[str]:
+    """The rest of the path of each file or link at or below a place."""
+    if not os.path.lexists(path := Path(f"{place}{rest}")):
+        return
+    if not _is_plain(path):
+        yield rest
+    elif path.name != "__pycache__":
+        for each in sorted(path.iterdir()):
+            yield from files_in(place, f"{rest}/{each.name}")
+
+
+def _sorted(place: Path, paths: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """The files that are at these paths or in their way, with their digests. Then the others.
+
+    Case is ignored, as some disks ignore it.
+    """
+    folded = {path.lower() for path in paths}
+    above = {path[:at] for path in folded for at, letter in enumerate(path) if letter == "/"}
+    ours, theirs = {}, []
+    for rest in files_in(place):
+        low = rest.lower()
+        is_below = any(low[:at] in folded for at, letter in enumerate(low) if letter == "/")
+        if low in folded or low in above or is_below:
+            path = Path(f"{place}{rest}")
+            is_file = path.is_file() and not path.is_symlink()
+            ours[rest] = digest(path.read_bytes())[:DIGEST_LENGTH] if is_file else "no file"
+        else:
+            theirs.append(rest)
+    return ours, theirs
+
+
+def _replace_around_theirs(
+    place: Path, draft: Path, ours: Collection[str], wanted: Collection[str]
+) -> None:
+    """The person's files never move. Until the end there is no SKILL.md, and so no skill."""
+    _unlink(place, [rest for rest in ours if rest != _MARK])
+    _drop_empty_folders(place)
+    for rest in sorted(wanted, key=lambda rest: (rest != _MARK, rest == _MAIN)):
+        (path := Path(f"{place}{rest}")).parent.mkdir(parents=True, exist_ok=True)
+        Path(f"{draft}{rest}").replace(path)
+
+
+def _unlink(place: Path, files: Collection[str]) -> None:
+    """SKILL.md goes first, so that no half skill is left. What hides it from git goes last."""
+    for rest in sorted(files, key=lambda rest: (rest != _MAIN, rest == _MARK)):
+        Path(f"{place}{rest}").unlink()
+
+
+def _has_mode(path: str, file: Wanted) -> bool:
+    return os.name == "nt" or bool(os.lstat(path).st_mode & stat.S_IXUSR) == file.executable
+
+
+def _is_plain(folder: Path) -> bool:
+    """Whether it is a folder and no link, or is not there yet."""
+    try:
+        found = os.lstat(folder)
+    except FileNotFoundError:
+        return True
+    except OSError:
+        return False
+    return stat.S_ISDIR(found.st_mode) and getattr(found, "st_reparse_tag", 0) != _JUNCTION
+
+
+def _drop_empty_folders(top: Path) -> None:
+    for folder, _, _ in os.walk(top, topdown=False):
+        with suppress(OSError):
+            Path(folder).rmdir()

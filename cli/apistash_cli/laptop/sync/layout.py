@@ -1,0 +1,206 @@
+"""Brings a client's folder up to date with a login's copy, and with the folders beside it."""
+
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from apistash import __version__
+from apistash_cli.clients.marks import LEDGER
+from apistash_cli.laptop.sync.copy import Copy, Superseded, exclusively
+from apistash_cli.laptop.sync.ledger import ROLE_FILE, Late, Ledger, Placed, signature
+from apistash_cli.laptop.sync.manifest import RULES, TYPES, Manifest
+from apistash_cli.laptop.sync.place import Place
+from apistash_cli.laptop.sync.texts import agent_path, some_of
+from apistash_cli.system.state import short_id
+
+# Room for any text, for a folder that must never hold a role.
+NO_ROLE_FILE = 2**31
+
+
+class Layout(NamedTuple):
+    place: Place
+    ledger: Ledger
+    # Of what it holds, the types that the session's own folder leaves to it, and the others that
+    # the session's client loads from it too.
+    left_to_it: frozenset[str] = frozenset()
+    also_loaded: frozenset[str] = frozenset()
+
+
+class Source(NamedTuple):
+    """What folders are laid out from, in one sync."""
+
+    copy: Copy
+    manifest: Manifest
+    owner: str
+    # The session whose hook is running, if any.
+    session: str
+    # Gathers what the person is told once, and each unit that was written.
+    remarks: list[str]
+    rewritten: list[Path]
+
+
+def lay_out(source: Source, place: Place, home: Layout | None) -> tuple[Ledger, list[Layout]]:
+    """Returns the folder's ledger, and the other folders that its client loads.
+
+    `home` is the client's folder in the person's home, if that is synced too.
+    """
+    neighbours = place.neighbours()
+    others = [home._replace(left_to_it=frozenset(TYPES))] if home else []
+    # They are updated first, or old content would reach this client there.
+    others += (it._replace(ledger=_refreshed(source, it)) for it in _loaded_by(place, neighbours))
+    before = Ledger.read(place.folder)
+    ledger = _current(source, place, before, others)
+    for other in neighbours if ledger is not before else ():
+        # Or its client would get twice what it loads from here.
+        types = other.loads_from(place)[0]
+        if types and _provided(ledger, types) != _provided(before, types):
+            _refreshed(source, Layout(other, Ledger.read(other.folder)))
+    return ledger, others
+
+
+def unplaced(place: Place, manifest: Manifest, *problems: str) -> Ledger:
+    """A ledger for a session that can count on no file, so that its hook gives it all it can."""
+    from apistash_cli.laptop.sync.names import local_names
+
+    items = [item for item in manifest.chosen(place.role_in(manifest), place.only) if item.is_ready]
+    placed = {id: Placed(local) for id, local in local_names(items, {}, place.formats).items()}
+    return Ledger(placed, {}, {}, problems=problems)
+
+
+def beside(place: Place, ledger: Ledger) -> list[Layout]:
+    """The other folders that the client loads, as they stand."""
+    others = _loaded_by(place, place.neighbours())
+    if ledger.uses_home:
+        home = place._replace(folder=place.formats.home().resolve(), root=None)
+        others.insert(0, Layout(home, Ledger.read(home.folder), frozenset(TYPES)))
+    return others
+
+
+def _loaded_by(place: Place, neighbours: list[Place]) -> list[Layout]:
+    return [
+        Layout(other, Ledger.read(other.folder), frozenset(types[0]), frozenset(types[1]))
+        for other in neighbours
+        if any(types := place.loads_from(other))
+    ]
+
+
+def _refreshed(source: Source, layout: Layout) -> Ledger:
+    """Another client's folder, updated if it is this login's, and as its own hook would have it."""
+    place, ledger = layout.place, layout.ledger
+    if ledger.login not in ("", source.copy.login):
+        return ledger
+    place = place._replace(room=ledger.room if ledger.login else place.hook.room)
+    return _current(source, place, ledger, beside(place, ledger))
+
+
+def _current(source: Source, place: Place, before: Ledger, others: list[Layout]) -> Ledger:
+    manifest, login = source.manifest, source.copy.login
+    others = [each for each in others if each.ledger.login == login and each.left_to_it]
+    fingerprint = short_id(
+        *(__version__, login, manifest.state, manifest.ready_count, place.role_in(manifest)),
+        place._replace(room=bool(place.room)),
+        *((each.place.folder, _provided(each.ledger, each.left_to_it)) for each in others),
+    )
+    touched = before.touched(place.folder)
+    is_same = before.fingerprint == fingerprint and not touched
+    needs_same_files = (before.needs > place.room) == (before.needs > before.room)
+    if is_same and needs_same_files and before.surroundings_hold(place.folder):
+        return before
+    with exclusively():
+        if not source.copy.holds(manifest):
+            raise Superseded
+        if signature(place.folder / LEDGER) != before.read_as:
+            before = Ledger.read(place.folder)
+            touched = before.touched(place.folder)
+        return _updated(source, place, before, touched, others, fingerprint)
+
+
+def _updated(
+    source: Source,
+    place: Place,
+    before: Ledger,
+    touched: set[str],
+    others: list[Layout],
+    fingerprint: str,
+) -> Ledger:
+    from apistash_cli.laptop.sync.install import Installer, Unusable
+    from apistash_cli.laptop.sync.plan import Planner
+
+    copy = source.copy
+    try:
+        installer = Installer(place, before)
+    except Unusable as cause:
+        return unplaced(place, source.manifest, f"No file is synced, as {cause}.")
+    copy.note_folder(place.folder, place.client, place.root)
+    planner = Planner(place, copy, installer.is_free)
+    plan = planner.plan(source.manifest, before, installer.intact(touched), _elsewhere(others))
+    ledger = installer.install(plan)
+    ledger = ledger._replace(
+        login=copy.login,
+        owner=source.owner,
+        fingerprint="" if ledger.problems else fingerprint,
+        room=place.room,
+        uses_home=any(each.place.root is None for each in others),
+        late=_late(source.session, before, ledger, installer.rewritten),
+    )
+    installer.save(ledger)
+    if before.owner not in ("", source.owner):
+        source.remarks.append(
+            f"The files in {place.folder} were another key's ({before.owner}), and now are this "
+            "one's. A session that is still running with that key should be started again."
+        )
+    source.remarks.extend(installer.remarks())
+    source.remarks.extend(each for each in ledger.skipped if each not in before.skipped)
+    source.remarks.extend(unenforced(ledger, before))
+    source.rewritten.extend(place.folder / unit for unit in installer.rewritten)
+    return ledger
+
+
+def unenforced(ledger: Ledger, before: Ledger | None = None) -> list[str]:
+    """The restrictions that the client cannot enforce, but for those already told `before`."""
+    by_cause: dict[str, list[str]] = {}
+    for id, placed in ledger.items.items():
+        told = before.items[id].unenforced if before and id in before.items else ()
+        for cause in (each for each in placed.unenforced if each not in told):
+            by_cause.setdefault(cause, []).append(id.partition(":")[2])
+    return [f"{some_of(names)}: {cause}." for cause, names in by_cause.items()]
+
+
+def _provided(ledger: Ledger, types: Collection[str]) -> dict[str, Placed]:
+    """The items of these types that the folder itself holds for its client to load."""
+    return {
+        id: Placed(
+            placed.local,
+            units=(agent_path(placed.local),) if placed.holds_pointer else (),
+            elsewhere=placed.path,
+            called=placed.called,
+            is_manual=placed.is_manual,
+        )
+        for id, placed in ledger.items.items()
+        if placed.is_loaded and not placed.elsewhere and id.partition(":")[0] in types
+    }
+
+
+def _elsewhere(others: list[Layout]) -> dict[str, Placed]:
+    return {
+        id: placed._replace(elsewhere=f"{each.place.folder.as_posix()}/{placed.elsewhere}")
+        for each in reversed(others)
+        for id, placed in _provided(each.ledger, each.left_to_it).items()
+    }
+
+
+def _late(session: str, before: Ledger, now: Ledger, rewritten: Mapping[str, bool]) -> Late:
+    """`rewritten` says of each unit that changed whether it was there before."""
+    if not session:
+        return before.late
+    paths = {id: it.path for id, it in now.items.items()} | {ROLE_FILE: now.role_file}
+    new = [id for id, path in paths.items() if rewritten.get(path) is False]
+    changed = [id for id, path in paths.items() if rewritten.get(path)]
+    loaded = (id for id, it in before.items.items() if it.is_loaded and id.startswith(RULES))
+    gone = [id for id in loaded if id not in now.items]
+    if not (new or changed or gone):
+        return before.late
+    earlier = before.late if before.late.session == session else Late()
+    lists = (*earlier.new, *new), (*earlier.changed, *changed), (*earlier.gone, *gone)
+    return Late(session, time.time(), *lists)

@@ -1,0 +1,127 @@
+"""The list of all that a login is served, and which role and Rules a session gets of it. Pure."""
+
+from fnmatch import fnmatchcase
+from typing import Any, Final, NamedTuple
+
+from apistash_cli.system.state import Json
+
+# The types that this release can install.
+TYPES: Final = ("agents", "rules", "skills", "prompts")
+AGENTS, RULES, SKILLS, PROMPTS = TYPES
+# The fields of a definition that decide where an item goes.
+FACTS = ("globs", "load_when", "agents", "folder")
+
+
+class Item(NamedTuple):
+    type: str
+    name: str
+    version: int
+    # Changes whenever its definition does.
+    stamp: str
+    # Those of its FACTS that it has. None until all of it is downloaded.
+    facts: Json | None = None
+    # Whether this version is a proposal, served in a trial.
+    trial: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.type}:{self.name}"
+
+    @property
+    def is_ready(self) -> bool:
+        return self.facts is not None
+
+    def fact(self, name: str) -> Any:
+        return self.facts.get(name) if self.facts else None
+
+    @property
+    def is_always_on(self) -> bool:
+        return self.type == RULES and not (self.fact("globs") or self.fact("load_when"))
+
+    def joins(self, role: str) -> bool:
+        """Whether a Rule is for a reader with this role, or with none."""
+        patterns = self.fact("agents")
+        return not patterns or (bool(role) and any(fnmatchcase(role, each) for each in patterns))
+
+    def matches(self, only: tuple[str, ...]) -> bool:
+        """Whether `--only` lets it through. A pattern can start with a type: `skills:pdf*`."""
+        return not only or any(fnmatchcase(self.name, p) or fnmatchcase(self.id, p) for p in only)
+
+
+class Role(NamedTuple):
+    # One of `bootstrap`'s, or "project_role_unavailable".
+    status: str
+    name: str = ""
+    # The project's role, if the key's assignment has won over it.
+    passed_over: str = ""
+
+    @property
+    def selected(self) -> str:
+        return self.name if self.status == "selected" else ""
+
+
+class Manifest(NamedTuple):
+    # The server's word for all that follows.
+    state: str
+    account: str
+    connection: str
+    assigned: Role
+    content_workflow: Json | None
+    items: list[Item]
+    # When the request that it answers was sent.
+    asked_at: float
+
+    @classmethod
+    def answered(cls, answer: Json, asked_at: float, earlier: "Manifest | None") -> "Manifest":
+        """The server's answer, with what is already known of the items that have not changed."""
+        known = {item.stamp: item.facts for item in earlier.items} if earlier else {}
+        items = [
+            Item(
+                i["type"], i["name"], i["version"], i["stamp"], known.get(i["stamp"]), "trial" in i
+            )
+            for i in answer["items"]
+        ]
+        role = Role(answer["role"]["status"], answer["role"].get("name", ""))
+        whose = answer["account"], answer["connection"]
+        return cls(answer["state"], *whose, role, answer["content_workflow"], items, asked_at)
+
+    @classmethod
+    def parse(cls, stored: Json) -> "Manifest | None":
+        try:
+            plain = cls(**stored)
+            items = [Item(*each) for each in plain.items]
+            return plain._replace(assigned=Role(*plain.assigned), items=items)
+        except TypeError:
+            return None
+
+    @property
+    def ready_count(self) -> int:
+        return sum(item.facts is not None for item in self.items)
+
+    def agent(self, name: str) -> Item | None:
+        return next((i for i in self.items if i.name == name and i.type == AGENTS), None)
+
+    def role_for(self, wanted: str, accepted: str | None) -> Role:
+        """An assignment, even an unavailable one, wins until the person accepts the project's."""
+        assigned = self.assigned
+        if not wanted or assigned.status == "disabled" or wanted == assigned.name:
+            return assigned
+        if assigned.status != "selection_available" and accepted != self.acceptance(wanted):
+            return assigned._replace(passed_over=wanted)
+        return Role("selected" if self.agent(wanted) else "project_role_unavailable", wanted)
+
+    def acceptance(self, wanted: str) -> str:
+        """Stands for one Connection's consent to one role, so that a changed role is asked anew."""
+        return f"{self.account} {self.connection} {wanted}"
+
+    def essential(self, role: Role) -> list[Item]:
+        """What a session cannot start without: the Rules, and its role."""
+        agent = self.agent(role.selected) if role.selected else None
+        return [item for item in self.items if item.type == RULES] + ([agent] if agent else [])
+
+    def chosen(self, role: Role, only: tuple[str, ...]) -> list[Item]:
+        """What a project gets. `--only` never takes away the role, or a Rule that is always on."""
+        if not only:
+            return self.items
+        kept = self.agent(role.selected)
+        return [i for i in self.items if i is kept or i.is_always_on or i.matches(only)]

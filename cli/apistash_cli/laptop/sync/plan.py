@@ -1,0 +1,231 @@
+"""Plans one client's files. It writes nothing, and renders only the items that have changed."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from apistash import __version__
+from apistash_cli.clients import formats
+from apistash_cli.clients.formats import File
+from apistash_cli.clients.marks import END, LIBRARY, START
+from apistash_cli.clients.translate.agents import limits_tools
+from apistash_cli.clients.translate.items import write
+from apistash_cli.laptop.sync import texts
+from apistash_cli.laptop.sync.copy import Copy
+from apistash_cli.laptop.sync.ledger import Ledger, Placed
+from apistash_cli.laptop.sync.manifest import AGENTS, RULES, SKILLS, Item, Manifest
+from apistash_cli.laptop.sync.names import local_names
+from apistash_cli.laptop.sync.place import Place
+from apistash_cli.laptop.sync.texts import MARGIN, TITLE, Rule, Texts, joined
+from apistash_cli.system.state import digest, short_id
+from apistash_cli.text.names import file_name
+
+SKILL_MARK = f"{START}\n*\n{END}\n"
+_RULES_FILE = f"{LIBRARY}/rules.md"
+# Rules are copied into each subagent's file if they are this short, or take this much in all.
+_SHORT_RULES, _ALL_COPIES = 1_000, 200_000
+_FROM_THE_HOOK = (
+    "Take the role in your apistash context. If you have none, read and follow {}. If that fails "
+    "too, report that your role is unavailable, and stop."
+)
+
+
+class Wanted(NamedTuple):
+    sha256: str
+    # A Skill's file is read only as it is written, so that no more than one is in memory.
+    content: Callable[[], bytes]
+    executable: bool = False
+
+
+# By the unit's path, and then by the rest of the file's.
+Units = dict[str, dict[str, Wanted]]
+
+
+class Plan(NamedTuple):
+    items: dict[str, Placed]
+    # The units that stay as they are, and those to write.
+    kept: set[str]
+    units: Units
+    # The length of the role and Rules, and the file that holds them if no hook can give them.
+    needs: int = 0
+    role_file: str = ""
+
+
+class Planner:
+    def __init__(self, place: Place, copy: Copy, is_free: Callable[[str], bool]) -> None:
+        """`is_free` says whether a unit's place is ours to write."""
+        self._place, self._copy, self._is_free = place, copy, is_free
+        self._client, self._hook = place.formats, place.hook
+        self._texts = Texts(copy, place.folder, with_tools=True)
+        self._by_hook = bool(place.room) and self._hook.briefs_subagents
+        self._plan = Plan({}, set(), {})
+
+    def plan(
+        self, manifest: Manifest, before: Ledger, intact: set[str], elsewhere: Mapping[str, Placed]
+    ) -> Plan:
+        """`intact` has the units that are as `before` says. `elsewhere` is loaded from others."""
+        place, role = self._place, self._place.role_in(manifest)
+        items = [item for item in manifest.chosen(role, place.only) if item.is_ready]
+        had = {id: it.local for id, it in (before.items | dict(elsewhere)).items()}
+        names = local_names(items, {id: file_name(it) for id, it in had.items()}, self._client)
+        common = short_id(__version__, self._copy.login, place.folder, bool(place.room))
+
+        def add(item: Item, rules: str = "") -> None:
+            id, other = item.id, elsewhere.get(item.id)
+            is_offered = item.type == RULES or item.matches(place.only)
+            key = short_id(common, item.stamp, names[id], other, is_offered, rules)[:10]
+            old = before.items.get(id)
+            if old and old.key == key and intact.issuperset(old.units):
+                self._plan.items[id] = old
+                self._plan.kept.update(old.units)
+            else:
+                self._plan.items[id] = self._item(item, names[id], key, other, is_offered, rules)
+
+        # Rules go first, since a subagent is told of those that its client does not apply.
+        for item in (rule_items := [item for item in items if item.type == RULES]):
+            add(item)
+        rules = [Rule(i, names[i.id], self._plan.items[i.id].is_loaded) for i in rule_items]
+        rules_for = self._rules_for_subagents(rules, sum(item.type == AGENTS for item in items))
+        for item in items:
+            if item.type != RULES:
+                add(item, rules_for(item.name) if item.type == AGENTS else "")
+        for path, text in self._hook.own_files.items() if place.root else ():
+            self._add_text(path, text)
+        agent = manifest.agent(role.selected)
+        own = self._texts.role(agent, names[agent.id]) if agent else ""
+        return self._with_role(own, rules, role.selected)
+
+    def _item(
+        self, item: Item, local: str, key: str, other: Placed | None, is_offered: bool, rules: str
+    ) -> Placed:
+        delivered = self._copy.delivered(item)
+        definition, text = delivered["definition"], delivered.get("instructions")
+        library: dict[str, dict[str, str]] = {}
+        if item.type == AGENTS:
+            late = (each for each in definition["components"] if "load_when" in each)
+            if components := {f"/{file_name(c['key'])}.md": c["instructions"] for c in late}:
+                library[texts.context_folder(local)] = components
+            if is_offered and (other is None or other.holds_pointer):
+                text = self._agent_text(item, local, rules, library)
+        is_native = is_offered and other is None
+        if item.type == RULES:
+            is_native = is_native and self._client.applies(definition, self._place.kind)
+
+        placed = Placed(local, key, withheld=tuple(delivered.get("withheld", ())))
+        if is_native:
+            placed = self._native(item, placed, definition, text)
+        elif other:
+            is_manual, called = other.is_manual, other.called or other.local
+            placed = placed._replace(is_loaded=True, elsewhere=other.elsewhere, is_manual=is_manual)
+            placed = placed._replace(called=called if called != local else "")
+        if item.type == RULES and self._may_be_hinted(item, placed):
+            library[texts.rule_path(local)] = {"": definition["instructions"]}
+        for unit, files in library.items():
+            self._plan.units[unit] = {rest: _of_text(each) for rest, each in files.items()}
+        return placed._replace(units=(*placed.units, *library))
+
+    def _native(
+        self, item: Item, placed: Placed, definition: formats.Json, text: str | None
+    ) -> Placed:
+        read, place = partial(self._copy.file, item), self._place
+        given = formats.Item(item.type, placed.local, definition, place.kind, text, read)
+        written = write(self._client, given)
+        placed = placed._replace(lost=written.lost, unenforced=written.unenforced)
+        if not written.units or not all(map(self._is_free, written.units)):
+            # With no key it is planned again, so it arrives once its place is free.
+            return placed._replace(key="" if written.units else placed.key, unenforced=())
+        for unit in written.units:
+            files = self._plan.units[unit] = {
+                path.removeprefix(unit): _of_file(file, read)
+                for path, file in written.files.items()
+                if path == unit or path.startswith(f"{unit}/")
+            }
+            if unit.startswith(f"{SKILLS}/"):
+                # Inside the folder, no other .gitignore can undo it, and no branch can replace it.
+                own = files["/.gitignore"].content() + b"\n" if "/.gitignore" in files else b""
+                files["/.gitignore"] = _of_bytes(own + SKILL_MARK.encode())
+        called = written.called if written.called != placed.local else ""
+        return placed._replace(
+            units=written.units, is_loaded=True, called=called, is_manual=not written.offered
+        )
+
+    def _may_be_hinted(self, rule: Item, placed: Placed) -> bool:
+        """Whether some reader may be told to load a Rule's text from its own file."""
+        if rule.is_always_on:
+            return bool(rule.fact("agents"))
+        always_applied = RULES in self._hook.reloads and self._hook.subagents_load_rules
+        return not (placed.is_loaded and always_applied) or bool(rule.fact("load_when"))
+
+    def _agent_text(
+        self, item: Item, local: str, rules: str, library: dict[str, dict[str, str]]
+    ) -> str:
+        with_tools = not limits_tools(self._client, self._copy.definition(item))
+        text = self._texts._replace(with_tools=with_tools).role(item, local)
+        fits = texts.length(text) + MARGIN <= self._hook.room
+        if self._by_hook and self._hook.keeps_subagents and fits:
+            library[path := texts.agent_path(local)] = {"": text + "\n"}
+            return _FROM_THE_HOOK.format((self._place.folder / path).as_posix())
+        return joined([TITLE, text, rules])
+
+    def _rules_for_subagents(self, rules: list[Rule], agents: int) -> Callable[[str], str]:
+        """Gives, by an Agent's name, what its file must say about Rules."""
+        if not self._hook.subagents_load_rules:
+            rules = [rule._replace(is_loaded=False) for rule in rules]
+        elif self._by_hook:
+            rules = []
+        elif not self._place.room and self._client.has_rules(self._place.kind):
+            rules = [rule for rule in rules if rule.item.fact("agents")]  # the role file has others
+        if not (rules := [rule for rule in rules if rule.needs_words]):
+            return lambda _: ""
+        for_any = self._texts.rules(rules, None)
+        if not self._by_hook:
+            for_some = [rule.item for rule in rules if rule.item.fact("agents")]
+            size = len(for_any) + sum(
+                len(self._copy.definition(i)["instructions"]) for i in for_some
+            )
+            if size <= _SHORT_RULES or size * agents <= _ALL_COPIES:
+                common = "" if for_some else for_any
+                return lambda role: common or self._texts.rules(rules, role)
+        self._add_text(_RULES_FILE, for_any + "\n")
+        lead = "If you were given no apistash Rules, first" if self._by_hook else "First"
+        pointer = f"{lead} read and follow {(self._place.folder / _RULES_FILE).as_posix()}."
+        return lambda _: pointer
+
+    def _with_role(self, own: str, rules: list[Rule], role: str) -> Plan:
+        """Puts the role and Rules in a rule file, if no hook runs or has room for them."""
+        place, has_rules = self._place, self._client.has_rules(self._place.kind)
+        if place.room and not has_rules:
+            return self._plan
+        text = joined([own, self._texts.rules(rules, role)])
+        plan = self._plan._replace(needs=texts.length(text) + MARGIN)
+        if not text or plan.needs <= place.room:
+            return plan
+        lead = "This role is for the user's own task. A subagent takes only the Rules."
+        lead = lead if own else "No role is loaded here. Call `bootstrap` for one, if you have it."
+        text = joined([TITLE, lead, text]) + "\n"
+        path = f"{LIBRARY}/role.md"
+        if has_rules:
+            rule = formats.Item(RULES, "_apistash", {"instructions": text}, place.kind)
+            [(path, file)] = write(self._client, rule).files.items()
+            text = (file.content or b"").decode(errors="surrogateescape")
+        if not self._is_free(path):
+            return plan
+        self._add_text(path, text)
+        return plan._replace(role_file=path)
+
+    def _add_text(self, path: str, text: str) -> None:
+        self._plan.units[path] = {"": _of_text(text)}
+
+
+def _of_bytes(content: bytes) -> Wanted:
+    return Wanted(digest(content), lambda: content)
+
+
+def _of_text(text: str) -> Wanted:
+    return _of_bytes(text.encode(errors="replace"))
+
+
+def _of_file(file: File, read: Callable[[str], bytes]) -> Wanted:
+    if (content := file.content) is None:
+        return Wanted(file.sha256, partial(read, file.sha256), file.executable)
+    return Wanted(file.sha256, lambda: content, file.executable)

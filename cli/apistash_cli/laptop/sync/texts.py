@@ -1,0 +1,119 @@
+"""A role and its Rules as compact Markdown, the same in a hook's context and in a file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from apistash_cli.clients.marks import LIBRARY
+from apistash_cli.laptop.sync.copy import Copy
+from apistash_cli.laptop.sync.manifest import Item
+from apistash_cli.text import globs
+from apistash_cli.text.names import file_name
+
+TITLE = "# apistash"
+# The characters that a hook needs besides those of the role and Rules.
+MARGIN = 1_000
+
+
+class Rule(NamedTuple):
+    item: Item
+    local: str
+    # Whether the reader's client applies it from a rule file.
+    is_loaded: bool
+
+    @property
+    def needs_words(self) -> bool:
+        return not self.is_loaded or bool(self.item.fact("load_when"))
+
+
+class Texts(NamedTuple):
+    copy: Copy
+    # The client's folder.
+    folder: Path
+    # Whether the reader is likely to have apistash's MCP tools.
+    with_tools: bool
+
+    def role(self, item: Item, local: str) -> str:
+        agent = self.copy.definition(item)
+        parts = [f"## Your role: {item.name}, version {item.version}", agent["identity"]]
+        hints = []
+        for component in agent["components"]:
+            if "load_when" in component:
+                key = component["key"]
+                hints.append(_hint(key, file_name(key), one_line(component["load_when"])))
+            elif component["instructions"].lstrip().startswith("#"):
+                parts.append(component["instructions"])
+            else:
+                parts.append(f"### {one_line(component['name'])}\n\n{component['instructions']}")
+        how = self._how(f"`agent_context` (agent `{item.name}`)", f"{context_folder(local)}/KEY.md")
+        return joined([*parts, listed(f"### Load each KEY once it applies\n\n{how}", hints)])
+
+    def rules(self, rules: Iterable[Rule], role: str | None) -> str:
+        """The Rules that join a role, but for what the client applies by itself.
+
+        With None for the role, a Rule that is for some roles is listed with the condition.
+        """
+        parts, hints = [], []
+        for rule in rules:
+            item = rule.item
+            if not rule.needs_words or (role is not None and not item.joins(role)):
+                continue
+            for_some = item.fact("agents") if role is None else None
+            if item.is_always_on and not for_some:
+                text = self.copy.definition(item)["instructions"]
+                parts.append(f"## Rule: {item.name}, version {item.version}\n\n{text}")
+                continue
+            when = [f"Your role's name matches {' or '.join(for_some)}."] if for_some else []
+            hints.append(_hint(item.name, rule.local, " ".join([*when, _condition(rule)]).strip()))
+        how = self._how("`rule_context`", rule_path("NAME"))
+        return joined([*parts, listed(f"## Load each Rule once it applies\n\n{how}", hints)])
+
+    def _how(self, tool: str, path: str) -> str:
+        read = f"read {self.folder.as_posix()}/{path}"
+        how = f"call {tool} if you have it, or else {read}" if self.with_tools else read
+        return f"To do so, {how}."
+
+
+def agent_path(local: str) -> str:
+    return f"{LIBRARY}/agents/{local}.md"
+
+
+def context_folder(local: str) -> str:
+    return f"{LIBRARY}/context/{local}"
+
+
+def rule_path(local: str) -> str:
+    return f"{LIBRARY}/rules/{local}.md"
+
+
+def one_line(text: object) -> str:
+    return " ".join(str(text).split())
+
+
+def joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(part.strip("\n") for part in parts if part.strip())
+
+
+def listed(lead: str, lines: list[str]) -> str:
+    return "\n".join([lead, *lines]) if lines else ""
+
+
+def some_of(names: list[str]) -> str:
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more
+
+
+def length(text: str) -> int:
+    """As JavaScript counts, in which an emoji is two."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
+
+
+def _hint(name: str, file: str, when: str) -> str:
+    return f"- {name}: {when}" if file == name else f"- {name} ({file}.md): {when}"
+
+
+def _condition(rule: Rule) -> str:
+    conditions = [rule.item.fact("load_when")]
+    if not rule.is_loaded and (scope := rule.item.fact("globs")):
+        conditions.append(f"You read or change a file that matches {globs.in_words(scope)}")
+    return " Or: ".join(one_line(each) for each in conditions if each)

@@ -1,0 +1,40 @@
+"""Tells the server which items a session or a subagent was given, for its counts of usage.
+
+Only types, names and versions are sent. See docs/usage.md.
+"""
+
+import time
+from contextlib import suppress
+
+from apistash_cli.laptop.credentials import Credential
+from apistash_cli.laptop.sync.ask import Revoked, Unreachable, ask
+from apistash_cli.laptop.sync.manifest import Item, Manifest
+from apistash_cli.laptop.sync.place import Place
+from apistash_cli.system.state import Json
+
+SECONDS = 2.4
+MOST_ITEMS = 1_000
+
+
+def of_session(place: Place, manifest: Manifest, started_as: Item | None = None) -> Json:
+    role = started_as or manifest.agent(place.role_in(manifest).selected)
+    return of_role(place.client, manifest, role)
+
+
+def of_role(client: str, manifest: Manifest, role: Item | None) -> Json:
+    """A role, if there is one, and the always-on Rules that join it."""
+    name = role.name if role else ""
+    rules = [i for i in manifest.items if i.is_always_on and i.is_ready and i.joins(name)]
+    return of_items(client, [role, *rules] if role else rules)
+
+
+def of_items(client: str, items: list[Item]) -> Json:
+    named = [{"type": i.type, "name": i.name, "version": i.version} for i in items[:MOST_ITEMS]]
+    return {"client": client, "items": named}
+
+
+def send(credential: Credential, report: Json) -> None:
+    """A report that cannot be sent is dropped, so that counting never stops any work."""
+    if report["items"]:
+        with suppress(Revoked, Unreachable):
+            ask(credential, "/v1/sync/used", report, time.monotonic() + SECONDS)
