@@ -234,6 +234,13 @@ def test_a_skill_starts_by_its_folder_in_claude_code_and_by_its_name_elsewhere()
     assert qualified == {"skills/web-wipe/SKILL.md": MAIN.replace(": wipe", ": web-wipe")}
 
 
+def test_a_field_is_set_in_a_skill_however_it_was_saved():
+    for saved in (MAIN.replace("\r\n", "\r"), f"\ufeff{MAIN}"):
+        [text] = written_skill("gemini", {"SKILL.md": saved}, FIELDS, name="other")[1].values()
+        tidy = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        assert meaning("SKILL.md", tidy) == FIELDS | {"name": "other", "body": "Do it."}
+
+
 def test_a_skills_paths_lead_to_where_its_files_are():
     body = "./.agents/skills/wipe/a.sh ~/.claude/skills/wipe/a.sh ${CLAUDE_SKILL_DIR}/a.sh"
     files = {

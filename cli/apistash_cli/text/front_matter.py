@@ -62,6 +62,7 @@ def typed(text: str, key: str) -> str:
 
 def with_field(text: str, key: str, value: Any) -> str:
     """Sets one field of such a file, and keeps every other byte."""
+    text = text if "\n" in text else text.replace("\r", "\n")  # no client reads those line ends
     newline = "\r\n" if "\r\n" in text else "\n"
     line = as_yaml({key: value}).replace("\n", newline)
     if (found := _AS_SAVED.match(text)) is None:

@@ -18,7 +18,7 @@ from apistash_cli.clients.formats import (
 from apistash_cli.text import front_matter, globs
 
 # Unlike OpenCode, it wants a space before the !, and has a form for several lines.
-_SHELL = r"(?s:```!\s*\n?(?P<block>.*?)\n?```)|(?<!\S)!`(?P<line>[^`]+)`"
+_SHELL = r"(?s:```!(?P<block>.*?)```)|(?<!\S)!`(?P<line>[^`]+)`"
 
 
 class ClaudeCode(Formats):

@@ -50,7 +50,7 @@ def _as_list(
 ) -> Limit:
     """The client's own names stay. A tool with no counterpart is left out, so none is gained."""
     own = [name for name in listed or () if _is_own(client, kept, name)]
-    foreign = [name for name in listed or () if name not in own]
+    foreign = [name for name in listed or () if not _is_own(client, kept, name)]
     typed = kept.all.get("tools")
     if own and not foreign and not forbidden and (isinstance(typed, list) or client.tools_as_text):
         return Limit({"tools": typed})

@@ -39,7 +39,7 @@ def read(at: Location, *, split: bool = False) -> Source:
         return native.read(at.file, text)
     fields, body = front_matter.read(text)
     type = at.type("name" in fields)
-    if type != "prompts" and at.looks_like_documentation and "description" not in fields:
+    if type != "prompts" and "description" not in fields and at.looks_like_documentation:
         raise Skipped("looks like a project's documentation; name it to store it")
     # A project keeps its AGENTS.md, for the people and the tools that have no apistash.
     if at.is_folder_instructions and at.stem != at.file.name and not (at.named or at.loaded_as):
@@ -72,7 +72,7 @@ def _toml_type(at: Location) -> str:
     agent, command = (toml.form_of(type)[1].encode() for type in ("agents", "prompts"))
     if at.loaded_as or agent in content:
         return at.loaded_as or "agents"
-    has_command = re.search(rb"(?m)^\W*%b\W*=" % command, content)
+    has_command = re.search(rb"(?m)^[^\w\n#]*+%b[^\w\n=]*+=" % command, content)
     if has_command and (at.named or at.type(False) == "prompts"):
         return "prompts"
     if at.named or "agents" in at.folders:

@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from apistash.models.definitions.skill import MAIN_FILE, MAX_FILE_BYTES, MAX_FILES
+from apistash_cli.files.read.includes import MAX_MENTIONS
 from apistash_cli.files.read.location import is_clutter
 from apistash_cli.files.walk import walk, why_left_out
 from apistash_cli.system.disk import read_bytes
@@ -23,25 +26,32 @@ def shared_with(folder: Path, own_files: list[Path]) -> dict[str, Path]:
     own = Path(os.path.abspath(folder))  # noqa: PTH100 (with no link followed)
     if (top := own.parent).name != "skills":
         return {}
-    found, ignored = dict[str, Path](), None
-    documents = [own / each.relative_to(folder) for each in own_files if each.suffix == ".md"]
-    while documents and len(found) <= MAX_FILES:
-        document = documents.pop()
-        text = read_bytes(document, MAX_FILE_BYTES).decode(errors="replace")
-        mentions = _UP.findall(text) + ([] if own in document.parents else _LINK.findall(text))
-        for mention in islice(dict.fromkeys(mentions), MAX_FILES):
-            target = Path(os.path.normpath(document.parent / mention.rstrip(".")))
-            if not _is_shared(target, top) or target.is_relative_to(own):
+    found, seen, ignored = dict[str, Path](), set[Path](), cache(lambda: ignored_in(top))
+    files = [own / each.relative_to(folder) for each in own_files]
+    while files and len(found) <= MAX_FILES:
+        for target in _mentioned(files.pop(), own):
+            if target in seen or len(seen) > MAX_MENTIONS or target.is_relative_to(own):
                 continue
-            ignored = ignored_in(top) if ignored is None else ignored
-            for file in (
-                [] if why_left_out(target, top, ignored) else walk(target, is_clutter).files
-            ):
-                path = file.relative_to(top).as_posix()
-                if path not in found and _is_shared(file, top):
+            seen.add(target)
+            if not _is_shared(target, top) or why_left_out(target, top, ignored()):
+                continue
+            for file in walk(target, is_clutter).files:
+                if (path := file.relative_to(top).as_posix()) not in found and _is_shared(
+                    file, top
+                ):
                     found[path] = file
-                    documents += [file] if file.suffix == ".md" else []
+                    files.append(file)
     return found
+
+
+def _mentioned(file: Path, own: Path) -> Iterator[Path]:
+    """Where a document's paths lead. In the skill's own folder, only those that go up matter."""
+    if file.suffix != ".md" or file.stat().st_size > MAX_FILE_BYTES:
+        return
+    text = read_bytes(file, MAX_FILE_BYTES).decode(errors="replace")
+    mentions = _UP.findall(text) + ([] if own in file.parents else _LINK.findall(text))
+    for mention in islice(dict.fromkeys(mentions), MAX_MENTIONS):
+        yield Path(os.path.normpath(file.parent / mention.rstrip(".")))
 
 
 def _is_shared(path: Path, top: Path) -> bool:
