@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from apistash.access import rules
-from apistash.models.keys import hash_key
+from apistash.models.keys import Credential, hash_key
 from apistash.models.space import Space
 from apistash.services.call import Call
 from tests.support.world import EVERYTHING, Refused, refused
@@ -248,7 +248,7 @@ def test_a_write_checks_as_it_commits_that_its_member_is_still_in_the_team(world
 
 def test_the_rules_hold_by_themselves_where_a_door_refuses_first(world):
     def caller(who):
-        return Call.with_key(world.stack.store(), hash_key(world.key(who)), {}).caller()
+        return Call.by(world.stack.store(), Credential(hash_key(world.key(who))), {}).caller()
 
     writer, solo = caller(world.author("own", "team:*")), caller("author")
     assert not rules.administers(writer, "example")

@@ -1,4 +1,4 @@
-"""The audit log follows a thing and a person, in new entries and in those of the first release."""
+"""The audit log follows a thing and a person, in new entries and in those of format 1."""
 
 import json
 
@@ -12,7 +12,7 @@ AGENT = {"type": "agents", "space": "team:legal"}
 
 
 def as_first_released(world):
-    """Takes out of every record so far what the first release did not store."""
+    """Takes out of every record so far what format 1 does not store."""
     for table, item in world.items():
         if "data" in item:
             data = json.loads(item["data"]["S"])

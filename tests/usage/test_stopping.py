@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
-from apistash.models.keys import hash_key
+from apistash.models.keys import Credential, hash_key
 from apistash.services.call import Call
 from apistash.store.store import Store
 from apistash_cli.local import template
@@ -115,7 +115,7 @@ def test_an_admin_who_is_in_the_dashboard_can_lift_their_own_stop(world, feed):
 def test_a_store_with_only_the_first_four_tables_serves_a_key_that_has_a_limit(world):
     who = world.connect("loop", calls_per_minute=3)
     tables = {t: template.table_name(t) for t in ("access", "content", "versions", "audit")}
-    call = Call.with_key(Store(world.dynamodb, tables), hash_key(world.key(who)), {})
+    call = Call.by(Store(world.dynamodb, tables), Credential(hash_key(world.key(who))), {})
     assert call.caller().connection.name == who
 
 

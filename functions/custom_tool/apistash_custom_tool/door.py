@@ -21,7 +21,7 @@ def custom_tool_door(loopback_ca: str | None) -> Door:
 
 def _run(exchange: Exchange, body: object, notes: Notes, loopback_ca: str | None) -> CustomResult:
     notes["tool"] = "custom"
-    call = Call.by(exchange.runtime.store, exchange.request.credential, notes)
+    call = Call.by(exchange.runtime.reader, exchange.request.credential, notes)
     try:
         asked = CustomCall.parse(body)
     except Refusal:

@@ -11,6 +11,7 @@ from apistash.services.admin.dispatch import perform
 from apistash.services.call import Call
 from apistash.services.people.accounts import install_operator_key
 from apistash.services.session import custom_tools, prompts, resources, skills
+from apistash.services.session.served import read_served
 from apistash.services.session.sync import ROUTES
 from apistash.store.store import Store
 
@@ -122,7 +123,9 @@ class Server:
         """Finding a Custom Tool is the first half of calling it. Nothing is sent."""
         name = mcp_name(Space.labelled(place.space), place.name)
         found = unless_refused(lambda: custom_tools.find(self._call(key), name, ()))
+        caller, served = read_served(call := self._call(key), ["tools"], lambda _, caller: caller)
+        offered, _ = custom_tools.offered_page(call, caller, served["tools"], None, ())
         return {
-            "list": entry(custom_tools.list_offered(self._call(key), None, ())[0], name=name),
+            "list": entry(offered, name=name),
             "call": found and found[1].as_json(),
         }

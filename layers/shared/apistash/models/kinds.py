@@ -109,3 +109,5 @@ KINDS: dict[ContentType, Kind] = {
 # The types whose items can be roles, and those whose items join roles.
 ROLE_TYPES = [type for type, kind in KINDS.items() if kind.role]
 JOINING_TYPES = [type for type, kind in KINDS.items() if kind.joins_roles]
+# The types that are folders, which MCP serves as skills.
+FOLDER_TYPES = [type for type, kind in KINDS.items() if kind.has_files]

@@ -43,7 +43,7 @@ class Author:
     in_person: bool = True
     # The member behind the actor, for the audit log.
     person: Space | None = None
-    # None only for a program that builds an Author by hand.
+    # None for the identity provider, and for somebody who is still signing in.
     principal: Principal | None = None
     # Why an admin's write needs no review. It goes in the audit log.
     bypass: str = ""

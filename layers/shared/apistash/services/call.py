@@ -10,15 +10,15 @@ from apistash.models.errors import Refusal, no_such_tool
 from apistash.models.keys import Credential
 from apistash.services.identity import caller_of
 from apistash.services.usage.log_notes import note_caller
+from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
-from apistash.store.store import Store
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Call:
-    store: Store
+    store: Reader
     identify: Callable[[Snapshot], Caller]
     # A governed tool's name: every read then checks that the caller is still admitted to it.
     governed_by: str | None = None
@@ -26,12 +26,8 @@ class Call:
     notes: dict[str, object] = field(default_factory=dict)
 
     @classmethod
-    def by(cls, store: Store, credential: Credential, notes: dict[str, object]) -> "Call":
+    def by(cls, store: Reader, credential: Credential, notes: dict[str, object]) -> "Call":
         return cls(store, lambda snapshot: caller_of(snapshot, credential), notes=notes)
-
-    @classmethod
-    def with_key(cls, store: Store, key_hash: str, notes: dict[str, object]) -> "Call":
-        return cls.by(store, Credential(key_hash), notes)
 
     def governed(self, tool: str | None) -> "Call":
         """The same call, for as long as the caller is admitted to this tool."""
@@ -58,8 +54,3 @@ class Call:
 
     def caller(self) -> Caller:
         return self.read(lambda _, caller: caller)
-
-
-def authenticate(snapshot: Snapshot, key_hash: str) -> Caller:
-    """`identity.caller_of`, for a key's hash."""
-    return caller_of(snapshot, Credential(key_hash))

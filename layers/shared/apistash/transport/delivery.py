@@ -19,7 +19,7 @@ def delivery_door(exchange: Exchange) -> Response:
         notes["tool"] = exchange.request.path.removeprefix("/v1/")
         if version := command_version(exchange.request.headers.get("user-agent", "")):
             notes["command"] = version
-        call = Call.by(exchange.runtime.store, exchange.request.credential, notes)
+        call = Call.by(exchange.runtime.reader, exchange.request.credential, notes)
         try:
             request = route.request.parse(body)
         except Refusal:

@@ -22,7 +22,7 @@ def call_tool(exchange: Exchange, name: str) -> Response:
         runtime = exchange.runtime
         if tool := registry.find(name, runtime.settings.retired_tools):
             notes["tool"] = tool.name
-        return registry.run(Call.by(runtime.store, exchange.request.credential, notes), tool, body)
+        return registry.run(Call.by(runtime.reader, exchange.request.credential, notes), tool, body)
 
     return answer(exchange, run)
 
@@ -42,7 +42,7 @@ def refused(refusal: Refusal) -> Response:
 
 def _body(exchange: Exchange) -> object:
     if (request := exchange.request).is_large:
-        exchange.runtime.store.read(lambda snapshot: principal_of(snapshot, request.credential))
+        exchange.runtime.reader.read(lambda snapshot: principal_of(snapshot, request.credential))
     try:
         return request.json() if request.event.get("body") else {}
     except Unreadable as error:

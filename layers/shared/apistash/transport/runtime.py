@@ -4,18 +4,22 @@ import gc
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import botocore.session
 from botocore.config import Config
 
 from apistash.services.usage.log_notes import note_client
-from apistash.store.store import Store
+from apistash.store.reader import Reader
 from apistash.store.vault import Vault
 from apistash.transport.compression import compressed
 from apistash.transport.gateway import Event, Request, Response
 from apistash.transport.settings import Settings
 from apistash.transport.telemetry import Notes, Telemetry
+
+if TYPE_CHECKING:
+    from apistash.store.store import Store
 
 Door = Callable[["Exchange"], Response]
 
@@ -41,10 +45,17 @@ class Runtime:
         self._clients: dict[str, Any] = {}
         vault = Vault(lambda: self.client("ssm", 2), self.settings.secrets_prefix)
         dynamodb = self.client("dynamodb", store_timeout)
-        self.store = Store(dynamodb, self.settings.tables, vault, self.settings.usage)
+        self.reader = Reader(dynamodb, self.settings.tables, vault, self.settings.usage)
         if not gc.isenabled():
             gc.freeze()
             gc.enable()
+
+    @cached_property
+    def store(self) -> "Store":
+        """For a function that writes. The others use `reader`, and never load this."""
+        from apistash.store.store import Store
+
+        return Store.over(self.reader)
 
     def client(self, service: str, read_timeout: float) -> Any:
         if service not in self._clients:

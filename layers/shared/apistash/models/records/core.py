@@ -5,7 +5,7 @@ import secrets
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 from pydantic_core import to_json
 
 from apistash.models.base import Model
@@ -345,6 +345,9 @@ class Trial(Content):
 class Head(Content, Migrating):
     """The small mutable part of an item of content, with the texts of its active version."""
 
+    # An alias is the name under which a field is stored, logged and shown in the API.
+    model_config = ConfigDict(serialize_by_alias=True)
+
     id: str
     type: ContentType
     space: Space
@@ -362,12 +365,12 @@ class Head(Content, Migrating):
     source: str = ""
     source_name: str = ""
     source_digest: str = ""
-    # Whose save through a management tool left it unexposed. Empty once an admin has decided.
-    awaiting: str = ""
+    # The actor whose unreviewed save hid this item. Empty once an admin has decided.
+    unreviewed_author: str = Field(default="", alias="awaiting")
     # The bytes that all its versions take. 0 in format 1, until the migration counts them.
     stored: int = 0
     # The number of a version that waits for approval while the active one is served, or 0.
-    waiting: int = 0
+    pending_version: int = Field(default=0, alias="waiting")
     # It is unexposed, but not by an admin's decision, so whoever manages its space may expose it.
     open_to_expose: bool = False
     # Its open proposals' threads, each with the person who began it.

@@ -46,7 +46,7 @@ def list_audit(session: AdminSession, request: m.ListAudit) -> m.Audit:
 class Trail:
     """Picks one thing's entries out of the log, which it must be given newest first.
 
-    An entry names its subject by ID. One from the first release has no ID, and is recognised by the
+    An entry names its subject by ID. One of format 1 has no ID, and is recognised by the
     name that the thing had then, which is learned from each rename on the way back.
     """
 
@@ -88,7 +88,7 @@ class Trail:
         space, _, name = self.target.partition("/")
         if space != f"{kind}:{entry.target}":
             return False
-        if not entry.subject:  # the first release only counted them
+        if not entry.subject:  # format 1 only counts them
             return not self.id and f"{self.word}s" in entry.details
         id = entry.erased.get(f"{self.word}s/{name}")
         self.id = self.id or id or ""
@@ -154,7 +154,7 @@ def _filters(session: AdminSession, request: m.ListAudit) -> Iterator[Keep]:
 
 
 def _by_member(session: AdminSession, user: str) -> Keep:
-    """An entry of the first release names only a Connection, and goes by whose that is today."""
+    """An entry of format 1 names only a Connection, and goes by whose that is today."""
     lists, account = session.store.lists, session.account_id
     member = lists.members_named(account, [user[:254]]).get(user)
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from apistash.access import permissions
 from apistash.access.permissions import Permission
-from apistash.access.principals import Operator, Principal
+from apistash.access.principals import Principal
 from apistash.access.rules import Caller
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.keys import Credential
@@ -157,29 +157,3 @@ def require_unchanged(revision: str | None, record: Record, what: str) -> None:
     if revision not in (None, revision_of(record)):
         told = f"Somebody changed this {what} after you opened it. Look at it again first."
         raise Refusal("version_conflict", told)
-
-
-# What follows is the same under its first names, kept for programs that use them.
-
-
-class Session(AdminSession):
-    def __init__(
-        self,
-        store: Store,
-        caller: Caller | None,
-        proof: tuple[Record, ...],
-        account: Account | None,
-    ) -> None:
-        super().__init__(
-            store, replace(caller, proof=proof) if caller else Operator(proof), account
-        )
-
-    @property
-    def caller(self) -> Caller | None:
-        return self.principal if isinstance(self.principal, Caller) else None
-
-
-def open_session(store: Store, key_hash: str, slug: str | None) -> Session:
-    opened = store.read(lambda snapshot: session_in(snapshot, store, Credential(key_hash), slug))
-    caller = opened.principal if isinstance(opened.principal, Caller) else None
-    return Session(store, caller, opened.proof, opened.account)

@@ -18,7 +18,7 @@ def tidy(store: Store, account: Account | None, seconds: float, *, scheduled: bo
     swept = store.sweep(account.tenant.id if account else None, deadline - time.monotonic())
     if not (expired and swept):
         return False
-    store.files.sweep(account.tenant.id if account else None, deadline)
+    store.sweep_uploads(account.tenant.id if account else None, deadline)
     if store.read(lambda snapshot: snapshot.restore()):
         return True  # a restore compares what it finds with what it wrote
     if not migrate(store, account, deadline):

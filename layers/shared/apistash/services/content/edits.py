@@ -86,25 +86,30 @@ def submit(
 ) -> Head:
     """Saves a version to wait for approval, in place of any that waits. Nothing served changes."""
     definition = definition.named(head.name)
-    if head.waiting and version_of(author.store, head, head.waiting).digest == definition.digest():
+    if (
+        head.pending_version
+        and version_of(author.store, head, head.pending_version).digest == definition.digest()
+    ):
         return head
     transaction = author.begin()
     saved = save(transaction, author, head, definition, contents, note=note, held=True)
-    new = saved.onto(head).but(waiting=saved.version.number)
-    commit(transaction, author, head, new, "submit", version=new.waiting)
+    new = saved.onto(head).but(pending_version=saved.version.number)
+    commit(transaction, author, head, new, "submit", version=new.pending_version)
     return new
 
 
 def approve(author: Author, head: Head, number: int) -> Head:
-    """Records that a person has read the waiting or the active version, and has it served."""
-    if number not in (head.active, head.waiting):
+    """Records that a person has read the pending or the active version, and has it served."""
+    if number not in (head.active, head.pending_version):
         raise _not_under_review(head)
     version, transaction = version_of(author.store, head, number), author.begin()
-    if number == head.waiting:
+    if number == head.pending_version:
         transaction.put(approved := version.but(vetted=True, held=False))
-        new = serving(transaction, author, head, approved, head.name).but(waiting=0)
+        new = serving(transaction, author, head, approved, head.name).but(pending_version=0)
     else:
-        new = head.but(vetted=True, exposed=head.exposed or bool(head.awaiting), awaiting="")
+        new = head.but(
+            vetted=True, exposed=head.exposed or bool(head.unreviewed_author), unreviewed_author=""
+        )
         if new == head:
             return head
         transaction.put(version.but(vetted=True, held=version.held and not new.exposed))
@@ -113,13 +118,15 @@ def approve(author: Author, head: Head, number: int) -> Head:
 
 
 def reject(author: Author, head: Head, number: int) -> Head:
-    """Takes the waiting version out of review. It stays in the history, and is never served."""
-    if number != head.waiting:
+    """Takes the pending version out of review. It stays in the history, and is never served."""
+    if number != head.pending_version:
         is_other = number != head.active and number <= head.latest
         if is_other and version_of(author.store, head, number).held:
             return head
         raise _not_under_review(head)
-    commit(author.begin(), author, head, new := head.but(waiting=0), "reject", version=number)
+    commit(
+        author.begin(), author, head, new := head.but(pending_version=0), "reject", version=number
+    )
     return new
 
 
@@ -176,7 +183,7 @@ def move(author: Author, head: Head, space: Space, name: str) -> Head:
     new = new.but(space=space, name=name, managed=False, in_space_file=False)
     if new.exposed:  # it was written for one person, and nobody has decided that the team gets it
         by_maintainer = not KINDS[head.type].callable
-        new = new.but(exposed=False, awaiting=author.actor, open_to_expose=by_maintainer)
+        new = new.but(exposed=False, unreviewed_author=author.actor, open_to_expose=by_maintainer)
     commit(transaction, author, head, new, "move", was=f"{head.space.label}/{head.name}")
     return new
 
@@ -289,7 +296,8 @@ def _differing(head: Head, settings: dict[str, Any]) -> dict[str, Any]:
     """Those of the settings that change, for the audit log."""
     untold = ("open_to_expose", "applied", "source_name", "source_digest")
     told = (name for name in settings if name not in untold)
-    return {name: settings[name] for name in told if getattr(head, name) != settings[name]}
+    changed = (name for name in told if getattr(head, name) != settings[name])
+    return {Head.model_fields[name].alias or name: settings[name] for name in changed}
 
 
 def commit(

@@ -19,7 +19,11 @@ def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str
         # One that awaits a second person still does.
         return {"exposed": False, "open_to_expose": True}
     by_member = session.member is not None
-    return {"exposed": exposed, "awaiting": "", "open_to_expose": by_member and not exposed}
+    return {
+        "exposed": exposed,
+        "unreviewed_author": "",
+        "open_to_expose": by_member and not exposed,
+    }
 
 
 def require_approver(session: AdminSession, head: Head, number: int) -> None:
@@ -28,7 +32,7 @@ def require_approver(session: AdminSession, head: Head, number: int) -> None:
     account = session.author.account
     if account.approvals_in(head.space):
         version = version_of(session.store, head, number)
-        if head.awaiting or version.held:
+        if head.unreviewed_author or version.held:
             review.require_second_person(session.principal, account, head.space, version)
             page = f"/dashboard/accounts/{account.tenant.slug}/review"
             review.require_in_person(session.principal, page)
@@ -39,4 +43,4 @@ def until_reviewed(session: AdminSession, type: ContentType, head: Head | None) 
     if not (session.member and KINDS[type].unreviewed_change == "hides it"):
         return {}
     removable = head is None or head.exposed or head.open_to_expose
-    return {"exposed": False, "awaiting": session.actor, "open_to_expose": removable}
+    return {"exposed": False, "unreviewed_author": session.actor, "open_to_expose": removable}

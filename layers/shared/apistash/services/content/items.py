@@ -40,7 +40,7 @@ def list_content(session: AdminSession, request: m.ListContent) -> m.Items:
             head.space.id not in deleted
             and (not only or head.space == only)
             and request.exposed in (None, head.exposed)
-            and request.awaiting in (None, bool(head.awaiting or head.waiting))
+            and request.awaiting in (None, bool(head.unreviewed_author or head.pending_version))
             and not (request.vetted is False and head.vetted)
             and finds(request.query, head.name, head.description)
         ),
@@ -74,7 +74,7 @@ def as_shown(session: AdminSession, head: Head) -> Head:
     """Without what only those who manage its space may know."""
     if permissions.manages(session.principal, head.space):
         return head
-    head = head.but(latest=head.active, waiting=0, awaiting="")
+    head = head.but(latest=head.active, pending_version=0, unreviewed_author="")
     is_planned = head.space in permissions.planned_spaces(session.principal)
     return head if is_planned else head.but(source="", source_name="", source_digest="")
 
@@ -257,7 +257,7 @@ def view_of(head: Head) -> m.ItemView:
     named = {"space": head.space.label, "version": head.active, "latest_version": head.latest}
     if KINDS[head.type].callable:
         named["mcp_name"] = mcp_name(head.space, head.name)
-    return m.ItemView.model_validate(dict(head) | named | {"digest": head.digest})
+    return m.ItemView.model_validate(head.model_dump() | named | {"digest": head.digest})
 
 
 def _written(old: Head | None, new: Head) -> m.ItemWritten:

@@ -6,14 +6,14 @@ from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head, Version
 from apistash.store.failures import TextGone
-from apistash.store.store import Store
+from apistash.store.reader import Reader
 
 
 def not_found(type: ContentType) -> Refusal:
     return Refusal("not_found", f"There is no such {NOUNS[type]} or version.")
 
 
-def version_of(store: Store, head: Head, number: int) -> Version:
+def version_of(store: Reader, head: Head, number: int) -> Version:
     # Judged by the head, so that a version written after it was read is never returned.
     if number > head.latest:
         raise not_found(head.type)
@@ -23,7 +23,7 @@ def version_of(store: Store, head: Head, number: int) -> Version:
     return found[head.id, number]
 
 
-def definition_of(store: Store, head: Head, number: int | None = None) -> Definition:
+def definition_of(store: Reader, head: Head, number: int | None = None) -> Definition:
     """The active version's definition, unless a number is given."""
     texts = head if number is None or number == head.active else version_of(store, head, number)
     outline, body = store.texts.load([(head.id, texts.outline), (head.id, texts.body)])

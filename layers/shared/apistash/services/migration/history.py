@@ -7,14 +7,14 @@ from itertools import islice
 from apistash.models.records.core import AuditEntry, Head, Version
 from apistash.services.admin.audit import Trail
 from apistash.services.admin.session import SCANNED_PER_PAGE
-from apistash.store.store import Store
+from apistash.store.reader import Reader
 
 
 @dataclass
 class AuditLog:
     """An account's latest entries. They are read when first needed, and then only once."""
 
-    store: Store
+    store: Reader
     account: str
 
     @cached_property

@@ -125,7 +125,7 @@ def _exposure(author: Author, found: Open) -> dict[str, Any]:
     hidden_by_admin = not (head.is_draft or head.exposed or head.open_to_expose)
     if wanted is None or (by_member and hidden_by_admin):
         return {"exposed": head.exposed}
-    return {"exposed": wanted, "awaiting": "", "open_to_expose": by_member and not wanted}
+    return {"exposed": wanted, "unreviewed_author": "", "open_to_expose": by_member and not wanted}
 
 
 def _with_comment(proposal: Proposal, by: Person, text: str | None) -> Proposal:

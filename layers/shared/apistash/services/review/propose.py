@@ -182,7 +182,7 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
         active=0,
         first_live=saved.version.number,
         exposed=False,
-        awaiting="",
+        unreviewed_author="",
         managed=False,
         in_space_file=False,
         weights={},

@@ -16,7 +16,7 @@ from apistash.services.session import guidance
 from apistash.services.session.catalog import catalog_for
 from apistash.services.session.lookup import visible_assignment, visible_named
 from apistash.services.session.models import bootstrap as m
-from apistash.services.session.rule_context import rules_for
+from apistash.services.session.rule_context import RULES, rules_for
 from apistash.services.session.served import as_served, read_indexed
 from apistash.services.usage.log_notes import note_load
 from apistash.store.snapshot import Snapshot
@@ -26,11 +26,8 @@ CONTENT_WORKFLOW = from_json(Path(__file__).with_name("content_workflow.json").r
 
 def bootstrap(call: Call, arguments: m.BootstrapArguments) -> m.BootstrapResult:
     store = call.store
-    indexes = (
-        (store.heads["rules"], store.catalog)
-        if arguments.wants_catalog
-        else (store.heads["rules"],)
-    )
+    joining = store.heads[RULES]
+    indexes = (joining, store.catalog) if arguments.wants_catalog else (joining,)
     caller, head, [rule_heads, *agents] = read_indexed(
         call,
         indexes,

@@ -14,7 +14,6 @@ from apistash.models.records.core import Head, Secret
 from apistash.services.call import Call
 from apistash.services.content.versions import definition_of
 from apistash.services.session.pages import page_of, position_of, visible_page
-from apistash.services.session.served import read_served
 from apistash.services.usage.log_notes import note_load
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
@@ -26,14 +25,6 @@ class Cleared:
 
     tool: CustomTool
     secrets: dict[str, str] = field(repr=False)
-
-
-def list_offered(
-    call: Call, cursor: str | None, retired: Collection[str]
-) -> tuple[list[Json], str | None]:
-    caller, served = read_served(call, ["tools"], lambda _, caller: caller)
-    rules.require_capability(caller, "tools")
-    return offered_page(call, caller, served["tools"], cursor, retired)
 
 
 def offered_page(

@@ -1,7 +1,7 @@
 """Pages through what a caller can see. Hidden items leave no trace in a page or a cursor."""
 
 import base64
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
@@ -31,7 +31,7 @@ def visible_page(
     query: str = "",
     may_see: Callable[[Caller, Head], bool] = rules.visible,
     *,
-    empty_for: ContentType | None = None,
+    empty_for: Sequence[ContentType] = (),
 ) -> tuple[list[Head], str | None]:
     """Visible heads by space, then by name, and the cursor to any more.
 
@@ -47,7 +47,7 @@ def visible_page(
     def are_few(headers: list[Header]) -> bool:
         return all(header.counts[type] <= MOST_CACHED for header in headers)
 
-    indexes = [call.store.heads[each] for each in (type, empty_for) if each]
+    indexes = [call.store.heads[each] for each in (type, *empty_for)]
     caller, headers, [cached, *others] = read_indexed(call, indexes, view, only_if=are_few)
     if not any(as_served(caller, heads) for heads in others):
         rules.require_capability(caller, type)

@@ -7,15 +7,17 @@ from apistash.access.rules import Caller
 from apistash.models import rule_context as m
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
+from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head
 from apistash.services.call import Call
 from apistash.services.declaration import ALWAYS_WHOLE, Tool
 from apistash.services.session import guidance
 from apistash.services.session.lookup import visible_named
 from apistash.services.usage.log_notes import note_load
+from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
-from apistash.store.store import Store
 
+RULES: ContentType = "rules"
 GUIDANCE = (
     "Follow the always_on Rules throughout this task, whatever your role. Once an available Rule's "
     "load_when holds, or a file that its globs match is in play, load it with rule_context and "
@@ -23,7 +25,7 @@ GUIDANCE = (
 )
 
 
-def joining(store: Store, heads: Sequence[Head], role: str | None) -> list[tuple[Head, Json]]:
+def joining(store: Reader, heads: Sequence[Head], role: str | None) -> list[tuple[Head, Json]]:
     """Those of the Rules that apply beside a role, each with its outline.
 
     An always-on Rule's outline has its `instructions`. A conditional one's body has them.
@@ -48,8 +50,8 @@ def rules_for(call: Call, heads: Sequence[Head], role: str | None) -> m.Rules | 
 
 def rule_context(call: Call, arguments: m.RuleContextArguments) -> m.RuleContextResult:
     def view(snapshot: Snapshot, caller: Caller) -> list[Head]:
-        rules.require_capability(caller, "rules")
-        found = [visible_named(snapshot, caller, "rules", name) for name in arguments.names]
+        rules.require_capability(caller, RULES)
+        found = [visible_named(snapshot, caller, RULES, name) for name in arguments.names]
         if len(heads := [head for head in found if head]) < len(found):
             raise Refusal("agent_context_unavailable", guidance.CONTEXT_UNAVAILABLE)
         return sorted(heads, key=lambda head: (caller.spaces.index(head.space), head.name))
@@ -82,5 +84,5 @@ RULE_CONTEXT = Tool(
     run=rule_context,
     governed=False,
     meta=ALWAYS_WHOLE,
-    listed_if=lambda _, served: any("rule_list_bytes" in head.weights for head in served["rules"]),
+    listed_if=lambda _, served: any("rule_list_bytes" in head.weights for head in served[RULES]),
 )

@@ -12,8 +12,8 @@ from apistash.models.records.core import Head, Header
 from apistash.services.call import Call
 from apistash.store.indexes import Index, Indexes
 from apistash.store.parallel import side_by_side
+from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
-from apistash.store.store import Store
 from apistash.store.texts import Wanted
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def read_indexed(
         headers = [header for space in spaces if (header := snapshot.header(space))]
         return caller, view(snapshot, caller), headers
 
-    readers = [_Reader(indexes) for indexes in wanted]
+    readers = [_IndexReader(indexes) for indexes in wanted]
     reads: list[Callable[[], Any]] = [partial(call.read, with_headers)]
     while True:
         # Always the last read, so nothing is returned that was written after access ended.
@@ -73,7 +73,7 @@ def read_indexed(
             reads[1:] = [partial(call.store.texts.find, texts)]
 
 
-class _Reader:
+class _IndexReader:
     """Reads one kind of index for the length of one call."""
 
     def __init__(self, indexes: Indexes[Any]) -> None:
@@ -111,7 +111,7 @@ class _Reader:
             self._found[space] = self._last[space] = index
 
 
-def is_vetted(store: Store, heads: Sequence[Head]) -> list[bool]:
+def is_vetted(store: Reader, heads: Sequence[Head]) -> list[bool]:
     """For each head, whether a person saved or approved the version that it serves.
 
     A head that is not migrated yet may not say so, and then its version is asked.

@@ -24,8 +24,8 @@ from apistash.services.session.lookup import visible_assignment
 from apistash.services.session.models import sync as m
 from apistash.services.session.served import is_vetted, read_served
 from apistash.services.usage.log_notes import note_client, note_load
+from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
-from apistash.store.store import Store
 
 TYPES: tuple[ContentType, ...] = get_args(m.SyncedType)
 # What a caller that lists no `types` is sent. A later type must not be added here.
@@ -188,7 +188,7 @@ def _served_files(definition: Json, vetted: bool) -> dict[str, SkillFile]:
     return {file["sha256"]: SkillFile.model_validate(file) for file in listed}
 
 
-def _definitions(store: Store, heads: Sequence[Head]) -> list[Json]:
+def _definitions(store: Reader, heads: Sequence[Head]) -> list[Json]:
     texts = iter(store.texts.load([(h.id, text) for h in heads for text in (h.outline, h.body)]))
     return [KINDS[head.type].definition.join(next(texts), next(texts)).as_json() for head in heads]
 

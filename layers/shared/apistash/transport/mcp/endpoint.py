@@ -53,7 +53,7 @@ def _respond(exchange: Exchange) -> Response:
 def _without_a_key(exchange: Exchange) -> Response | None:
     """The answer to a request whose key does not work, found without reading its body."""
     try:
-        Call.by(exchange.runtime.store, exchange.request.credential, {}).caller()
+        Call.by(exchange.runtime.reader, exchange.request.credential, {}).caller()
     except (Refusal, StoreFailure) as error:
         return _turned_away(exchange, error)
     return None
@@ -94,7 +94,7 @@ def _answer(exchange: Exchange, raw: object) -> Response:
     modern, message = False, None
     try:
         with exchange.observed() as notes:
-            call = Call.by(exchange.runtime.store, exchange.request.credential, notes)
+            call = Call.by(exchange.runtime.reader, exchange.request.credential, notes)
             try:
                 message = Message.of(raw)
                 if message.is_notification:

@@ -5,6 +5,7 @@ from pydantic_core import to_json
 from apistash.access import rules
 from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
+from apistash.models.kinds import KINDS
 from apistash.services import registry
 from apistash.services.declaration import Tool
 from apistash.services.session.served import read_served
@@ -15,11 +16,13 @@ from apistash.transport.schemas import input_schema, output_schema
 
 # Gemini CLI adds this to every tool's schema, for its own use, and then forwards it.
 SCHEDULING_HINT = "wait_for_previous"
+# The types whose items decide which tools a caller is offered.
+_DECIDING = [type for type, kind in KINDS.items() if kind.tools_need_use or kind.callable]
 
 
 def list_tools(asked: Asked) -> Json:
     retired = asked.exchange.runtime.settings.retired_tools
-    caller, served = read_served(asked.call, ("rules", "skills", "tools"), lambda _, caller: caller)
+    caller, served = read_served(asked.call, _DECIDING, lambda _, caller: caller)
     cursor = asked.param("cursor", str, optional=True)
     tools = [describe(tool) for tool in registry.listed(caller, served, retired) if cursor is None]
     if not rules.may_have_custom_tools(caller):

@@ -12,7 +12,7 @@ from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
 from apistash.services.content.models import management_rules_skills as m
 from apistash.services.content.versions import definition_of
-from apistash.store.store import Store
+from apistash.store.reader import Reader
 
 
 class Composed(NamedTuple):
@@ -22,11 +22,11 @@ class Composed(NamedTuple):
 
 
 # Given the item that is being updated, or None for a new one.
-Compose = Callable[[Store, ContentType, Any, Head | None], Composed]
-Show = Callable[[Store, Head, Definition, Any], Json]
+Compose = Callable[[Reader, ContentType, Any, Head | None], Composed]
+Show = Callable[[Reader, Head, Definition, Any], Json]
 
 
-def by_field(store: Store, type: ContentType, arguments: Any, head: Head | None) -> Composed:
+def by_field(store: Reader, type: ContentType, arguments: Any, head: Head | None) -> Composed:
     """Each argument that is given replaces the field of its name."""
     model = KINDS[type].definition
     fields = definition_of(store, head).as_json() if head else {}
@@ -40,11 +40,11 @@ def by_field(store: Store, type: ContentType, arguments: Any, head: Head | None)
     return Composed(model.parse({name: fields[name] for name in fields if name not in removed}))
 
 
-def as_stored(store: Store, head: Head, definition: Definition, arguments: Any) -> Json:
+def as_stored(store: Reader, head: Head, definition: Definition, arguments: Any) -> Json:
     return definition.as_json()
 
 
-def skill_from(store: Store, type: ContentType, arguments: Any, head: Head | None) -> Composed:
+def skill_from(store: Reader, type: ContentType, arguments: Any, head: Head | None) -> Composed:
     if head is None:
         draft = Draft.new(arguments.where()[1], arguments.description, arguments.instructions)
     else:
@@ -57,7 +57,7 @@ def skill_from(store: Store, type: ContentType, arguments: Any, head: Head | Non
     return Composed(draft.skill, draft.contents)
 
 
-def skill_shown(store: Store, head: Head, definition: Definition, arguments: m.GetSkill) -> Json:
+def skill_shown(store: Reader, head: Head, definition: Definition, arguments: m.GetSkill) -> Json:
     skill = cast("Skill", definition)
     [main_file] = store.files.read(head.id, [skill.main_file])
     shown = skill.as_json() | {"instructions": instructions_in(main_file)}

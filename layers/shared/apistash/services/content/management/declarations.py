@@ -1,4 +1,8 @@
-"""The management tools. Each type of content gets the same five, from its models and words."""
+"""The management tools. Each type of content gets the same five, from its models and words.
+
+A tool that writes imports `items` when it runs. `mcp` lists these tools and hands the writes on, so
+it never loads the code that writes.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,7 +17,7 @@ from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
 from apistash.services.call import Call
 from apistash.services.content.management import arguments as composing
-from apistash.services.content.management import items, lists
+from apistash.services.content.management import lists, source
 from apistash.services.content.models import management as m
 from apistash.services.content.models import management_rules_skills as later
 from apistash.services.declaration import Tool
@@ -73,10 +77,10 @@ def _described(head: Head, caller: Caller | None = None) -> dict[str, Any]:
 
 def _why_waiting(head: Head, writer: Caller | None) -> str | None:
     """Only whoever may write there is told of a version that is not served."""
-    if writer and head.waiting:
+    if writer and head.pending_version:
         return (
-            f"Version {head.waiting} is saved, but version {head.active} is served until a person "
-            "approves it. Tell the user that nothing has changed yet."
+            f"Version {head.pending_version} is saved, but version {head.active} is served until "
+            "a person approves it. Tell the user that nothing has changed yet."
         )
     if writer and not head.exposed:
         return "It is saved, but nobody is served it until a person approves it. Tell the user."
@@ -89,13 +93,15 @@ def _tools_for(kind: Managed) -> list[Tool]:
     caution = f"{CONFIRM} {kind.after_write}".strip()
 
     def get(call: Call, arguments: Any) -> Model:
-        head, definition = items.get(call, kind.content, arguments, arguments.version)
+        head, definition = source.get(call, kind.content, arguments, arguments.version)
         version = {"version": arguments.version or head.active}
         return kind.source.model_validate(
             kind.show(call.store, head, definition, arguments) | _described(head) | version
         )
 
     def write(call: Call, arguments: Any) -> Model:
+        from apistash.services.content.management import items
+
         expected = getattr(arguments, "expected_version", None)
         caller, head, proposal = items.write(
             call, kind.content, arguments, expected, arguments.note, kind.compose
@@ -104,6 +110,8 @@ def _tools_for(kind: Managed) -> list[Tool]:
         return kind.written.model_validate(_described(head, caller) | proposed)
 
     def delete(call: Call, arguments: Any) -> Model:
+        from apistash.services.content.management import items
+
         _, head, proposal = items.delete(call, kind.content, arguments)
         proposed = {"proposal": proposal, "notice": DELETION_PROPOSED} if proposal else {}
         return kind.gone.model_validate(_described(head) | proposed)
@@ -161,6 +169,18 @@ def _tools_for(kind: Managed) -> list[Tool]:
         if KINDS[kind.content].tools_need_use
         else tools
     )
+
+
+def _rename_agent(call: Call, arguments: m.Rename) -> Model:
+    from apistash.services.content.management import items
+
+    return m.Written(**_described(items.rename(call, "agents", arguments)))
+
+
+def _activate_agent(call: Call, arguments: m.Activate) -> Model:
+    from apistash.services.content.management import items
+
+    return m.Written(**_described(items.activate(call, "agents", arguments)))
 
 
 def _only_if_of_use(tool: Tool, type: ContentType) -> Tool:
@@ -251,7 +271,7 @@ TOOLS = [
         f"Rename one Agent within its space. Assignments follow; the old name ends. {CONFIRM}",
         m.Rename,
         m.Written,
-        lambda call, arguments: m.Written(**_described(items.rename(call, "agents", arguments))),
+        _rename_agent,
         writes=True,
         destructive=True,
     ),
@@ -261,7 +281,7 @@ TOOLS = [
         f"Make another version of one Agent the active one, to roll back or forward. {CONFIRM}",
         m.Activate,
         m.Written,
-        lambda call, arguments: m.Written(**_described(items.activate(call, "agents", arguments))),
+        _activate_agent,
         writes=True,
         destructive=True,
     ),

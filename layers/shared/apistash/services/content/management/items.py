@@ -1,11 +1,10 @@
-"""Reading and writing one item through a management tool, with the checks in docs/access.md."""
+"""Writing one item through a management tool, with the checks in docs/access.md."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from apistash.access import review, rules
 from apistash.access.rules import Caller
-from apistash.models.definitions.base import Definition
 from apistash.models.errors import Refusal, restore_unfinished, unauthenticated
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import ContentType
@@ -15,11 +14,13 @@ from apistash.services.author import Author
 from apistash.services.call import Call
 from apistash.services.content import edits
 from apistash.services.content.management.arguments import Compose, by_field
+from apistash.services.content.management.source import in_any_team, space_of
 from apistash.services.content.models import management as m
-from apistash.services.content.versions import definition_of, not_found, version_of
+from apistash.services.content.versions import not_found, version_of
 from apistash.services.review import decide
 from apistash.services.review.propose import Change, own_proposal, propose, propose_deletion
 from apistash.store.snapshot import Snapshot
+from apistash.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -37,32 +38,9 @@ class Target:
         hidden_by_admin = self.head and not (self.head.exposed or self.head.open_to_expose)
         return {
             "exposed": exposed,
-            "awaiting": "" if exposed else self.author.actor,
+            "unreviewed_author": "" if exposed else self.author.actor,
             "open_to_expose": not (exposed or hidden_by_admin),
         }
-
-
-def get(
-    call: Call, type: ContentType, where: m.Addressed, version: int | None
-) -> tuple[Head, Definition]:
-    def view(snapshot: Snapshot, caller: Caller) -> tuple[Caller, Head]:
-        rules.require_capability(caller, type)
-        if isinstance(where, m.Pathed) and not where.team and not caller.own:
-            raise Refusal(
-                "permission_denied", "This Connection has no space of its own. Name a team."
-            )
-        space = _space(snapshot, caller, "update", type, where)
-        head = snapshot.head(space, type, where.where()[1]) if space else None
-        if head is None or not rules.may_read_source(caller, head, version):
-            raise not_found(type)
-        return caller, head
-
-    caller, head = call.read(view)
-    if version not in (None, head.active):
-        saved = version_of(call.store, head, version or 0)
-        if not rules.was_live(head, saved) and saved.by != caller.person:
-            raise not_found(type)
-    return head, definition_of(call.store, head, version)
 
 
 class Wrote(NamedTuple):
@@ -161,8 +139,8 @@ def _target(
 ) -> Target:
     def view(snapshot: Snapshot, caller: Caller) -> Target:
         account = snapshot.account(caller.tenant.slug)
-        space = _space(snapshot, caller, action, type, where)
-        if space is None and _in_any_team(caller, action, type, where):
+        space = space_of(snapshot, caller, action, type, where)
+        if space is None and in_any_team(caller, action, type, where):
             raise Refusal("not_found", "There is no such team.")
         if space is None or not rules.granted(caller, action, type, space):
             raise Refusal(
@@ -175,28 +153,14 @@ def _target(
         if snapshot.restore():
             raise restore_unfinished()
         return Target(
-            caller, Author.of(call.store, account, caller, in_person=False), space, head, other
+            caller,
+            Author.of(Store.over(call.store), account, caller, in_person=False),
+            space,
+            head,
+            other,
         )
 
     return call.read(view)
-
-
-def _space(
-    snapshot: Snapshot, caller: Caller, action: Action, type: ContentType, where: m.Addressed
-) -> Space | None:
-    qualifier = where.where()[0]
-    if isinstance(where, m.Pathed) and qualifier is None:
-        return caller.own
-    if qualifier and _in_any_team(caller, action, type, where):
-        team = snapshot.team(caller.tenant.id, qualifier)
-        return team.space if team else None
-    return rules.space_named(caller, qualifier)
-
-
-def _in_any_team(caller: Caller, action: Action, type: ContentType, where: m.Addressed) -> bool:
-    return where.where()[0] not in (None, "me") and rules.granted_in_every_team(
-        caller, action, type
-    )
 
 
 def _existing(target: Target, type: ContentType) -> Head:
