@@ -228,3 +228,11 @@ def test_saving_a_stored_definition_again_makes_no_version(opened):
             saved.append(definition)
             assert not opened.admin("content/put", definition=definition, **where)["changed"]
     assert RUNS in [definition.get("template") for definition in saved]
+
+
+def test_a_version_that_the_operator_only_handed_over_is_not_taken_for_the_operators(world):
+    user = "writer@example.com"
+    world.tool(world.author("own", user=user), "create_prompt", name="me/a", template=RUNS)
+    world.admin("members/hand_over", user=user, team="engineering")
+    item = world.admin("content/get", type="prompts", space=TEAM, name="a")["item"]
+    assert (item["version"], item["vetted"]) == (2, False)
