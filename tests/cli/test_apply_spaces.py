@@ -152,11 +152,11 @@ def test_a_hotfix_is_named_and_can_stop_an_apply(world, cli, repo, own):
         assert "overwrites" not in cli(*own, "--fail-on-drift").out
     ann("agents", "rollback", "engineering/role")
     ran = cli(*own, "--fail-on-drift", code=1)
-    assert f"{ANN} (connection:ann) rolled it back to version 1" in ran.out
+    assert f"{ANN} (key ann) rolled it back to version 1" in ran.out
     item = {"type": "agents", "space": TEAM, "name": "role"}
     world.admin("content/put", "ann", definition={"identity": "Fix."}, note="Outage", **item)
     ran = cli(*own, "--fail-on-drift", "--json", code=1)
     [edit] = ran.json["changes"][0]["overwrites"]
     assert (edit["user"], edit["note"], role(world, "bob")) == (ANN, "Outage", "Fix.")
-    assert f"{ANN} (connection:ann) saved version 3" in cli(*own, "--overwrite").out
+    assert f"{ANN} (key ann) saved version 3" in cli(*own, "--overwrite").out
     assert role(world, "bob") == "Two."

@@ -28,7 +28,7 @@ def test_an_administrators_day(world, cli):
     cli("agents", "rename", "web/helper", "guide")
     role = call("bootstrap", primary_agent=True)["agent"]
     assert (role["name"], role["behavior"]["identity"]) == ("web/guide", "One.")
-    assert "connection:desk" in cli("agents", "history", "web/guide").out
+    assert "desk" in cli("agents", "history", "web/guide").out
     cli("agents", "unexpose", "web/guide")
     assert "team:web/guide is unavailable. It is not exposed." in cli("explain", "desk").out
     assert "desk" in cli("agents", "delete", "web/guide", "--yes").out

@@ -1,5 +1,8 @@
 """A clash can be settled, and nothing that is typed while settling it is lost."""
 
+import html
+import re
+
 import pytest
 
 from tests.support.reviewing import ITEM, PLACE, TEAM, identity, propose, reviewed
@@ -123,6 +126,7 @@ def save_skill(world, by=None, script=SCRIPT, settings=(), **more):
     whole = definition("pdf", files)
     whole["front_matter"] |= dict(settings, description=texts.get("description", "Does it."))
     place = {"type": "skills", "space": TEAM, "name": "pdf"}
+    whole["folder"] = "read-pdf"
     return world.admin("content/put", by, definition=whole, **place | more)["proposal"]
 
 
@@ -139,6 +143,7 @@ def test_a_skills_proposal_merges_with_a_change_to_its_description_settings_and_
     )
     stored = world.admin("content/get", type="skills", space=TEAM, name="pdf")["definition"]
     assert stored["front_matter"] == {"name": "pdf", "license": "MIT", "description": "Reads."}
+    assert stored["folder"] == "read-pdf"
 
 
 @thorough
@@ -149,7 +154,8 @@ def test_a_skills_proposal_shows_texts_and_its_settings_follow_the_side_that_is_
     page = ann.get(f"proposal?id={id}")
     assert "Clash: File run.sh Live now first two" in words(page)
     assert ("Proposed uno two" in words(page), "SHA-256" in words(page)) == (True, False)
-    form = ann.open(f"proposal/edit?id={id}&file=run.sh")
+    settle = re.search('href="([^"]*)">Settle the clash', page.text)[1]
+    form = ann.open(html.unescape(settle))
     ann.send(form, dict.fromkeys(form.questions, "theirs"), text=SCRIPT.replace("one", "both"))
     now = world.admin("proposals/get", proposal=id)
     assert now["definition"]["front_matter"]["license"] == "ISC"

@@ -116,6 +116,6 @@ def test_what_cannot_be_counted_is_not_called_unused(world, feed):
     )
     assert ("everywhere" in listed("unused"), "pdf" in listed("unused")) == (False, True)
     assert 1_050 < listed("uncounted")["everywhere"] < 1_150
-    world.post("/v1/bootstrap", "assigned", {"primary_agent": True}, {"user-agent": "codex/1"})
+    world.post("/v1/sync", "assigned", {"client": "codex"})
     assert ("pdf" in listed("unused"), "pdf" in listed("uncounted")) == (False, True)
     assert "everywhere" in Visitor(world).read("").partition("cannot be counted")[2]

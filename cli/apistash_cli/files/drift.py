@@ -58,7 +58,7 @@ def told(edit: Json) -> str:
     """Who made one change, and when."""
     if "renamed" in edit:
         return f"somebody renamed it to {edit['renamed']}; give it that name in the file"
-    who = f"{edit['user']} ({edit['author']})" if edit["user"] else edit["author"]
+    who = edit["who"]
     what = "rolled it back to" if edit["rollback"] else "saved"
     note = f": {edit['note']}" if edit["note"] else ""
     return f"{who} {what} version {edit['version']} at {output.when(edit['at'])}{note}"

@@ -86,6 +86,10 @@ def syncs_of(connection: Sheet, sign_in: str) -> dict[str, tuple[float, str]]:
     return {client: (at, version) for (id, _, client), (at, version) in entries if id == sign_in}
 
 
+def clients_in(syncs: Sheet) -> set[str]:
+    return {key.partition(" ")[2] for connection in syncs.values() for key in connection}
+
+
 def add(name: str, sheet: Sheet, more: Sheet) -> None:
     """Adds one sheet of this name to another."""
     for id, new in more.items():

@@ -1,6 +1,6 @@
 """Finds the version of an item that a file last gave, and who has changed the item since."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 
 from apistash.access import rules
@@ -10,6 +10,7 @@ from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
 from apistash.services.content.items import existing_item
 from apistash.services.content.models import drift as m
 from apistash.services.content.versions import definition_of
+from apistash.services.people.actors import Actors
 
 VERSIONS_SEARCHED = 500
 MAX_EDITS = 10
@@ -32,8 +33,13 @@ def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
     return m.Drift(
         base=base,
         definition=definition_of(session.store, head, base).as_json() if base else None,
-        edits=list(edits) if base != head.active else [],
+        edits=_with_names(session, edits) if base != head.active else [],
     )
+
+
+def _with_names(session: AdminSession, edits: Iterable[m.Edit]) -> list[m.Edit]:
+    actors = Actors(session)
+    return [edit.but(who=actors.name(edit.author, user=edit.user or "")) for edit in edits]
 
 
 def _base(head: Head, live: list[Version], request: m.FindDrift, caught_up: bool) -> int:

@@ -73,7 +73,11 @@ def _skills(sides: list[Skill | None], read: Read, decide: Decide) -> Combined:
             contents.append(content.encode())
             content = SkillFile.of(entry["path"], contents[-1]).model_dump()
         files.append(content | {"path": entry["path"], "executable": entry["executable"]})
-    return Combined({"front_matter": front_matter, "files": files}, merger.clashes, contents)
+    merged = {"description", "front_matter", "files"}
+    rest = merger.fields(
+        (), *(s.model_dump(exclude=merged, exclude_none=True) if s else {} for s in sides)
+    )
+    return Combined(rest | {"front_matter": front_matter, "files": files}, merger.clashes, contents)
 
 
 def _main_file(merger: Merger, sides: list[Skill | None], read: Read) -> tuple[Json, bytes]:

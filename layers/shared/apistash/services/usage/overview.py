@@ -13,7 +13,7 @@ MOST_USED = 10
 def overview(session: AdminSession, request: m.Since) -> m.Overview:
     heads, connections = managed_items(session), list(own_connections(session))
     window, month = Window(session, request.since), Window(session)
-    fill(session, window, month, more=[sheets.CONNECTIONS])
+    fill(session, window, month, more=[sheets.CONNECTIONS, sheets.SYNCS])
     uses = described(session, connections, window.sheets[sheets.CONNECTIONS])
     used = sorted(filter(window.is_used, heads), key=window.loads, reverse=True)
     return m.Overview(

@@ -62,9 +62,11 @@ class Window:
         return dict(sorted(sums.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def clients(self) -> set[str]:
-        """The known clients that loaded anything."""
+        """The known clients that loaded anything, or synced. It needs the sheet of syncs."""
         labels = (label for counts in self._totals.values() for label in counts)
-        return {label[1:] for label in labels if label[:1] == sheets.CLIENT and label[1:]}
+        loaded = {label[1:] for label in labels if label[:1] == sheets.CLIENT}
+        syncs = sheets.after(sheets.SYNCS, self.sheets[sheets.SYNCS], self.start.timestamp())
+        return (loaded | sheets.clients_in(syncs)) - {""}
 
     def row(self, head: Head) -> m.ItemUsage:
         return m.ItemUsage(

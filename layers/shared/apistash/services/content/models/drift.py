@@ -23,6 +23,7 @@ class Edit(Model):
     version: int
     author: str
     user: str | None = Field(description="The author's member, if that is still known.")
+    who: str = Field(default="", description="The author by address, and client or key.")
     at: datetime
     note: str = ""
     rollback: bool = Field(default=False, description="They made an existing version active.")
