@@ -291,8 +291,6 @@ def test_a_persons_pages_lead_to_the_dashboard_and_are_accessible(company):
         page.get_by_role("link", name="Content", exact=True).click()
         page.get_by_role("link", name="frontend").first.wait_for()
         page.get_by_role("button", name="Sign out").click()
-        page.wait_for_url("**#sign-ins")
-        page.get_by_role("button", name="Sign out").click()
         page.get_by_role("link", name="Sign in").wait_for()
 
 

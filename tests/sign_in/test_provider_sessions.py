@@ -35,6 +35,16 @@ def test_a_refusal_ends_every_client_of_that_visit_at_once(world, provider, brow
     assert error_of(second.refresh()) == "invalid_grant"
 
 
+def test_a_code_that_was_given_just_before_a_refusal_is_not_renewed(provider, browser, later):
+    first, late = Client(browser, name="a").sign_in(), Client(browser, name="b")
+    later(hours=11, minutes=58)
+    code, provider.disabled = late.code(), True
+    later(minutes=3)
+    assert error_of(first.refresh()) == "invalid_grant"
+    late.tokens = late.redeem(code).json()
+    assert (error_of(late.refresh()), late.works()) == ("invalid_grant", False)
+
+
 def test_clients_share_one_rotating_token_even_when_they_renew_together(
     world, provider, browser, later
 ):

@@ -56,6 +56,9 @@ def confirm(site: Site, found: Found, token: RefreshToken) -> datetime | None:
     if not family.issuer:
         return now + families.SIGN_IN_LASTS if found.slides else family.ends
     session = _session_of(site, found)
+    if session is None and family.provider_session:  # it was refused while this family was begun
+        families.end(site, found, "sign_in.refused")
+        return None
     if session is None or session.provider != found.realm.settings.provider:
         return min(family.ends, now + families.UNCONFIRMED_LASTS)
     if now - session.answered >= ASK_EVERY and now - session.asked >= ASK_AGAIN_AFTER:
