@@ -118,3 +118,22 @@ def test_a_credential_is_refused_before_anything_is_sent(world, cli, tmp_path):
         assert [each["name"] for each in ran.json["imported"]] == ["role"]
         assert "run.sh: line 2" in ran.json["failed"][0]["reason"]
         assert TOKEN not in ran.out + ran.err
+
+
+@thorough
+def test_a_credential_is_placed_by_its_files_own_line(cli, tmp_path):
+    write(tmp_path, {"a.md": f"---\nname: a\n---\nYou help.\n\n## Access\n\nUse {TOKEN}."})
+    assert "a.md: line 8 holds" in cli("push", tmp_path, code=1).err
+
+
+@thorough
+def test_two_runs_of_one_change_at_once_both_succeed(world, run, tmp_path):
+    def twice(function, event):
+        if event["rawPath"].endswith("content/put"):
+            world.stack.invoke(function, event)
+        return world.stack.invoke(function, event)
+
+    write(tmp_path, {"role.md": "New."})
+    with world.served(twice) as url:
+        run(APISTASH_URL=url)
+    assert world.admin("content/get", **ITEM)["version"] == 2

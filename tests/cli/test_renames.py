@@ -1,5 +1,6 @@
 """A renamed or moved file keeps its item, and `apply` says what a change breaks."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -185,3 +186,15 @@ def test_under_review_a_pruned_item_stays_until_its_deletion_is_approved(world, 
     assert (change["action"], list(ids(world, "rules"))) == ("delete", ["old"])
     again = bob(*run).json
     assert (again["changes"], again["waiting"][0]["proposal"]) == ([], change["proposal"])
+
+
+@thorough
+def test_a_like_file_from_another_download_takes_no_item(world, cli, tmp_path):
+    cli("push", write(tmp_path / "one", {"rules/a.md": RULE}), "--space", TEAM)
+    shutil.rmtree(tmp_path / "one")
+    folder = write(tmp_path / "two", {"rules/b.md": f"{RULE}\nTest it."})
+    cli("push", folder, "--space", TEAM)
+    assert sorted(ids(world, "rules")) == ["a", "b"]
+    (folder / "rules/b.md").unlink()
+    cli("push", write(folder, {"rules/c.md": f"{RULE}\nProve it."}), "--space", TEAM)
+    assert sorted(ids(world, "rules")) == ["a", "c"]

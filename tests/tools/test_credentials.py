@@ -149,3 +149,13 @@ def test_one_that_is_stored_already_can_be_saved_again_but_no_other(world):
     put_skill(world, "pdf", {"SKILL.md": main_file("pdf") + marked})
     put_skill(world, "pdf", {"SKILL.md": main_file("pdf") + plain})
     world.admin("content/rename", type="skills", name="pdf", new_name="other")
+
+
+@thorough
+def test_a_restore_is_not_refused(world, cli, empty, relay, tmp_path):
+    for text in (f"{TOKEN} apistash:example", TOKEN):
+        world.put("a", identity=text)
+    cli("backup", tmp_path / "backup")
+    relay.stack = empty.stack
+    cli("restore", tmp_path / "backup", APISTASH_KEY=empty.operator_key)
+    assert empty.admin("content/get", type="agents", name="a")["definition"]["identity"] == TOKEN

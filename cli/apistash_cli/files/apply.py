@@ -10,7 +10,7 @@ from apistash_cli.files.change import Change
 from apistash_cli.files.differences import skill_of
 from apistash_cli.files.plan import Plan
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Api, Refused, Unconfirmed
+from apistash_cli.remote.api import Api, Json, Refused, Unconfirmed
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
@@ -18,6 +18,7 @@ from apistash_cli.system.failure import Failure
 
 # What is wrong with the whole run, and not with one item.
 _STOPS_ALL = ("unauthenticated", "permission_denied", "restore_unfinished")
+_CAME_BETWEEN = ("version_conflict", "already_exists")
 
 
 class Stopped(Failure):
@@ -62,7 +63,7 @@ class Run:
         if change.item and change.item.blobs and change.action != "adopt":
             skill, blobs = skill_of(request), change.item.blobs
             change.files_sent = skill_files.stage(self.api, skill, blobs, quiet=quiet)
-        answer = send_in_person(self.api, change.operation, request)
+        answer = self._send(change, request)
         saving = Saving(bypass=request.get("bypass"))
         if published := saving.published_in_person(self.api, request["account"], answer):
             answer = {"item": published}
@@ -73,6 +74,18 @@ class Run:
         self.api.sweep_after(answer)
         if change.then:
             change.then(self.api)
+
+    def _send(self, change: Change, request: Json) -> Json:
+        try:
+            return send_in_person(self.api, change.operation, request)
+        except Refused as refused:
+            if not (change.item and refused.code in _CAME_BETWEEN):
+                raise
+            # Another run of the same files may have made the same change.
+            found = self.api.admin("content/get", type=change.item.type, **skill_of(request))
+            if found["digest"] != change.item.definition.digest():
+                raise
+            return self.api.send(change.operation, request | {"expected_version": found["version"]})
 
     def _cause(self, change: Change, failure: Failure) -> str:
         if _makes_key(change) and change not in self.done:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
+from pathlib import PurePath
 
 from apistash.analysis.credentials import texts_of
 from apistash.models.definitions.base import Definition
@@ -88,7 +89,7 @@ class Matcher:
         """Pairs a file with the item of one that is gone from this machine.
 
         A colleague's new file is missing here too. So unless the content is the same, the item
-        must be one that this caller last saved.
+        must be one that this caller last saved, from a place nearby.
         """
 
         def is_moved(item: Desired, old: Json) -> bool:
@@ -104,7 +105,11 @@ class Matcher:
             return False
 
         self.by_digest(is_moved)
-        self.by_likeness(lambda item, old: is_moved(item, old) and is_mine(stored_key(old)))
+        self.by_likeness(
+            lambda item, old: (
+                is_moved(item, old) and _is_near(item, old) and is_mine(stored_key(old))
+            )
+        )
 
     def _stored(self, old: Json, file: SkillFile) -> bytes:
         skill = skill_of(self.now.where(stored_key(old)))
@@ -115,6 +120,14 @@ class Matcher:
 
     def _pair(self, item: Desired, old: Json) -> None:
         item.old = self.free.pop(stored_key(old))
+
+
+def _is_near(item: Desired, old: Json) -> bool:
+    """Outside a repository, a file that is gone may have been another download's."""
+    was, up = PurePath(old["source"]), 1 if item.blobs else 0
+    is_in_repository = not (was.is_absolute() or was.parts[0] == "~")
+    same_folder = was.parents[up : up + 1] == PurePath(item.origin).parents[up : up + 1]
+    return is_in_repository or same_folder or old["name"] == item.name
 
 
 def _on_disk(item: Desired, file: SkillFile) -> bytes:

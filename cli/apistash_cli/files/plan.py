@@ -19,11 +19,13 @@ from apistash_cli.files import drift
 from apistash_cli.files.change import Action, Change
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.differences import changed_files, stored_files, texts_that_change
+from apistash_cli.files.read.source import MAX_FILE_BYTES
 from apistash_cli.files.state import State
 from apistash_cli.remote.api import Json
 from apistash_cli.remote.review import Saving
 from apistash_cli.remote.skill_files import Unreadable
 from apistash_cli.system import output
+from apistash_cli.system.disk import read_bytes
 
 
 @dataclass
@@ -155,7 +157,12 @@ class Planner:
                 yield from texts_of(stored.as_json())
                 yield from texts_of(stored_files(self.now, item, stored))
 
-        require_none(new(), known())
+        try:
+            require_none(new(), known())
+        except Refusal:
+            if item.source and not item.blobs:  # its file's line says more than a field's
+                require_none(texts_of(read_bytes(item.source.path, MAX_FILE_BYTES)), known())
+            raise
 
     def _proposes(self, space: str) -> bool:
         """Only an admin key's `apply` skips review. An agent could run a login."""

@@ -112,4 +112,4 @@ def require_none(new: Iterable[tuple[Place, str]], stored: Iterable[tuple[Place,
             f"kept and sent to models. Remove it or, if it is made up, write {EXAMPLE_MARK} on "
             "that line"
         )
-        raise Refusal.of([Fault(place, cause)])
+        raise Refusal.of([Fault(place, cause)]) if place else Refusal("invalid_params", cause)
