@@ -20,16 +20,6 @@ def git(folder, *arguments):
 
 
 @pytest.fixture
-def person(world, cli, relay, monkeypatch):
-    """Logs in with a Connection's key. No variable names a server or a key."""
-    for name in ("APISTASH_URL", "APISTASH_KEY"):
-        monkeypatch.delenv(name)
-    world.connect("solo", account="solo")
-    world.connect("boss", admin=True)
-    return lambda who: cli("login", relay.url, stdin=world.key(who))
-
-
-@pytest.fixture
 def repository(tmp_path, relay):
     def make(name, account="example"):
         (folder := tmp_path / name / "src").mkdir(parents=True)
@@ -46,12 +36,12 @@ def key_at(folder):
     return credentials.find(project.find(folder), "claude-code").token()
 
 
-def test_each_project_gets_its_own_accounts_login(world, cli, person, repository, monkeypatch):
+def test_each_project_gets_its_own_accounts_login(world, cli, log_in, repository, monkeypatch):
     ours, theirs = repository("ours"), repository("theirs", "solo")
-    person("assigned")
+    log_in("assigned")
     with pytest.raises(credentials.NoCredential, match=r"apistash login http.*/o/solo`"):
         key_at(theirs)
-    person("solo")
+    log_in("solo")
     assert (key_at(ours / "src"), key_at(theirs)) == (world.key("assigned"), world.key("solo"))
 
     def account(**more):
@@ -65,24 +55,24 @@ def test_each_project_gets_its_own_accounts_login(world, cli, person, repository
 
 
 def test_a_file_with_no_address_is_served_only_while_one_account_can_be_meant(
-    world, person, repository, relay
+    world, log_in, repository, relay
 ):
     old = repository("old", account="")
     write(Path(config_home(), "saved-login.json"), {"url": relay.url, "key": world.key("assigned")})
     assert key_at(old) == world.key("assigned")
-    person("solo")
+    log_in("solo")
     with pytest.raises(credentials.NoCredential, match="several accounts"):
         key_at(old)
     assert key_at(repository("new")) == world.key("assigned")
 
 
-def test_a_projects_file_never_chooses_where_a_key_is_sent(world, person, repository, monkeypatch):
+def test_a_projects_file_never_chooses_where_a_key_is_sent(world, log_in, repository, monkeypatch):
     write((folder := repository("a")) / ".apistash.json", {"address": "http://127.0.0.1:9/o/a"})
     monkeypatch.setenv("APISTASH_KEY", "aps_secret")
     for _ in ("with no login", "with one for another server"):
         with pytest.raises(credentials.NoCredential, match="Set APISTASH_URL"):
             key_at(folder)
-        person("assigned")
+        log_in("assigned")
     assert key_at(repository("b")) == "aps_secret"
     monkeypatch.setenv("APISTASH_URL", "http://127.0.0.1:9/o/a")
     assert key_at(folder) == "aps_secret"
@@ -96,9 +86,9 @@ def test_an_address_that_is_none_is_named(tmp_path, address):
 
 
 def test_a_projects_key_holds_in_its_worktrees_and_an_admins_is_no_fallback(
-    world, person, repository, relay, tmp_path
+    world, log_in, repository, relay, tmp_path
 ):
-    person("boss")
+    log_in("boss")
     main, made = repository("main"), Path(config_home(), "connected-keys.json")
     made.write_text(json.dumps({"for main": "aps_made"}))
     bound = {"url": relay.url, "use": "for main", "made_with": short_id(world.key("boss"))}

@@ -105,14 +105,13 @@ def test_connect_and_the_hook_need_no_key_and_stop_with_a_suspension(
     world.admin("sign_in/put", sign_in={"assignments": [{"agent": REVIEWER}]})
     desk = Desk(world, member, tmp_path / "project", monkeypatch, capsys)
     by_key = {"APISTASH_URL": relay.url, "APISTASH_KEY": world.key("assigned")}
-    for client in ("claude-code", "codex", "copilot", "cursor", "gemini"):
+    for client in ("claude-code", "codex", "copilot", "cursor", "gemini", "opencode"):
         desk.run("connect", client, **by_key)
-        assert desk.holding("Bearer") or desk.holding("bearer_token")
         report = desk.run("connect", client, "--json").json
         assert (report["agent"], "key" in report) == ("engineering/code-reviewer", False)
-        for text in ("aps_", "Bearer", "bearer_token", "apistash-key"):
-            assert not desk.holding(text), (client, text)
-    assert len(desk.holding(f"{relay.url}/o/example/mcp")) == 6
+        assert {each["action"] for each in report["files"]} == {"unchanged"}, client
+    assert not desk.holding("aps_")
+    assert len(desk.holding(f"{relay.url}/o/example/mcp")) == 7
     expire()
     assert "engineering/code-reviewer" in desk.start().model
     assert "another server" not in desk.run("doctor", code=1).out

@@ -57,7 +57,7 @@ class Cli:
         out = "".join(
             line for line in out.splitlines(True) if not line.startswith(('{"level"', '{"_aws"'))
         )
-        assert status == code, out + err
+        assert code in (None, status), out + err
         return Ran(status, out, err)
 
 

@@ -32,6 +32,7 @@ class Server(NamedTuple):
     name: str = SERVER
     # The dotted names of fields that would get in its way. Each goes if it holds the given text.
     replaces: Mapping[str, str] = {}
+    # What a new file starts with.
     header: Mapping[str, Any] = {}
 
 

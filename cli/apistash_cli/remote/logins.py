@@ -18,6 +18,7 @@ from apistash_cli.system import project_file
 from apistash_cli.system.disk import write_private, write_whole
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import config_home
+from apistash_cli.system.lock import locked
 from apistash_cli.system.state import short_id, write_json
 
 # A command takes one token when it starts, so that should have most of its hour left.
@@ -119,15 +120,13 @@ def _local_paths() -> list[Path]:
 
 def _has_stopped(path: Path) -> bool:
     """A running server holds its data folder's lock."""
-    from filelock import FileLock, Timeout  # slow to load, and one server needs no choosing
-
     login = load(path)
     if not (login and login.folder and login.folder.is_dir()):
         return True
     try:
-        with FileLock(lock_file(login.folder)).acquire(blocking=False):
+        with locked(lock_file(login.folder), 0):
             return True
-    except Timeout:
+    except TimeoutError:
         return False
 
 

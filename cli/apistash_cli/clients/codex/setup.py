@@ -38,6 +38,11 @@ READS_BYTES = 32 * 1024
 _GRACE = "mcp_optional_startup_grace_ms"
 # Without this it hides the tools until the model searches for them.
 _SHOWN = {"omit_tools_from": ["deferred"]}
+_OF_A_JOB = (
+    *("APISTASH_ID_TOKEN", "APISTASH_ID_TOKEN_FILE", "APISTASH_CONNECTION", "RUNNER_TEMP"),
+    *("ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
+    *("GITHUB_REPOSITORY", "GITHUB_JOB"),
+)
 
 
 class Codex(Setup):
@@ -73,7 +78,7 @@ class Codex(Setup):
         return [Server(path, "mcp_servers", entry, replaces=replaces), _grace(path)]
 
     def relay(self, program: str) -> list[Setting]:
-        passed = [*VARIABLES, "XDG_CONFIG_HOME", "CODEX_HOME"]
+        passed = [*VARIABLES, *_OF_A_JOB, "XDG_CONFIG_HOME", "CODEX_HOME"]
         entry: Json = {"command": program, "args": self.relay_arguments(), "env_vars": passed}
         path = self.home() / "config.toml"
         # It merges entries of one name, and does not start if one has a URL and a command.
@@ -141,9 +146,8 @@ class Codex(Setup):
             for number, handler in enumerate(group.get("hooks", ())):
                 if is_ours(handler.get("command")):
                     state = states.get(f"{file}:session_start:{place}:{number}", {})
-                    return state.get("enabled", True) and state.get("trusted_hash") == _hash(
-                        handler
-                    )
+                    is_on = state.get("enabled") is not False
+                    return is_on and state.get("trusted_hash") == _hash(handler)
         return False
 
 

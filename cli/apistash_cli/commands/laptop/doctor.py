@@ -7,7 +7,13 @@ import typer
 
 from apistash.analysis.tokens import estimate_tokens
 from apistash_cli.clients import registry, setup
-from apistash_cli.commands.laptop.sync import ClientOption, DirOption, UserOption, counted
+from apistash_cli.commands.laptop.sync import (
+    ClientOption,
+    DirOption,
+    UserOption,
+    counted,
+    withheld_notice,
+)
 from apistash_cli.commands.options import JsonOption
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop import project as projects
@@ -63,6 +69,7 @@ def _examined(project: Project, name: str, start: Path) -> Json:
         report |= reports.summary(project, name, hooked=True, start=start)
         texts = report.pop("tokens_text")
         report["tokens"] = {part: estimate_tokens(text) for part, text in texts.items()}
+        report["notes"] += map(withheld_notice, report["withheld"])
         del report["context"], report["notices"]
     report["problems"] += checks.problems(project, client, start, credential)
     report["notes"] += checks.notes(project, client, start, credential)
@@ -75,7 +82,8 @@ def _say(report: Json) -> None:
         output.say("It has no hook, so the model must ask for its role over MCP.")
     elif report["status"] in ("current", "offline"):
         age = f"{span(report['age_seconds'])} old" if report["status"] == "offline" else "current"
-        context, lists, ran = *report["tokens"].values(), report["hook_ran_at"]
+        context, lists = report["tokens"]["context"], report["tokens"]["lists"]
+        ran = report["hook_ran_at"]
         output.fields(
             [
                 ("Server", f"{report['url']}, as '{report['connection']}'"),

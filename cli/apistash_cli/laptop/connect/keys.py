@@ -37,7 +37,7 @@ def choose(login: logins.Login, identity: Json, address: str, wanted: Wanted, ha
     `identity` is the login's, and `had` is what an earlier run chose for this project.
     """
     member = wanted.member and f"for {wanted.member.lower()}"
-    special = " ".join(filter(None, [wanted.agent, member, wanted.is_shared and "shared"]))
+    special = " ".join(filter(None, [wanted.agent, member, "shared" if wanted.is_shared else ""]))
     made, account = saved_logins.made_keys(), split_address(address)[1]
     uses = [f"{base} {special}".strip() for base in (address, login.url)]
     if special:
@@ -63,6 +63,16 @@ def choose(login: logins.Login, identity: Json, address: str, wanted: Wanted, ha
     return Chosen(key, use)
 
 
+def _member_behind(login: logins.Login, identity: Json) -> str | None:
+    """`whoami` names a key's member only if the key has that member's rights."""
+    if not identity.get("connection"):
+        return None
+    own = login.api().admin(
+        "connections/get", account=identity["account"], name=identity["connection"]
+    )
+    return own.get("user") or own.get("holder")
+
+
 def _create(login: logins.Login, identity: Json, account: str, purpose: str, wanted: Wanted) -> str:
     settings: Json = {"capabilities": ["agents", "prompts", "resources"], "user": wanted.member}
     if wanted.assignment:
@@ -73,7 +83,7 @@ def _create(login: logins.Login, identity: Json, account: str, purpose: str, wan
         elif kind == "user":
             settings["user"] = wanted.member or owner
     if not (settings["user"] or wanted.is_shared):
-        settings["holder"] = identity.get("user")
+        settings["holder"] = identity.get("user") or _member_behind(login, identity)
     name, key = f"{wanted.label}-{secrets.token_hex(3)}", new_keys.make(login.url, purpose)
     try:
         request = {"account": account, "name": name, "key_hash": hash_key(key)} | settings

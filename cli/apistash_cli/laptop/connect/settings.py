@@ -42,7 +42,8 @@ def changed(text: str, setting: Setting, wanted: bool) -> str:
         raise ValueError("it must be an object")
     header: Mapping[str, Any] = getattr(setting, "header", {})
     new = start
-    for name, value in header.items() if wanted else ():
+    needs_header = wanted and (isinstance(setting, Hooks) or not text.strip())
+    for name, value in header.items() if needs_header else ():
         new = new if jsonc.node_at(new, name) else jsonc.put(new, (name,), value)
     new = _in_json(new, setting, wanted)
     if new == start:

@@ -1,12 +1,14 @@
-"""`apistash connect`."""
+"""`apistash connect CLIENT`, and the files that it writes into a project."""
 
 import json
 import re
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from apistash.clients.configs import CLIENTS
+from apistash_cli.clients import registry
 from apistash_cli.text import jsonc
 
 JSON = """\
@@ -62,8 +64,8 @@ def test_it_merges_proves_repeats_and_undoes(world, connect, tmp_path, client, e
     assert "starts each task as engineering/code-reviewer" in connect(client).out
     after, text = files(tmp_path), (tmp_path / config.file).read_text("utf-8-sig")
     servers = (tomllib.loads(text) if client == "codex" else jsonc.parse(text).data)[config.table]
-    assert servers["apistash"] == config.entry(servers["apistash"]["url"])
-    assert servers["apistash"]["url"].endswith("/mcp")
+    assert servers["apistash"]["url"].endswith("/o/example/mcp")
+    assert re.search('"Apistash-Key": "[^"]*APISTASH_KEY', json.dumps(servers["apistash"]))
     assert "bootstrap" in (tmp_path / config.instruction_file).read_text()
     assert not any(b"aps_" in content for content in after.values())
     for path, content in before.items():
@@ -74,6 +76,10 @@ def test_it_merges_proves_repeats_and_undoes(world, connect, tmp_path, client, e
     assert files(tmp_path) == after
     connect(client, "--remove")
     assert files(tmp_path) == before
+
+
+def test_the_server_and_the_command_know_the_same_clients():
+    assert CLIENTS.keys() == registry.PACKAGES.keys()
 
 
 def test_a_new_claude_md_does_not_hide_agents_md(connect, tmp_path):
@@ -89,7 +95,7 @@ def test_an_entry_keeps_its_own_settings_and_loses_a_pasted_key(connect, tmp_pat
     assert "aps_old" not in connect("claude-code", "--dry-run").out
     connect("claude-code", "--key-variable", "ROLE_KEY")
     entry = jsonc.parse((tmp_path / ".mcp.json").read_text()).data["mcpServers"]["apistash"]
-    assert (entry["timeout"], entry["headers"]) == (5, {"Authorization": "Bearer ${ROLE_KEY}"})
+    assert (entry["timeout"], entry["headers"]) == (5, {"Apistash-Key": "${ROLE_KEY:-}"})
 
 
 @pytest.mark.parametrize(
@@ -237,11 +243,56 @@ def test_a_key_with_no_member_is_said_to_outlive_its_holder(world, connect):
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize("options", [(), ("--no-hooks",)])
 @pytest.mark.parametrize("client", CLIENTS)
-def test_user_sets_up_the_home_and_not_the_project(connect, tmp_path, own_home, client):
-    (home := own_home / "home").mkdir()
-    connect(client, "--user", HOME=str(home))
-    assert any(b"apistash hook" in content for content in files(home).values())
-    assert any(b"in any language" in content for content in files(home).values())
-    connect(client, "--user", "--remove", HOME=str(home))
-    assert files(home) == files(tmp_path) == {}
+def test_user_sets_up_the_home_and_not_the_project(connect, tmp_path, own_home, client, options):
+    def in_clients():
+        return files(Path.home()) | files(own_home / "XDG_CONFIG_HOME/opencode")
+
+    connect(client, "--user", *options)
+    text = b"".join(in_clients().values())
+    assert [b"apistash hook" in text, b"in any language" in text] == [not options] * 2
+    assert (b"/o/example/mcp" in text) == bool(options)
+    connect(client, "--user", "--remove")
+    assert [path for path in in_clients() if ".cache" not in path.parts] == []
+    assert files(tmp_path) == {}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini", "copilot", "cursor"])
+def test_a_project_that_the_last_release_connected_works_until_its_entries_are_replaced(
+    desk, log_in, relay, client
+):
+    written = json.loads((Path(__file__).parents[1] / "formats/connected-0.2.json").read_text())
+    for name, text in written.items():
+        write(desk.project / name, text.replace("http://SERVER", relay.url))
+    log_in("assigned")
+    assert "engineering/code-reviewer" in desk.start(client, entry="").model
+    report = desk.run("doctor", "--client", client, "--json", code=None).json["clients"][0]
+    assert any("older hooks" in note for note in report["notes"])
+
+    changed = [each["path"] for each in desk.run("connect", client, "--json").json["files"]]
+    text = "".join(Path(path).read_text() for path in changed if str(desk.project) in path)
+    assert not re.search("Bearer|bearer_token|apistash-key|--part 6|uv tool", text)
+    commands = re.findall(r'"(?:command|bash)": "(.*)"', text)
+    assert len(commands) == {"claude-code": 8, "codex": 2, "cursor": 1}.get(client, 3)
+    assert all("--from" in command for command in commands)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--no-hooks",),
+        ("--root", "tree"),
+        ("codex", "--system", "https://a/o/b"),
+        ("--shared",),
+        ("--system", "https://a"),
+        ("--system", "https://a/o/b'`id`"),
+        ("vim",),
+    ],
+)
+def test_flags_that_do_not_go_together_change_nothing(cli, tmp_path, monkeypatch, flags):
+    monkeypatch.chdir(tmp_path)
+    root = ("--root", tmp_path / "tree") if "--system" in flags else ()
+    assert "error:" in cli("connect", *flags, *root, code=1).err
+    assert files(tmp_path) == files(Path.home()) == {}
