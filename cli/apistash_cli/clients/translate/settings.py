@@ -51,9 +51,19 @@ class Kept:
 
     def _accepts(self, name: str, value: object) -> bool:
         if name == "model" and isinstance(value, str):
-            return bool(re.fullmatch(self._client.models, value))
-        knowing = [each for each in self.authors if name in each.settings.get(self._type, ())]
+            return bool(re.fullmatch(self._client.models, value)) or self._is_own_model(value)
+        knowing = self._knowing(name)
         if check := self._client.settings.get(self._type, {}).get(name):
             return bool(knowing) and check(value)
         is_unknown = not knowing and name not in _TRANSLATED
         return is_unknown and self._client.is_default and not self._is_marked
+
+    def _is_own_model(self, model: str) -> bool:
+        """A model that we do not know is the client's if every other setting is only that one's."""
+        others = [self._knowing(name) for name in self.all if name != "model"]
+        is_its_file = bool(others) and all(each == [self._client] for each in others)
+        plain = formats.default()  # people give its files any model's name
+        return is_its_file and self._client is not plain and not re.fullmatch(plain.models, model)
+
+    def _knowing(self, name: str) -> list[Formats]:
+        return [each for each in self.authors if name in each.settings.get(self._type, ())]
