@@ -7,41 +7,23 @@ import argparse
 import io
 import json
 import re
-import resource
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
+from benchmarks import starts
+from benchmarks.starts import Row
 from benchmarks.team_content import Content, pick
 
 PAGE = Path(__file__).parents[1] / "docs" / "delivery.md"
 ROUNDS = 21
-
-BARE = """
-import os, urllib.request
-headers = {"authorization": "Bearer " + os.environ["APISTASH_KEY"]}
-request = urllib.request.Request(os.environ["APISTASH_URL"] + "/v1/sync", b"{}", headers)
-urllib.request.urlopen(request).read()
-"""
-
-
-class Row(NamedTuple):
-    measure: str
-    value: float
-    most: float | None = None
-
-    @property
-    def line(self) -> str:
-        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
-        verdict = "met" if self.value <= (self.most or 0) else "MISSED"
-        target = "" if self.most is None else f"at most {self.most:,}: {verdict}"
-        return f"| {self.measure} | {value} | {target} |".replace("|  |", "| |")
 
 
 class Bench:
@@ -97,6 +79,7 @@ class Bench:
             self._database_bytes(whole) / before,
             1.05,
         )
+        yield self._long_role_row()
 
     def _project(self, name: str) -> Path:
         """The names are equally long, since the path is in the request."""
@@ -120,24 +103,27 @@ class Bench:
         opening = next(line for line in self._content.role_text.splitlines() if len(line) > 30)
         return session.sizes[0], int(opening not in self._text_of(session.turns[0]))
 
-    def _hook(self, project: Path, *more: str) -> object:
-        return self._laptop.run("apistash", "hook", "claude-code", *more, cwd=project, stdin="{}")
+    def _hook(self, project: Path) -> starts.Cost:
+        return starts.start(self._laptop, "claude-code", project)
 
     def _hook_rows(self, project: Path) -> Iterator[Row]:
         self.paths.clear()
         with self.world.wire.recording() as sent:
             self._hook(project)
         yield Row("HTTP requests of the hook, when nothing changed", len(self.paths), 1)
-        ratios, with_parts = [], []
-        for _ in range(ROUNDS):
-            bare = _cpu(lambda: self._laptop.run(sys.executable, "-c", BARE))
-            hook = _cpu(lambda: self._hook(project))
-            parts = _cpu(lambda: [self._hook(project, "--part", str(n + 2)) for n in range(4)])
-            ratios.append(hook / bare)
-            with_parts.append((hook + parts) / bare)
-        yield Row("Its CPU time, over that of a bare Python that makes one", median(ratios), 2)
-        yield Row("The same, with Claude Code's five hooks for long texts", median(with_parts), 2)
+        measure = "CPU time of all its processes, over a bare Python that makes one request"
+        yield Row(measure, self._cpu_ratio(project), 1.5)
         yield Row("DynamoDB requests for it, warm", len(sent), 1)
+
+    def _cpu_ratio(self, project: Path) -> float:
+        bare = partial(starts.bare_request, self._laptop, project)
+        return median(self._hook(project).cpu_seconds / bare().cpu_seconds for _ in range(ROUNDS))
+
+    def _long_role_row(self) -> Row:
+        self.world.put("long", identity="It says what a careful engineer does.\n" * 1_053)
+        project = self._connected("longer", "--role", "long")
+        measure = "That CPU ratio, on a laptop that has had a role of 40,000 characters"
+        return Row(measure, self._cpu_ratio(project), 1.5)
 
     def _database_bytes(self, project: Path) -> int:
         self._hook(project)
@@ -145,13 +131,6 @@ class Bench:
         with self.world.wire.recording() as sent:
             self._hook(project)
         return sum(len(json.dumps(each.request)) + len(each.reply) for each in sent)
-
-
-def _cpu(action: Callable[[], object]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    action()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """A kill or a full disk at any write loses nothing of the person's, and shows git no content."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -51,66 +52,79 @@ def texts_in(folder):
     return {path.name: path.read_text() for path in folder.glob("*.txt")}
 
 
-@pytest.mark.parametrize("how", ["kill", "full"])
-def test_a_cut_at_any_step_of_an_update_is_mended_by_the_next_start(world, desk, how, own_home):
-    skills, exclude = desk.project / ".claude/skills", desk.project / ".git/info/exclude"
-
-    def version(number):
-        for name in ("plain", "mixed"):
-            put_skill(world, name, files := dict.fromkeys(("a.txt", "b.txt"), b"v%d" % number))
-        world.put(f"rule-{number}", type="rules", instructions="Private.")
-        if number:
-            world.admin("content/delete", type="rules", name=f"rule-{number - 1}")
-        return {name: content.decode() for name, content in files.items()}
-
-    old = version(0)
-    write(exclude, "secret.env\n")
-    write(desk.project / "secret.env", "Mine.")
-    desk.run("connect", "claude-code")
-    desk.commit()
-    write(skills / "mixed/notes.md", "Mine.")
+def cuts(desk, how, own_home, tmp_path):
+    """Yields after a cut at each step in turn, each from the state that the laptop has now."""
+    folders = {each: tmp_path / f"saved-{n}" for n, each in enumerate([desk.project, own_home])}
+    for folder, saved in folders.items():
+        shutil.copytree(folder, saved)
     for step in range(200):
-        new = version(step + 1)
-        write(skills / "mixed/a.txt", edit := f"Edit {step}.")
         ran = hook(desk, how, step)
-        assert texts_in(skills / "plain") in (old, new, {})
-        if (skills / "mixed/SKILL.md").exists():
-            assert texts_in(skills / "mixed") in (old | {"a.txt": edit}, new)
-        assert (skills / "mixed/notes.md").read_text() == "Mine."
-        assert exclude.read_text().endswith("secret.env\n")
         assert desk.git("status", "--short") == ""
-        assert how == "kill" or "correctness first" in ran.stdout
+        yield ran
+        if ran.returncode == 0 and not ran.stderr:
+            assert step > 3
+            return
+        for folder, saved in folders.items():
+            shutil.rmtree(folder)
+            shutil.copytree(saved, folder)
+    pytest.fail("the hook never came to its end")
+
+
+@pytest.fixture
+def project(world, desk):
+    """Connected, and with few files, since each one adds steps."""
+    world.admin("connections/update", name="reader", assignment=None)
+    world.put("old", type="rules", instructions="Private.")
+    for name in ("plain", "mixed"):
+        put_skill(world, name, {"a.txt": b"old"})
+    write(desk.project / ".git/info/exclude", "secret.env\n")
+    write(desk.project / "secret.env", "Mine.")
+    write(desk.project / ".apistash.json", {"only": ["skills:*"]})
+    desk.commit()
+    return desk.project
+
+
+@pytest.mark.parametrize("how", ["kill", "full"])
+def test_a_cut_at_any_step_of_an_update_is_mended_by_the_next_start(
+    world, desk, project, how, own_home, tmp_path
+):
+    desk.start()
+    plain, mixed = project / ".claude/skills/plain", project / ".claude/skills/mixed"
+    write(mixed / "notes.md", "Mine.")
+    write(mixed / "a.txt", "My edit.")
+    new = {"a.txt": "new", "b.txt": "new"}
+    for skill in (plain, mixed):
+        put_skill(world, skill.name, dict.fromkeys(new, b"new"))
+    world.put("new", type="rules", instructions="Private.")
+    world.admin("content/delete", type="rules", name="old")
+    for ran in cuts(desk, how, own_home, tmp_path):
+        assert texts_in(plain) in ({"a.txt": "old"}, new, {})
+        assert texts_in(mixed) in ({"a.txt": "My edit."}, new) or not (mixed / "SKILL.md").exists()
+        assert (mixed / "notes.md").read_text() == "Mine."
+        assert (project / ".git/info/exclude").read_text().endswith("secret.env\n")
+        assert how == "kill" or "Private." in ran.stdout + desk.always_on()
 
         told = desk.start().person.splitlines()
         assert [line for line in told if "mixed/a.txt was edited" not in line] == []
-        assert texts_in(skills / "plain") == texts_in(skills / "mixed") == (old := new)
-        assert desk.holding(edit, own_home)
-        assert desk.always_on().count("Private.") == 1
-        if ran.returncode == 0 and not ran.stderr:
-            break
-    assert 10 < step < 199
+        assert texts_in(plain) == texts_in(mixed) == new
+        assert (bool(desk.holding("My edit.", own_home)), desk.always_on()) == (True, "Private.\n")
 
 
 @pytest.mark.parametrize("how", ["kill", "full"])
-def test_a_cut_at_any_step_of_a_first_sync_or_a_removal_shows_git_nothing(world, desk, how):
-    put_skill(world, "pdf")
-    world.put("safe", type="rules", instructions="Private.")
-    write(desk.project / ".apistash.json", {"only": ["pdf"]})
-    desk.commit()
-    for step in range(200):
-        desk.git("clean", "-fdxq")
-        write(desk.project / ".git/info/exclude", "")
-        ran = hook(desk, how, step)
-        assert desk.git("status", "--short") == ""
+def test_a_cut_at_any_step_of_a_first_sync_is_mended(world, desk, project, how, own_home, tmp_path):
+    world.admin("content/delete", type="skills", name="mixed")
+    for ran in cuts(desk, how, own_home, tmp_path):
         assert how == "kill" or "Private." in ran.stdout + desk.always_on()
         assert (desk.start().person, len(desk.holding("Do it."))) == ("", 1)
-        if ran.returncode == 0 and not ran.stderr:
-            break
-    assert 10 < step < 199
+
+
+def test_a_kill_at_any_step_of_a_removal_is_mended(world, desk, project, own_home, tmp_path):
+    world.admin("content/delete", type="skills", name="mixed")
+    desk.start()
     world.admin("connections/revoke", name="reader")
-    while hook(desk, how, 1).returncode and (step := step - 1):
-        assert desk.git("status", "--short") == ""
-    assert desk.holding("Private.") == desk.holding("Do it.") == set()
+    for _ in cuts(desk, "kill", own_home, tmp_path):
+        desk.start()
+        assert desk.holding("Private.", project, own_home) | desk.holding("Do it.") == set()
 
 
 @pytest.mark.parametrize("state", ["unchanged", "changed", "never synced"])

@@ -37,7 +37,10 @@ def test_a_new_worktree_is_laid_out_with_no_download_and_with_no_server(connecte
     for name in ("online", "offline"):
         connected.git("worktree", "add", "-q", tmp_path / name)
         connected.project = tmp_path / name
-        assert (ROLE in connected.start().model, PRIVATE in connected.always_on()) == (True, True)
+        told = connected.start().model
+        # Claude Code has the main checkout's subagents there, so none is listed a second time.
+        assert "not yet subagents" not in told
+        assert (ROLE in told, PRIVATE in connected.always_on()) == (True, True)
         assert (len(connected.holding("Do it.")), connected.git("status", "--short")) == (1, "")
         connected.project = main
         failing(relay)
@@ -138,3 +141,14 @@ def test_a_connected_home_folder_does_not_fill_what_every_project_loads(world, d
     told = desk.start(cwd=str(tmp_path))
     assert ("Never log" in told.model, "takes --user" in told.person) == (True, True)
     assert not (tmp_path / ".claude").exists()
+
+
+def test_a_project_inside_another_has_its_own_role_and_no_rule_twice(world, connected):
+    write((inner := connected.project / "web") / ".apistash.json", {"role": "code-reviewer"})
+    connected.commit()
+    world.admin("connections/update", name="reader", assignment=None)
+    world.put("private", "team:engineering", type="rules", instructions="Newer.")
+    told = connected.start(cwd=str(inner))
+    assert ("in any language" in told.model, told.person) == (True, "")
+    assert connected.holding("Newer.") == {connected.project / ".claude/rules/private.md"}
+    assert ("Newer." in told.model, connected.git("status", "--short")) == (False, "")

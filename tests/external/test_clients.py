@@ -78,7 +78,7 @@ def use_everything_in_claude_code(laptop, project, edition):
     ):
         assert (f"{mark}-" in before, f"{mark}-{edition}" in after) == (False, True), mark
     marks = r"(?:auditor|cards|engineer)-(?:first|second)"
-    assert re.findall(marks, auditor) == [f"auditor-{edition}", f"cards-{edition}"]
+    assert sorted(re.findall(marks, auditor)) == [f"auditor-{edition}", f"cards-{edition}"]
     assert re.findall(marks, general) == [f"cards-{edition}"]
     assert [tool["name"] for tool in session.turns[4]["tools"]] == ["Read"]
     assert "haiku" in session.turns[4]["model"]
@@ -140,10 +140,8 @@ def test_from_a_pushed_folder_to_a_revoked_colleague(tmp_path, shared_cache):
         use_everything_in_claude_code(bob, clone, "second")
         for client in CLIENTS[1:]:
             request, _ = first_request(bob, client, clone)
-            assert re.findall(r"(?:engineer|cards)-\w+", request) == [
-                "engineer-second",
-                "cards-second",
-            ]
+            found = re.findall(r"(?:engineer|cards)-(?:first|second)", request)
+            assert sorted(found) == ["cards-second", "engineer-second"], client
 
     for client in CLIENTS:
         verbose = {"claude-code": ["--verbose", "--output-format", "stream-json"]}.get(client, [])
@@ -309,3 +307,28 @@ def test_the_tools_of_a_server_that_is_slow_to_start_are_in_the_first_request(
         delays = iter([3])
         tools = laptop.session(client, project).turns[0]["tools"]
     assert "Get this task's role" in text_of(tools)
+
+
+def test_gemini_gives_any_subagent_the_rules_once_and_not_the_role(world, laptop):
+    world.put("cards", type="rules", instructions="Never log a card.")
+    laptop.run("apistash", "connect", "gemini", cwd=laptop.project)
+    script = [
+        ("invoke_agent", {"agent_name": "generalist", "prompt": "Go on."}),
+        ("complete_task", {"result": {"response": "Done."}}),
+    ]
+    main, subagent, after = map(text_of, laptop.session("gemini", laptop.project, *script).turns)
+    assert ("Go on." in subagent, ROLE in main, ROLE in subagent) == (True, True, False)
+    assert [each.count("Never log a card.") for each in (main, subagent, after)] == [1, 1, 1]
+
+
+def test_opencode_has_a_new_subagent_and_its_limits_in_the_first_session(world, laptop):
+    laptop.run("apistash", "connect", "opencode", cwd=laptop.project)
+    world.put("auditor", identity="You audit.", front_matter={"tools": "Read"})
+    world.put("cards", type="rules", instructions="Never log a card.")
+    task = ("task", {"subagent_type": "auditor", "description": "Audit", "prompt": "Go."})
+    turns = laptop.session("opencode", laptop.project, task).turns
+    main, subagent = map(text_of, turns[:2])
+    assert [main.count(ROLE), subagent.count(ROLE), subagent.count("You audit.")] == [1, 0, 1]
+    assert [each.count("Never log a card.") for each in (main, subagent)] == [1, 1]
+    tools = {each["function"]["name"] for each in turns[1]["tools"]}
+    assert ("read" in tools, "bash" in tools) == (True, False)

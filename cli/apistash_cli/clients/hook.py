@@ -71,6 +71,8 @@ class Hook:
     subagents_load_rules = False
     # Whether it keeps each subagent's text from before the hook ran. The hook then gives the text.
     keeps_subagents = False
+    # Whether, in a worktree with no folder of subagents, it loads the main checkout's.
+    borrows_subagents = False
     # Whether it asks once, for the session and all of its subagents.
     asks_once = False
     # Whether it loads a subagent only once the person has agreed. See `awaiting_consent`.

@@ -23,7 +23,7 @@ class ClaudeCode(Hook):
     # It turns a text of over 10,000 characters into a preview.
     room = 9_900
     reloads = ("rules", "skills", "prompts")
-    subagents_load_rules = keeps_subagents = True
+    subagents_load_rules = keeps_subagents = borrows_subagents = True
     skill_tool = ("Skill", "skill")
 
     def is_foreign(self, event: bytes) -> bool:

@@ -190,7 +190,9 @@ def _role_file(content: Content, missed: Missed) -> str:
     beside = [
         (each.place, each.ledger)
         for each in content.others
-        if each.place.root and RULES in each.left_to_it and each.ledger.login == content.copy.login
+        if each.place.client != place.client
+        and RULES in each.left_to_it
+        and each.ledger.login == content.copy.login
     ]
     files = (
         it.folder / of.role_file for it, of in [(place, content.ledger), *beside] if of.role_file

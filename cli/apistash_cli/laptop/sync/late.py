@@ -6,6 +6,7 @@ from apistash_cli.laptop.sync.ledger import ROLE_FILE, Late, Ledger
 from apistash_cli.laptop.sync.manifest import AGENTS, RULES, SKILLS
 from apistash_cli.laptop.sync.outcome import Content
 from apistash_cli.laptop.sync.texts import listed, one_line
+from apistash_cli.system.project_file import checkout_of
 
 _MOST_LISTED = 40
 _LEADS = {
@@ -46,6 +47,9 @@ def missed_by(content: Content, session: str, since: float) -> Missed:
             and (placed := other.ledger.items.get(id))
             and placed.is_loaded
         }
+    borrowed = _borrowed(content, new)
+    new -= borrowed.keys()
+    changed.update(id for id, is_same in borrowed.items() if not is_same)
     reloads = content.place.hook.reloads
 
     def kept(ids: set[str]) -> frozenset[str]:
@@ -53,6 +57,22 @@ def missed_by(content: Content, session: str, since: float) -> Missed:
         return frozenset(id for id, type in types.items() if type not in reloads)
 
     return Missed(kept(new), kept(changed), kept(gone))
+
+
+def _borrowed(content: Content, new: set[str]) -> dict[str, bool]:
+    """The Agents that a new worktree got from the main checkout, and whether each is current."""
+    place, items = content.place, content.ledger.items
+    agents = {id for id in new if id.startswith(f"{AGENTS}:") and id in items}
+    checkout = checkout_of(place.root) if agents and place.root else None
+    if not (checkout and checkout.main != checkout.top and place.hook.borrows_subagents):
+        return {}
+    files = {place.folder / items[id].path for id in agents}
+    folder = next(iter(files)).parent
+    if set(folder.iterdir()) - files - {folder / ".gitignore"}:  # so it was there before
+        return {}
+    main = Ledger.read(checkout.main / place.folder.relative_to(checkout.top))
+    loaded = (id for id in agents if id in main.items and main.items[id].is_loaded)
+    return dict.fromkeys(loaded, main.state == content.manifest.state)
 
 
 def sections(content: Content, missed: Missed, role: str) -> list[str]:

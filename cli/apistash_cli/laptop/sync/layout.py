@@ -40,13 +40,13 @@ class Source(NamedTuple):
     rewritten: list[Path]
 
 
-def lay_out(source: Source, place: Place, home: Layout | None) -> tuple[Ledger, list[Layout]]:
+def lay_out(source: Source, place: Place, above: list[Layout]) -> tuple[Ledger, list[Layout]]:
     """Returns the folder's ledger, and the other folders that its client loads.
 
-    `home` is the client's folder in the person's home, if that is synced too.
+    `above` has the client's own folders further out, such as the one in the person's home.
     """
     neighbours = place.neighbours()
-    others = [home._replace(left_to_it=frozenset(TYPES))] if home else []
+    others = list(above)
     # They are updated first, or old content would reach this client there.
     others += (it._replace(ledger=_refreshed(source, it)) for it in _loaded_by(place, neighbours))
     before = Ledger.read(place.folder)
@@ -70,11 +70,9 @@ def unplaced(place: Place, manifest: Manifest, *problems: str) -> Ledger:
 
 def beside(place: Place, ledger: Ledger) -> list[Layout]:
     """The other folders that the client loads, as they stand."""
-    others = _loaded_by(place, place.neighbours())
-    if ledger.uses_home:
-        home = place._replace(folder=place.formats.home().resolve(), root=None)
-        others.insert(0, Layout(home, Ledger.read(home.folder), frozenset(TYPES)))
-    return others
+    outer = (place._replace(folder=Path(each)) for each in ledger.above)
+    above = [Layout(each, Ledger.read(each.folder), frozenset(TYPES)) for each in outer]
+    return above + _loaded_by(place, place.neighbours())
 
 
 def _loaded_by(place: Place, neighbours: list[Place]) -> list[Layout]:
@@ -139,9 +137,10 @@ def _updated(
     ledger = ledger._replace(
         login=copy.login,
         owner=source.owner,
+        state=source.manifest.state,
         fingerprint="" if ledger.problems else fingerprint,
         room=place.room,
-        uses_home=any(each.place.root is None for each in others),
+        above=tuple(str(it.place.folder) for it in others if it.place.client == place.client),
         late=_late(source.session, before, ledger, installer.rewritten),
     )
     installer.save(ledger)

@@ -90,6 +90,8 @@ class Ledger(NamedTuple):
     # The credential's identity, and the server, account and Connection that it stands for.
     login: str = ""
     owner: str = ""
+    # The `state` of the manifest that it was made from.
+    state: str = ""
     # Stands for all that decided the files. Empty if some could not be written.
     fingerprint: str = ""
     # The `Place.room` that it was made for, and the length of the role and Rules.
@@ -97,8 +99,8 @@ class Ledger(NamedTuple):
     needs: int = 0
     # The file that holds the role, where no hook can give it.
     role_file: str = ""
-    # Whether it leaves to the client's folder in the person's home what that one holds.
-    uses_home: bool = False
+    # The client's folders further out, to which it leaves what they hold.
+    above: tuple[str, ...] = ()
     late: Late = Late()
     # What is wrong, which every session is told, and what gave way to the person's own files.
     problems: tuple[str, ...] = ()

@@ -5,18 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from apistash_cli.clients import formats, hook
+from apistash_cli.clients.marks import LEDGER
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop.credentials import Credential, NoCredential
-from apistash_cli.laptop.project import Project, everywhere
+from apistash_cli.laptop.project import Project, at, everywhere
 from apistash_cli.laptop.sync import layout, usage
 from apistash_cli.laptop.sync.ask import Revoked, TooSlow, Unreachable
 from apistash_cli.laptop.sync.copy import Copy, Damaged, Superseded, exclusively
 from apistash_cli.laptop.sync.layout import NO_ROLE_FILE, Layout, Source
 from apistash_cli.laptop.sync.ledger import Ledger
-from apistash_cli.laptop.sync.manifest import Manifest
+from apistash_cli.laptop.sync.manifest import TYPES, Manifest
 from apistash_cli.laptop.sync.outcome import Content, Outcome
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.refresh import Deadlines, News, refresh
+from apistash_cli.system.project_file import checkout_of
 
 # Seconds from the start of a sync. With no copy to fall back on, a session waits longer.
 WITH_A_COPY, WITH_NONE, BY_HAND = (
@@ -50,28 +53,39 @@ def sync(
     """
     started, place = time.monotonic(), Place.of(project, client, room, start)
     credential = given or _credential(project, client)
-    every_folder = everywhere() if project.root else None
-    if not (every_folder and every_folder.hooks(client)):
-        return _Sync(place, None, project.account, credential, session, started).outcome()
-    home = Place.of(every_folder, client, NO_ROLE_FILE if room else 0)
-    if home.folder == place.folder:
-        place = place._replace(root=None)
-        return _Sync(place, None, project.account, credential, session, started).outcome()
-    other = _credential(every_folder, client)
-    if not isinstance(other, NoCredential) and other.identity == _identity(credential):
-        return _Sync(place, home, project.account, credential, session, started).outcome()
-    # The client loads the home's files here too, so they must be current and the person told.
-    own = _Sync(place, None, project.account, credential, session, started).outcome()
-    beside = _Sync(
-        home, None, every_folder.account, other, session, started, counts=False
-    ).outcome()
-    told = list(beside.remarks)
-    if beside.content:
-        told.append(
-            f"{home.formats.title} also loads {home.folder} here, which holds what "
-            f"{beside.content.ledger.owner} is served."
-        )
-    return own._replace(remarks=(*own.remarks, *told))
+    above, remarks, apart = [], list[str](), []
+    for other in _connected_above(project, client):
+        there = Place.of(other, client, NO_ROLE_FILE if room else 0)
+        if there.folder == place.folder:
+            place = place._replace(root=None)  # the project is the person's home
+        elif _identity(theirs := _credential(other, client)) == _identity(credential) != "":
+            above.append(there)
+        else:
+            apart.append(_Sync(there, [], other.account, theirs, session, started, counts=False))
+    own = _Sync(place, above, project.account, credential, session, started).outcome()
+    # The client loads those files here too, so they must be current, and the person told.
+    for outcome in (each.outcome() for each in apart):
+        remarks += outcome.remarks
+        if outcome.content:
+            remarks.append(
+                f"{place.formats.title} also loads {outcome.place.folder} here, which holds what "
+                f"{outcome.content.ledger.owner} is served."
+            )
+    return own._replace(remarks=(*own.remarks, *remarks))
+
+
+def _connected_above(project: Project, client: str) -> list[Project]:
+    """Those whose files the client loads in this project too, from the outermost inward.
+
+    They are the person's home, if every folder is connected, and the repository's outer projects.
+    """
+    if project.root is None:
+        return []
+    found = [every] if (every := everywhere()) and every.hooks(client) else []
+    checkout = checkout_of(project.root) if hook.of(client).looks_up else None
+    inside = (it for it in project.root.parents if checkout and it.is_relative_to(checkout.top))
+    synced = [it for it in inside if (it / formats.of(client).folder / LEDGER).exists()]
+    return found + [at(root) for root in reversed(synced)]
 
 
 def _credential(project: Project, client: str) -> Credential | NoCredential:
@@ -87,8 +101,8 @@ def _identity(credential: Credential | NoCredential) -> str:
 
 class _Sync(NamedTuple):
     place: Place
-    # The client's folder in the person's home, if that is synced with the same login.
-    home: Place | None
+    # The client's folders further out, that it loads too and that the same login syncs.
+    above: list[Place]
     # The account that the project names, if any.
     account: str
     credential: Credential | NoCredential
@@ -123,7 +137,7 @@ class _Sync(NamedTuple):
         return self._offline(copy, failed._replace(reason=reason, is_slow=True), False)
 
     def _online(self, credential: Credential, copy: Copy, attempt: int) -> Outcome:
-        earlier, places = self._stored(copy), [self.place, *filter(None, [self.home])]
+        earlier, places = self._stored(copy), [self.place, *self.above]
         seconds = BY_HAND if not self.session else WITH_A_COPY if earlier else WITH_NONE
         if attempt:
             seconds = seconds._replace(first_answer=seconds.role_and_rules)
@@ -174,8 +188,10 @@ class _Sync(NamedTuple):
             return self._without(outcome._replace(status="wrong_account", reason=reason))
         owner = f"'{manifest.connection}' of {outcome.url}/o/{manifest.account}"
         source = Source(copy, manifest, owner, self.session.id if self.session else "", [], [])
-        home = self.home and Layout(self.home, layout.lay_out(source, self.home, None)[0])
-        ledger, others = layout.lay_out(source, self.place, home)
+        above: list[Layout] = []
+        for place in self.above:
+            above.append(Layout(place, layout.lay_out(source, place, above)[0], frozenset(TYPES)))
+        ledger, others = layout.lay_out(source, self.place, above)
         content = Content(copy, manifest, self.place, ledger, others)
         copy.load(content.in_context())
         if copy.unsaved:

@@ -1,0 +1,76 @@
+"""Measures the processes that a client runs when a session starts."""
+
+import json
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from apistash_cli.clients import hook
+from apistash_cli.clients.hook_command import HookCommand
+
+BARE = """
+import os, urllib.request
+headers = {"authorization": "Bearer " + os.environ["APISTASH_KEY"]}
+request = urllib.request.Request(os.environ["APISTASH_URL"] + "/v1/sync", b"{}", headers)
+urllib.request.urlopen(request).read()
+"""
+
+# A small process starts them, since a child's peak memory begins at its parent's.
+_MEASURE = """
+import json, resource, subprocess, sys
+event, commands = sys.stdin.read().encode(), json.loads(sys.argv[1])
+pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+children = [subprocess.Popen(command, **pipes) for command in commands]
+for child in children:
+    child.stdin.write(event)
+    child.stdin.close()
+printed = [child.stdout.read().decode() for child in children]
+assert not any(child.wait() for child in children)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps([used.ru_utime + used.ru_stime, used.ru_maxrss / 1000, "".join(printed)]))
+"""
+
+_sessions = count()
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    megabytes: float
+    printed: str
+
+
+class Row(NamedTuple):
+    measure: str
+    value: float
+    most: float | None = None
+
+    @property
+    def line(self) -> str:
+        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
+        verdict = "met" if self.value <= (self.most or 0) else "MISSED"
+        target = "" if self.most is None else f"at most {self.most:,}: {verdict}"
+        return f"| {self.measure} | {value} | {target} |".replace("|  |", "| |")
+
+
+def start(laptop: Any, client: str, project: Path) -> Cost:
+    """Runs all of a client's entries for a session's start at once, each in a shell."""
+    entries = hook.of(client).entries
+    commands = [
+        HookCommand(it.event, "", f"hook {client} {it.arguments} --from laptop", None, it.skip_if)
+        for it in entries
+        if it.event == entries[0].event
+    ]
+    event = {"session_id": f"session-{next(_sessions)}", "cwd": str(project)}
+    return _cost(laptop, [["sh", "-c", each.posix] for each in commands], project, event)
+
+
+def bare_request(laptop: Any, project: Path, state: str = "") -> Cost:
+    """With the server's `state`, the answer is as short as the one that the hook gets."""
+    program = BARE.replace('b"{}"', repr(json.dumps({"state": state}).encode())) if state else BARE
+    return _cost(laptop, [[sys.executable, "-c", program]], project, {})
+
+
+def _cost(laptop: Any, commands: list[list[str]], project: Path, event: object) -> Cost:
+    command = (sys.executable, "-c", _MEASURE, json.dumps(commands))
+    return Cost(*json.loads(laptop.run(*command, cwd=project, stdin=json.dumps(event))))
