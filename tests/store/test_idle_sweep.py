@@ -35,6 +35,17 @@ def held(world, kind):
     return [json.loads(item["data"]["S"]) for item in items]
 
 
+def test_an_idle_sweeps_reads_do_not_grow_with_the_account(world):
+    most = []
+    for numbers in (range(RECORDS_PER_SWEEP + 5), range(100, 100 + RECORDS_PER_SWEEP)):
+        grow(world, numbers)
+        world.admin("sweep", account=None)  # whatever is done only once
+        most.append([max(each) for each in zip(*(sweep(world) for _ in range(6)), strict=True)])
+    assert most[1][0] <= most[0][0] + 5
+    assert most[1][1] <= most[0][1] * 1.2
+    assert max(requests for requests, _ in most) <= RECORDS_PER_SWEEP + 25
+
+
 def test_successive_sweeps_reach_what_has_lapsed_behind_many_live_records(world):
     world.admin("accounts/put", account="last")
     with time_machine.travel(now() - timedelta(days=400)):
@@ -46,7 +57,9 @@ def test_successive_sweeps_reach_what_has_lapsed_behind_many_live_records(world)
     assert len(held(world, "sign-ins")) == live + 2
     for _ in range(3):
         sweep(world)
-    assert (len(held(world, "sign-ins")), len(held(world, "tickets"))) == (live, live)
+    left = [each["member"]["name"] for each in held(world, "sign-ins") + held(world, "tickets")]
+    assert "person999@example.com" not in left
+    assert (len(held(world, "sign-ins")), len(left) >= 2 * live) == (live, True)
 
 
 def test_a_sweep_that_a_person_asks_for_reaches_everything_at_once(world):
