@@ -12,3 +12,6 @@ build-CustomToolFunction:
 
 build-DashboardFunction:
 	$(BUNDLE) dashboard functions/dashboard "$(ARTIFACTS_DIR)"
+
+build-InstallerFunction:
+	$(BUNDLE) none functions/installer "$(ARTIFACTS_DIR)" cli/apistash_cli

@@ -248,6 +248,34 @@ Resources:
       ContextPath: .
       WorkingDirectory: .
 
+  # It hands out the command, and has no policy. Locally the first route that fits is taken, so it
+  # stands before the function that has the rest of /o/ACCOUNT.
+  InstallerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/installer
+      LoggingConfig: {LogGroup: !Ref FunctionLogs}
+      Events:
+        Shell:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/install.sh"}
+        PowerShell:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/install.ps1"}
+        ShellOfAccount:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/o/{account}/install.sh"}
+        PowerShellOfAccount:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/o/{account}/install.ps1"}
+        Wheel:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/install/{wheel}"}
+    Metadata:
+      BuildMethod: makefile
+      ContextPath: .
+      WorkingDirectory: .
+
   # It can change who has access, but it can read no content and no Custom Tool's secret.
   AuthFunction:
     Type: AWS::Serverless::Function

@@ -1,7 +1,8 @@
 """Builds the layer or a function for Lambda: its source, its locked libraries and their bytecode.
 
-Usage: bundle.py GROUP SOURCE TARGET, run by Lambda's own version of Python. GROUP is a dependency
-group of pyproject.toml.
+Usage: bundle.py GROUP SOURCE TARGET [CARRIED...], run by Lambda's own version of Python. GROUP is a
+dependency group of pyproject.toml, or `none`. CARRIED folders are handed out by the function and
+never run by it, so they get no bytecode.
 """
 
 import compileall
@@ -35,16 +36,22 @@ UNUSED = (
 )
 
 
-def bundle(group: str, source: Path, target: Path) -> None:
-    install(group, target)
-    shutil.copytree(
-        source, target, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
-    )
+def bundle(group: str, source: Path, target: Path, *carried: Path) -> None:
+    if group != "none":
+        install(group, target)
+    copy_source(source, target)
     for name in UNUSED:
         remove(target / name)
     if (data := target / "botocore" / "data").is_dir():
         trim_botocore(data)
     compile_all(target)
+    for folder in carried:
+        copy_source(folder, target / folder.name)
+
+
+def copy_source(source: Path, target: Path) -> None:
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(source, target, ignore=ignore, dirs_exist_ok=True)
 
 
 def install(group: str, target: Path) -> None:
@@ -126,4 +133,4 @@ def remove(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    bundle(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
+    bundle(sys.argv[1], *map(Path, sys.argv[2:]))

@@ -40,6 +40,7 @@ for service in (
     "custom_tool",
     "dashboard",
     "delivery",
+    "installer",
     "usage",
 ):
     Logger(service=service, stream=SimpleNamespace(write=lambda text: sys.stdout.write(text)))

@@ -27,6 +27,7 @@ OUTCOMES = {
     "bootstrap-unauthenticated": (401, "unauthenticated"),
     "custom-tool-not-offered": (404, "method_not_found"),
     "dashboard-sign-in": (200, 'type="password"'),
+    "installer-script": (200, "server='https://api.example.com'"),
     "manage-list-connections": (200, "helpdesk"),
     "manage-permission-denied": (403, "permission_denied"),
     "manage-version-conflict": (409, "version_conflict"),

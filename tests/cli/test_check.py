@@ -158,6 +158,14 @@ def test_it_needs_the_operator_key(world, cli, key):
     assert ("operator key" in ran.err, ran.out) == (True, "")
 
 
+def test_it_finds_the_saved_operator_key_behind_a_later_login(world, cli, front, relay):
+    world.connect("boss", admin=True)
+    for key in (world.operator_key, world.key("boss")):
+        cli("login", relay.url, stdin=key, APISTASH_KEY="")
+    assert cli("whoami", "--json", APISTASH_KEY="").json["role"] == "admin"
+    assert cli("check", "--json", APISTASH_KEY="").json["ok"]
+
+
 def test_a_server_that_is_not_there_is_no_functions_fault(cli):
     ran = cli("check", code=1, APISTASH_URL="http://127.0.0.1:1")
     assert ("Cannot reach" in ran.err, ran.out) == (True, "")

@@ -1,9 +1,11 @@
 """`apistash check` on ministack, against a stack that was deployed with the default parameters."""
 
-from contextlib import contextmanager
+import json
+from pathlib import Path
 
 import pytest
 
+from apistash_cli.local import template
 from tests.support.command import Cli
 from tests.support.ministack import STACK
 
@@ -14,20 +16,6 @@ def check(empty_deployment, monkeypatch, capsys):
     cli = Cli(monkeypatch, capsys)
     with empty_deployment.counting_usage():
         yield lambda *options, code=0: cli("check", "--json", *options, code=code, **login).json
-
-
-@contextmanager
-def changed(deployment, function, **settings):
-    def update(values):
-        name = deployment.resources[function]
-        deployment.client("lambda").update_function_configuration(FunctionName=name, **values)
-
-    before = deployment.configuration(function)
-    update(settings)
-    try:
-        yield
-    finally:
-        update({name: before[name] for name in settings})
 
 
 def test_the_default_stack_passes_and_is_left_as_it_was(empty_deployment, check):
@@ -46,15 +34,31 @@ def test_the_default_stack_passes_and_is_left_as_it_was(empty_deployment, check)
     assert stored() == before
 
 
-def test_it_names_a_function_that_cannot_start_and_one_with_the_wrong_role(empty_deployment, check):
-    """tests/cli/test_check.py breaks each in turn. These errors are the emulator's."""
-    role = empty_deployment.configuration("BootstrapFunction")["Role"]
-    with (
-        changed(empty_deployment, "AuthFunction", Handler="missing.handler"),
-        changed(empty_deployment, "CustomToolFunction", Role=role),
-    ):
-        steps = check(code=1)["steps"]
-    causes = {step["function"]: step["cause"] for step in steps if step["status"] == "failed"}
-    assert causes.keys() == {"auth", "custom_tool"}
-    assert "could not start" in causes["auth"]
-    assert "permission" in causes["custom_tool"]
+@pytest.mark.parametrize("function", template.functions())
+def test_it_names_the_function_that_cannot_start(deployed, check, function):
+    def set_handler(name):
+        lambda_ = deployed.client("lambda")
+        lambda_.update_function_configuration(
+            FunctionName=deployed.resources[function], Handler=name
+        )
+
+    set_handler("missing.handler")
+    try:
+        report = check("--wait", 3 if function == "UsageFunction" else 120, code=1)
+    finally:
+        set_handler("handler.handler")
+    assert report["failed"] == [Path(template.functions()[function]["CodeUri"]).name]
+
+
+def test_it_names_the_function_whose_role_lacks_a_permission(deployed, check):
+    role = deployed.configuration("CustomToolFunction")["Role"].rpartition("/")[2]
+    iam, policy = deployed.client("iam"), {"RoleName": role, "PolicyName": "test"}
+    deny = {"Effect": "Deny", "Action": "ssm:GetParameter", "Resource": "*"}
+    iam.put_role_policy(
+        **policy, PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": [deny]})
+    )
+    try:
+        [failure] = [step for step in check(code=1)["steps"] if step["status"] == "failed"]
+    finally:
+        iam.delete_role_policy(**policy)
+    assert (failure["function"], "permission" in failure["cause"]) == ("custom_tool", True)

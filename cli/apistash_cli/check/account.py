@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from apistash_cli.check.probe import Fault, Probe
-from apistash_cli.system.disk import write_whole
+from apistash_cli.system.disk import write_private
 from apistash_cli.system.homes import config_home
 
 # No run lasts this long, so an older account belongs to nobody.
@@ -37,7 +37,7 @@ def create(probe: Probe) -> None:
         made = _SLUG.fullmatch(slug)
         if made and (slug == last or time.time() - int(made[1]) > ABANDONED_AFTER_SECONDS):
             _delete(probe, slug)
-    write_whole(last_run(), probe.account.encode())
+    write_private(last_run(), probe.account.encode())
     probe.admin("accounts/put")
 
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
-
 from apistash_cli.check import account
 from apistash_cli.check.probe import Caveat, Fault, Probe
 from apistash_cli.check.steps import CLEAN_UP, STEPS, Action, Step
 from apistash_cli.remote import logins
 from apistash_cli.remote.api import Refused, Unconfirmed, open_client
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.lock import locked
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ class Result:
 def run(login: logins.Login, wait_seconds: int, report: Callable[[Result], None]) -> None:
     """Reports each result as it comes. A second run on this machine waits for the first."""
     _require_operator(login)
-    account.last_run().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(account.last_run().with_suffix(".lock")), open_client(login.url) as http:
+    lock = locked(account.last_run().with_suffix(".lock"), account.ABANDONED_AFTER_SECONDS)
+    with lock, open_client(login.url) as http:
         probe = Probe(http, login.url, login.key, account.new_slug(), wait_seconds)
         _take_all(probe, logins.local_folder(login.url), report)
 

@@ -85,6 +85,7 @@ def main() -> None:
 
 def _fail(error: Exception) -> NoReturn:
     from apistash.models.errors import Refusal
+    from apistash_cli.laptop.update import has_local_server
     from apistash_cli.remote import new_keys
     from apistash_cli.remote.api import Refused
     from apistash_cli.system import output
@@ -93,6 +94,11 @@ def _fail(error: Exception) -> NoReturn:
     match error:
         case Refused(code="unauthenticated") if new_keys.any_replaces_login():
             message = f"{error} If a command that replaces it was cut off, run that one again."
+        case ModuleNotFoundError() if not has_local_server():
+            message = (
+                f"This needs {error.name}, which the server's installer leaves out. For `serve`, "
+                "`invoke` and `init`, run `uv tool install --force .` in a clone of apistash."
+            )
         case MemoryError():
             message = "The input is too large for this machine's memory."
         case OSError() if error.filename:

@@ -30,6 +30,7 @@ PANELS: dict[str, dict[str, Entry]] = {
         "call": Entry("operate.call:call", "Call a tool over MCP, as an agent would."),
         "invoke": Entry("operate.serve:invoke", "Run one event through its handler, offline."),
         "whoami": Entry("laptop.login:whoami", "Show which server and key commands use."),
+        "update": Entry("laptop.update:update", "Install the server's version of this command."),
         "logout": Entry("laptop.login:logout", "End the sign-in, or forget the saved key."),
     },
     "Describe": {

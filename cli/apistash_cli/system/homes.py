@@ -14,6 +14,11 @@ def config_home() -> str:
     return _home("apistash", "XDG_CONFIG_HOME", "~/.config")
 
 
+def data_home() -> str:
+    """Where the local server keeps its data."""
+    return _home("apistash", "XDG_DATA_HOME", "~/.local/share")
+
+
 def synced_home() -> str:
     """Where the last good copies are kept. It lies beside the local server's data, not in it."""
     return _home("apistash-synced", "XDG_DATA_HOME", "~/.local/share")

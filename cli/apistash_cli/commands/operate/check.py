@@ -1,5 +1,6 @@
 """`apistash check`."""
 
+import os
 from dataclasses import asdict
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from apistash_cli.check.run import Result, run
 from apistash_cli.commands.options import JsonOption
-from apistash_cli.remote import logins
+from apistash_cli.remote import logins, saved_logins
 from apistash_cli.system import output
 
 _STYLES = {"passed": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
@@ -23,7 +24,7 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Try every function of a deployment, in an account that is made and removed for it."""
-    login = logins.current()
+    login = _operators_login()
     results: list[Result] = []
 
     def report(result: Result) -> None:
@@ -39,6 +40,15 @@ def check(
     output.report(as_json, document | {"steps": steps}, f"\n{login.url} {verdict}.")
     if failed:
         raise typer.Exit(1)
+
+
+def _operators_login() -> logins.Login:
+    """The operator may also have signed in as a person, and other commands then use that login."""
+    login = logins.current()
+    for saved in [] if os.environ.get("APISTASH_KEY") else saved_logins.every():
+        if (saved.url, saved.role) == (login.url, "operator"):
+            return logins.Login(url=saved.url, key=saved.key)
+    return login
 
 
 def _show(result: Result) -> None:

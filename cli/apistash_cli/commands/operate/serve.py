@@ -7,12 +7,12 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import platformdirs
 import typer
 
 from apistash_cli.commands.options import JsonOption
 from apistash_cli.remote import logins, saved_logins
 from apistash_cli.system import output
+from apistash_cli.system.homes import data_home
 
 if TYPE_CHECKING:
     from apistash_cli.local.startup import Started
@@ -49,7 +49,7 @@ def serve(
     from apistash_cli.local.log import Log
     from apistash_cli.local.subscription import Subscription
 
-    folder = Folder(data or platformdirs.user_data_path("apistash"))
+    folder = Folder(data or Path(data_home()))
     listener = server.listen(port)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     log_path, terminal = folder.path / "server.log", sys.stdout

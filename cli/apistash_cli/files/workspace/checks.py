@@ -10,7 +10,7 @@ from apistash.models.errors import Place
 from apistash.models.records import core
 from apistash.models.sign_in_spec import SignInConnection
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec, MemberSpec
-from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from apistash.models.tool_names import TOOL_NAMES
 from apistash_cli.files.desired import stored_key
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.capacity import excesses
@@ -188,6 +188,6 @@ def _idle(place: Place, spec: ConnectionSpec | SignInConnection) -> Iterator[Pro
     if spec.tools and "tools" not in spec.capabilities:
         yield (*place, "tools"), "admits nothing without the 'tools' capability"
     for index, entry in enumerate(spec.tools):
-        known = any(fnmatchcase(name, entry) for name in (*SYSTEM_TOOLS, *governed_tools()))
+        known = any(fnmatchcase(name, entry) for name in TOOL_NAMES)
         if not (known or entry.startswith(rules.CUSTOM_PREFIX)):
             yield (*place, "tools", index), f"no tool matches '{entry}'"

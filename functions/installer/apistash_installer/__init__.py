@@ -1,0 +1,1 @@
+"""Serves the apistash command to laptops, at this server's version."""

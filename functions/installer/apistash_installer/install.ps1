@@ -1,0 +1,83 @@
+# Installs the apistash command from @SERVER@, for the current user.
+# It is one block, so a download that is cut off does nothing, and the session keeps its settings.
+& {
+    $ErrorActionPreference = 'Stop'
+    $ProgressPreference = 'SilentlyContinue'
+    $server = '@SERVER@'
+    $account = '@ACCOUNT@'
+    $wheel = '@WHEEL@'
+
+    function Find-Program($name) {
+        (Get-Command $name -CommandType Application -ErrorAction Ignore | Select-Object -First 1).Source
+    }
+
+    # If there is no uv, one is fetched for this run alone.
+    function Find-Uv {
+        if ($found = Find-Program uv) { return $found }
+        Write-Host 'Fetching uv, which does the installing.'
+        $ErrorActionPreference = 'Continue'
+        $programs = Join-Path (Join-Path $work uv) $(if ($env:OS -eq 'Windows_NT') { 'Scripts' } else { 'bin' })
+        foreach ($python in 'py', 'python3', 'python' | Where-Object { Find-Program $_ }) {
+            & $python -I -m venv (Join-Path $work uv) *> $null
+            if ($LASTEXITCODE) { continue }
+            & (Join-Path $programs pip) install --quiet --disable-pip-version-check --only-binary :all: uv | Out-Host
+            if (-not $LASTEXITCODE) { return Join-Path $programs uv }
+            break
+        }
+        try {
+            $env:UV_UNMANAGED_INSTALL = Join-Path $work astral
+            $getUv = Join-Path $work get-uv.ps1
+            Invoke-WebRequest https://astral.sh/uv/install.ps1 -OutFile $getUv -UseBasicParsing -ErrorAction Stop
+            & (Get-Process -Id $PID).Path -NoProfile -ExecutionPolicy Bypass -File $getUv | Out-Null
+            if (-not $LASTEXITCODE) { return Join-Path $env:UV_UNMANAGED_INSTALL uv }
+        } catch {
+            Write-Warning $_
+        }
+        throw 'uv could not be fetched. Install it (https://docs.astral.sh/uv/), and run this again.'
+    }
+
+    $hasTerminal = [Environment]::UserInteractive -and -not ([Console]::IsInputRedirected -or [Console]::IsOutputRedirected)
+    $before = @{}
+    foreach ($name in 'UV_SYSTEM_CERTS', 'UV_PYTHON', 'UV_UNMANAGED_INSTALL') {
+        $before[$name] = [Environment]::GetEnvironmentVariable($name)
+    }
+    $work = Join-Path ([IO.Path]::GetTempPath()) "apistash-$([guid]::NewGuid())"
+    New-Item -ItemType Directory $work | Out-Null
+    try {
+        $uv = Find-Uv
+        $file = Join-Path $work $wheel
+        Invoke-WebRequest "$server/install/$wheel" -OutFile $file -UseBasicParsing
+        # The system's store is where IT puts a company's own certificate authority.
+        if (-not $env:UV_SYSTEM_CERTS) { $env:UV_SYSTEM_CERTS = '1' }
+        if (-not $env:UV_PYTHON) { $env:UV_PYTHON = '>=3.11,<3.15' }
+        # This downloads everything and tries it, before a working copy is replaced.
+        $version = & $uv tool run --quiet --from $file apistash --version
+        if ($LASTEXITCODE) { throw "The command's dependencies could not be installed. Nothing was changed." }
+        & $uv tool install --quiet --force --compile-bytecode $file
+        if ($LASTEXITCODE) { throw 'The command could not be installed. Close whatever is running apistash, and run this again.' }
+        $bin = & $uv tool dir --bin --color never
+        Write-Host "Installed $version in $bin."
+
+        $found = Find-Program apistash
+        if (-not $found) {
+            # uv can change PowerShell's PATH for good only on Windows.
+            $added = $hasTerminal -and $env:OS -eq 'Windows_NT'
+            if ($added) { & $uv tool update-shell --quiet; $added = -not $LASTEXITCODE }
+            Write-Host $(if ($added) { "Added $bin to your PATH." } else { "Add $bin to your PATH." })
+            $env:PATH = $bin + [IO.Path]::PathSeparator + $env:PATH
+        } elseif ((Split-Path $found) -ne $bin) {
+            Write-Warning "$found comes first on your PATH. Remove it, or put $bin before it."
+        }
+    } finally {
+        foreach ($name in $before.Keys) {
+            if ($null -eq $before[$name]) { Remove-Item "env:$name" -ErrorAction Ignore } else { Set-Item "env:$name" $before[$name] }
+        }
+        Remove-Item -LiteralPath $work -Recurse -Force -ErrorAction Ignore
+    }
+
+    if ($account -and $hasTerminal) {
+        & (Join-Path $bin apistash) login "$server$account"
+    } elseif ($account) {
+        Write-Host "To sign in, run: apistash login $server$account"
+    }
+}

@@ -1,0 +1,80 @@
+#!/bin/sh
+# Installs the apistash command from @SERVER@, for the current user.
+# Nothing runs until the last line, so a download that is cut off does nothing.
+set -eu
+
+server='@SERVER@'
+account='@ACCOUNT@'
+wheel='@WHEEL@'
+
+fail() {
+  echo "error: $1" >&2
+  exit 1
+}
+
+# Sets $uv. If there is none, one is fetched for this run alone.
+find_uv() {
+  uv=$(command -v uv) && return
+  echo "Fetching uv, which does the installing." >&2
+  uv="$work/uv/bin/uv"
+  if python3 -I -m venv "$work/uv" >/dev/null 2>&1; then
+    "$work/uv/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: uv && return
+  fi
+  uv="$work/astral/uv"
+  if curl -fsSL https://astral.sh/uv/install.sh -o "$work/get-uv.sh"; then
+    UV_UNMANAGED_INSTALL="$work/astral" sh "$work/get-uv.sh" --quiet && return
+  fi
+  fail "uv could not be fetched. Install it (https://docs.astral.sh/uv/), and run this again."
+}
+
+install_command() {
+  curl -fsS "$server/install/$wheel" -o "$work/$wheel" ||
+    fail "The command could not be downloaded from $server. Nothing was changed."
+  # The system's store is where IT puts a company's own certificate authority.
+  export UV_SYSTEM_CERTS="${UV_SYSTEM_CERTS:-1}" UV_PYTHON="${UV_PYTHON:->=3.11,<3.15}"
+  # This downloads everything and tries it, before a working copy is replaced.
+  version=$("$uv" tool run --quiet --from "$work/$wheel" apistash --version) ||
+    fail "The command's dependencies could not be installed. Nothing was changed."
+  "$uv" tool install --quiet --force --compile-bytecode "$work/$wheel"
+  bin=$("$uv" tool dir --bin --color never)
+  echo "Installed $version in $bin."
+}
+
+has_terminal() {
+  [ -t 1 ] && (: </dev/tty) 2>/dev/null
+}
+
+put_on_path() {
+  found=$(command -v apistash) || found=''
+  [ "$found" = "$bin/apistash" ] && return
+  if [ -n "$found" ]; then
+    echo "warning: $found comes first on your PATH. Remove it, or put $bin before it." >&2
+  elif has_terminal && "$uv" tool update-shell --quiet; then
+    echo "Added $bin to your PATH, for each new terminal."
+  else
+    echo "Add $bin to your PATH."
+  fi
+}
+
+sign_in() {
+  if ! has_terminal; then
+    echo "To sign in, run: apistash login $server$account"
+  elif [ -n "${SSH_CONNECTION:-}" ]; then
+    "$bin/apistash" login --no-browser "$server$account" </dev/tty
+  else
+    "$bin/apistash" login "$server$account" </dev/tty
+  fi
+}
+
+main() {
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  trap 'exit 1' HUP INT TERM
+  find_uv
+  install_command
+  put_on_path
+  unset UV_PYTHON UV_SYSTEM_CERTS
+  [ -z "$account" ] || sign_in
+}
+
+{ main; }

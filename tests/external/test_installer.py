@@ -1,0 +1,190 @@
+"""The one line that installs the command from the server, and `apistash update`."""
+
+import os
+import pty
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from apistash import __version__
+from apistash_cli.system.disk import write_whole
+from tests.support.command import APISTASH, serving
+from tests.support.signing_in import Browser
+from tests.support.world import CONTRACT
+
+pytestmark = pytest.mark.installs
+
+LINES = {
+    "sh": ["sh", "-c", "curl -fsSL {}/install.sh | sh"],
+    "pwsh": [shutil.which("pwsh"), "-NoProfile", "-Command", "irm {}/install.ps1 | iex"],
+}
+# The scripts' last resort is uv's own installer. In these tests, a stand-in answers for it.
+CURL = """#!/bin/sh
+case "$*" in
+  *//127.0.0.1:*) exec {curl} "$@" ;;
+  *astral.sh*) echo 'mkdir "$UV_UNMANAGED_INSTALL"; ln -s {uv} "$UV_UNMANAGED_INSTALL/uv"' > "$4" ;;
+  *) exit 1 ;;
+esac
+"""
+ONLY_LOOPBACK = (
+    "function Invoke-WebRequest($address, $OutFile, [switch]$UseBasicParsing) {"
+    " if (([uri]$address).IsLoopback) { Microsoft.PowerShell.Utility\\Invoke-WebRequest $address"
+    " -OutFile $OutFile } else { throw 'not in a test' } }; "
+)
+
+
+class Machine:
+    """A new home, and a PATH with only the system's programs and those that are named."""
+
+    def __init__(self, folder, programs=("uv", "python3")):
+        self.home, self.temporary, path = (folder / name for name in ("a home", "tmp", "path"))
+        for each in (self.home, self.temporary, path):
+            each.mkdir()
+        python = Path(sys.executable).resolve()
+        known = {"uv": shutil.which("uv"), "python3": python}
+        for name in programs:
+            (path / name).symlink_to(known[name])
+        (path / "curl").write_text(CURL.format(curl=shutil.which("curl"), uv=known["uv"]))
+        if "python3" not in programs:
+            (path / "python3").write_text("#!/bin/sh\nexit 1\n")
+        for name in {"curl", "python3"} - set(programs):
+            (path / name).chmod(0o755)
+        self.command = self.home / ".local" / "bin" / "apistash"
+        index = ("UV_", "PIP_", "SSL_", "HTTP", "NO_PROXY")
+        self.environment = {k: v for k, v in os.environ.items() if k.upper().startswith(index)} | {
+            "HOME": str(self.home),
+            "PATH": f"{path}:/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "TMPDIR": str(self.temporary),
+            "UV_CACHE_DIR": subprocess.check_output(["uv", "cache", "dir"], text=True).strip(),
+            "UV_PYTHON": str(python),
+            "UV_PYTHON_DOWNLOADS": "never",
+            "POWERSHELL_TELEMETRY_OPTOUT": "1",
+            "POWERSHELL_UPDATECHECK": "Off",
+            "BROWSER": "true",
+        }
+
+    def run(self, *command, code=0, **environment):
+        ran = subprocess.run(
+            list(map(str, command)),
+            env=self.environment | environment,
+            cwd=self.home,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert ran.returncode == code, ran.stdout
+        return ran.stdout
+
+    @property
+    def packages(self):
+        return next((self.home / ".local/share/uv/tools/apistash").glob("lib/*/site-packages"))
+
+
+def line(shell, address):
+    if shell == "pwsh" and not shutil.which("pwsh"):
+        pytest.skip("It needs PowerShell, which .ci/run installs.")
+    *program, text = LINES[shell]
+    return [*program, (ONLY_LOOPBACK if shell == "pwsh" else "") + text.format(address)]
+
+
+@pytest.fixture
+def url(world):
+    with world.served() as url:
+        yield url
+
+
+@pytest.mark.parametrize("shell", LINES)
+def test_with_no_terminal_it_installs_a_small_command_that_works(tmp_path, world, url, shell):
+    machine = Machine(tmp_path)
+    said = machine.run(*line(shell, f"{url}/o/example"))
+    assert f"Installed apistash {__version__} in {machine.command.parent}." in said
+    assert said.endswith(f"To sign in, run: apistash login {url}/o/example\n")
+    assert not list(machine.home.glob(".*rc")) + list(machine.temporary.glob("*/*.whl"))
+
+    megabytes = int(machine.run("du", "-sk", machine.packages.parents[2]).split()[0]) * 1024 / 1e6
+    packages = len(list(machine.packages.glob("*.dist-info")))
+    assert packages <= 25
+    assert megabytes <= 50
+
+    login = {"APISTASH_URL": url, "APISTASH_KEY": world.operator_key}
+    machine.run(machine.command, "apply", CONTRACT / "example-organization.yaml", **login)
+    for command in (["serve"], ["init", "--stack", "apistash"]):
+        assert "in a clone of apistash" in machine.run(machine.command, *command, code=1)
+
+
+@pytest.mark.parametrize("shell", LINES)
+def test_in_a_terminal_it_goes_on_to_sign_in(tmp_path, world, url, shell):
+    machine, browser = Machine(tmp_path), Browser(world)
+    browser.http = httpx.Client(base_url=url, trust_env=False)
+    browser.http.post(world.admin("members/invite", user="dev@example.com")["path"])
+    terminal, inside = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), inside)
+    command = ["setsid", "--ctty", "--wait", *line(shell, f"{url}/o/example")]
+    with subprocess.Popen(command, env=machine.environment, cwd=machine.home, **streams) as process:
+        os.close(inside)
+        said, allowed = "", False
+        with suppress(OSError):  # which is how a terminal says that its program has ended
+            while True:
+                said += (new := os.read(terminal, 4096).decode(errors="replace"))
+                if "\x1b[6n" in new:  # PowerShell asks where the cursor is
+                    os.write(terminal, b"\x1b[1;1R")
+                if not allowed and (start := re.search(r"(http\S+/authorize\?[^\s\x1b]+)\s", said)):
+                    allowed = browser.press(browser.http.get(start[1]), do="allow")
+                    browser.http.get(allowed.headers["location"])
+    os.close(terminal)
+    assert process.returncode == 0, said
+    assert "dev@example.com" in machine.run(machine.command, "whoami")
+    if shell == "sh":
+        assert __version__ in machine.run("bash", "-ic", "apistash --version")
+    else:
+        assert f"Add {machine.command.parent} to your PATH." in said
+
+
+@pytest.mark.parametrize(
+    ("shell", "programs"), [("sh", ["python3"]), ("pwsh", ["python3"]), ("sh", [])]
+)
+def test_with_no_uv_it_borrows_one_and_keeps_none(tmp_path, url, shell, programs):
+    machine = Machine(tmp_path, programs)
+    said = machine.run(*line(shell, url))
+    assert ("Fetching uv" in said, "sign in" in said) == (True, False)
+    assert __version__ in machine.run(machine.command, "--version")
+    assert not [*machine.home.rglob("bin/uv"), *machine.temporary.rglob("uv")]
+
+
+def test_update_follows_apistash_serve_and_a_failed_one_changes_nothing(tmp_path):
+    machine = Machine(tmp_path)
+    elsewhere = {"UV_TOOL_BIN_DIR": str(tmp_path / "bin"), "UV_TOOL_DIR": str(tmp_path / "tools")}
+    command = tmp_path / "bin" / "apistash"
+    with serving(tmp_path / "data", "--empty", env=machine.environment) as server:
+        machine.run(*line("sh", server.url), **elsewhere)
+        assert "is the version that" in machine.run(command, "update")
+
+        [source] = (tmp_path / "tools").glob("*/lib/*/site-packages/apistash/__init__.py")
+        # In place, it would also change uv's cache, to which the file is a hard link.
+        write_whole(source, source.read_text().replace(__version__, "0.2.99").encode())
+        no_index = {"UV_OFFLINE": "1", "UV_CACHE_DIR": str(tmp_path / "empty")}
+        assert "Nothing was changed" in machine.run(command, "update", code=1, **no_index)
+        assert "0.2.99" in machine.run(command, "--version")
+
+        assert f"Replacing apistash 0.2.99 with {__version__}" in machine.run(command, "update")
+        assert __version__ in machine.run(command, "--version")
+        assert not machine.command.exists()
+
+        assert "git pull" in machine.run(*APISTASH, "update", "--reinstall", code=1)
+
+
+def test_a_script_that_is_cut_off_does_nothing(tmp_path, world, url):
+    machine, script = Machine(tmp_path), httpx.get(f"{url}/install.sh", trust_env=False).text
+    for length in [*range(0, len(script), 50), *range(len(script) - 20, len(script) - 1)]:
+        subprocess.run(["sh"], input=script[:length].encode(), env=machine.environment)
+    assert not machine.command.exists()
+    subprocess.run(["sh"], input=script.encode(), env=machine.environment)
+    assert machine.command.exists()
