@@ -107,6 +107,7 @@ def test_a_skill_is_never_written_through_a_link_and_no_file_is_removed(cli, tmp
 
 
 @pytest.mark.parametrize("format", ["native", "claude-code"])
+@pytest.mark.thorough
 def test_a_file_whose_bytes_would_be_lost_takes_overwrite(world, cli, tmp_path, format):
     for name in ("dev", "other"):
         world.put(name, "team:legal")
@@ -125,6 +126,7 @@ def test_a_file_whose_bytes_would_be_lost_takes_overwrite(world, cli, tmp_path, 
     assert file.read_text() == edited
 
 
+@pytest.mark.thorough
 def test_an_earlier_export_is_known_in_another_format_or_spelling(world, cli, tmp_path):
     world.put("dev", "team:legal", description="a: b")
     export = ("export", tmp_path, "--space", "team:legal", "--type", "agents")

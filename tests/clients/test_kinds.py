@@ -65,6 +65,7 @@ def test_where_a_client_loads_a_file_its_name_is_no_reason_to_skip_it(push):
     }
 
 
+@pytest.mark.thorough
 def test_the_commands_of_gemini_codex_and_opencode_are_prompts(world, push, sent):
     more = {".gemini/commands/git/log.toml": 'prompt = "!{git log} costs $ARGUMENTS"'}
     more |= {".opencode/command/tidy.md": "Tidy.", "pyproject.toml": 'prompt = "no command"'}
@@ -80,6 +81,7 @@ def test_the_commands_of_gemini_codex_and_opencode_are_prompts(world, push, sent
     assert [each["name"] for each in stored["definition"]["arguments"]] == ["args"]
 
 
+@pytest.mark.thorough
 def test_a_prompt_that_only_names_its_agent_runs_it(push, sent):
     assert push("prompt-names-agent") == {"kit.spec": "agents", "start": "prompts"}
     assert fields(sent("copilot") / "prompts/start.prompt.md") == {"agent": "kit.spec", "body": ""}
@@ -88,6 +90,7 @@ def test_a_prompt_that_only_names_its_agent_runs_it(push, sent):
     assert "`kit-spec`" in fields(sent("gemini") / "commands/start.toml")["body"]
 
 
+@pytest.mark.thorough
 def test_a_skill_that_only_a_person_may_start_is_offered_to_no_model(push, sent):
     push("manual-only-skill")
     folders = {each: sent(each) for each in ("claude-code", "codex", "gemini")}
@@ -101,6 +104,7 @@ def test_a_skill_that_only_a_person_may_start_is_offered_to_no_model(push, sent)
     assert not (folders["gemini"] / "skills").exists()
 
 
+@pytest.mark.thorough
 def test_an_agent_is_still_called_what_other_files_call_it(push, sent):
     more = {".github/agents/API_Expert.agent.md": "You know APIs."}
     more[".claude/agents/sharp.md"] = "---\nname: C# Expert\ndescription: d\n---\nYou know C#."
@@ -112,6 +116,7 @@ def test_an_agent_is_still_called_what_other_files_call_it(push, sent):
     assert fields(sent("claude-code") / "csharp-expert.md")["name"] == "C# Expert"
 
 
+@pytest.mark.thorough
 def test_a_skill_starts_by_its_folders_name_and_needs_no_other(world, cli, push, sent, tmp_path):
     more = {".claude/skills/bare/SKILL.md": "# Counts sheep\n\nCount."}
     more[".claude/skills/label/SKILL.md"] = "---\nname: A Label\ndescription: d\n---\nDo it."
@@ -144,6 +149,7 @@ def test_a_commands_shell_and_file_are_translated_for_gemini(push, sent):
     assert body == "The answer is !{echo 42}. Compare it with @{notes.txt}"
 
 
+@pytest.mark.thorough
 def test_a_file_keeps_its_settings_in_its_own_client_known_to_us_or_not(push, sent, tmp_path):
     more = {
         ".codex/agents/new.toml": 'name = "new"\ndescription = "d"\ndeveloper_instructions = "Go"\n'
@@ -162,6 +168,7 @@ def test_a_file_keeps_its_settings_in_its_own_client_known_to_us_or_not(push, se
     assert "novel" not in fields(sent("claude-code") / "new.md")
 
 
+@pytest.mark.thorough
 def test_a_document_that_skills_share_is_no_agent_and_its_link_works(push, sent):
     more = {
         ".claude/skills/_shared/checklist.md": "See [more](deep/more.md), and not ../../own.md.",
@@ -186,6 +193,7 @@ def test_a_skills_link_brings_in_nothing_hidden_linked_or_another_skills(tmp_pat
     assert [each.path for each in source.definition.files] == ["SKILL.md", "_outside/fine.md"]
 
 
+@pytest.mark.thorough
 def test_a_skill_finds_its_own_script_or_push_says_which_line_to_change(push, sent):
     script = "#!/bin/sh\nsh .agents/skills/count/scripts/rows.sh\n"
     push("skill-own-path", {".agents/skills/count/all.sh": script})
@@ -254,6 +262,7 @@ def test_a_key_after_an_untidy_description_is_a_key(tmp_path, description, key):
     assert source.reread
 
 
+@pytest.mark.thorough
 def test_export_gives_a_client_only_what_sync_would(world, cli, sent):
     kept = {"tools": "Read, Grep", "model": "claude-opus-4"}
     world.put("a", "team:legal", front_matter=kept)
