@@ -131,3 +131,10 @@ def test_globs_imports_and_uploads_leave_out_what_git_ignores(world, cli, repo):
     ran = cli("resources", "upload", repo / "docs", "--json")
     assert [each["name"] for each in ran.json["uploaded"]] == ["a.md"]
     assert "git ignores it" in ran.err
+
+
+@thorough
+def test_every_ignored_file_is_named_also_where_a_folder_holds_nothing_else(cli, repo):
+    write(repo, {f"agents/{n}.local.md": "Mine." for n in range(12)} | {".gitignore": "*.local.md"})
+    ran = cli("push", repo / "agents")
+    assert (ran.out.count("git ignores it"), ran.out.splitlines()[-1]) == (12, "12 skipped.")

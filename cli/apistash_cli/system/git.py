@@ -1,14 +1,15 @@
 """Asks git what it ignores and what it tracks."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from apistash_cli.system.failure import Failure
 
 _CHECK = ("check-ignore", "--quiet", ".")
-_LIST = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 _NOT_IGNORED = 1
 
 Ran = subprocess.CompletedProcess[bytes]
@@ -24,7 +25,7 @@ def ignored_in(folder: Path) -> set[Path]:
     if not (repository or files or any(".gitignore" in names for _, _, names in os.walk(real))):
         return set()
     if repository and _git(real, *_CHECK).returncode == _NOT_IGNORED:
-        listed = _git(real, *_LIST)
+        listed = _git(real, *_list())
     else:
         listed = _list_with_no_repository(real, files)
     if listed.returncode:
@@ -66,12 +67,20 @@ def _list_with_no_repository(folder: Path, files: list[Path]) -> Ran:
         _git(Path(empty), "init", "--quiet", "--bare", "--template=")
         place = f"--git-dir={empty}", f"--work-tree={files[-1].parent if files else folder}"
         if _git(folder, *place, *_CHECK).returncode == _NOT_IGNORED:
-            return _git(folder, *place, *_LIST)
+            return _git(folder, *place, *_list())
         # The folder is ignored whole, as `.claude` often is. Patterns such as `.env` still hold.
         lines = (line for file in reversed(files) for line in file.read_bytes().splitlines())
         patterns = (line for line in lines if line.strip().strip(b"*/"))
         (inherited := Path(empty, "inherited")).write_bytes(b"\n".join(patterns))
-        return _git(folder, place[0], "--work-tree=.", *_LIST, f"--exclude-from={inherited}")
+        return _git(folder, place[0], "--work-tree=.", *_list(), f"--exclude-from={inherited}")
+
+
+@cache
+def _list() -> tuple[str, ...]:
+    """`--directory` spares a walk of each ignored folder, but before git 2.32 it missed files."""
+    version = tuple(map(int, re.findall(rb"\d+", _git(Path("/"), "--version").stdout)[:2]))
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    return (*listing, "--directory") if version >= (2, 32) else listing
 
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> Ran:

@@ -9,6 +9,7 @@ from apistash.models.definitions.skill import Skill
 from apistash_cli.files.change import Change
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.read.find import Found
+from apistash_cli.files.walk import IGNORED, OURS
 from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 
@@ -70,14 +71,23 @@ def show(entries: list[Json], found: Found, dry_run: bool) -> None:
         if "reason" in each:
             output.say(f"    {each['reason']}", "dim")
         _show_components(each)
-    for each in found.skipped[:_SKIPPED_SHOWN]:
-        output.say(f"  skipped {each['path']}: {each['reason']}", "dim")
-    if more := len(found.skipped[_SKIPPED_SHOWN:]):
-        output.say(f"  skipped {more:,} more; --json lists them all", "dim")
+    _show_skipped(found.skipped)
     counts = Counter(each["change"] for each in entries)
     counts.update(skipped=len(found.skipped), failed=len(found.failed))
     summary = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "Nothing was stored"
     output.say(f"{summary}.{' Nothing was changed.' * dry_run}", "bold")
+
+
+def _show_skipped(skipped: list[dict[str, str]]) -> None:
+    """All that git ignores is named, since somebody may miss it. Synced files are only counted."""
+    ignored = [each for each in skipped if each["reason"] == IGNORED]
+    others = [each for each in skipped if each["reason"] not in (IGNORED, OURS)]
+    for each in (*ignored, *others[:_SKIPPED_SHOWN]):
+        output.say(f"  skipped {each['path']}: {each['reason']}", "dim")
+    if more := len(others[_SKIPPED_SHOWN:]):
+        output.say(f"  skipped {more:,} more; --json lists them all", "dim")
+    if synced := len(skipped) - len(ignored) - len(others):
+        output.say(f"  skipped {synced:,} that apistash wrote, since they are no sources", "dim")
 
 
 def _what(entry: Json) -> str:
