@@ -82,8 +82,9 @@ class AdminSteps(History):
             if space.kind == "team"
             else ("members", {"user": space.name, "teams": [team.name for team in teams]})
         )
-        maintains, admin = space.maintains, space.admin
-        if space.kind == "user" and dice.random() < 0.7:  # left out, they stay
+        left = [team for team in space.teams if team not in teams]
+        maintains, admin = [team for team in space.maintains if team not in left], space.admin
+        if space.kind == "user" and dice.random() < 0.7:  # left out, they stay but for `left`
             maintains, admin = some(dice, account.all("team")), dice.random() < 0.15
             request |= {"maintains": [team.name for team in maintains], "admin": admin}
         error = None if account.has(space) else account.no_room_for(noun)
