@@ -213,6 +213,15 @@ def test_what_a_killed_run_left_is_removed_by_the_next(world, cli, front):
     assert stored(world) == before
 
 
+def test_its_account_is_not_one_to_choose_from(world, cli, front):
+    for each in world.api().pages("accounts/list"):
+        if each["account"] != "example":
+            world.admin("accounts/delete", account=each["account"])
+    with held_at_its_sync(front):
+        assert len(cli("accounts", "list", "--json").json) == 2
+        assert "engineering" in cli("teams", "list", APISTASH_ACCOUNT="").out
+
+
 def test_another_machines_account_is_removed_only_once_it_is_old(world, cli, front, tmp_path):
     old, lookalike = f"apistash-check-{int(time.time()) - 3600}-0123abcd", "apistash-check-ours"
     for slug in (old, lookalike):

@@ -1,12 +1,16 @@
 """What `sam build` ships, on each processor that the template offers."""
 
+import io
 import struct
 from collections import defaultdict
+from zipfile import ZipFile
 
+import httpx
 import pytest
 
 from apistash_cli.local import template
 from apistash_cli.local.subscription import batch_of, log_event
+from apistash_installer.wheel import NAME
 from tests.support.bundles import ARCHITECTURES, Bundles
 from tests.support.command import Cli
 from tests.support.world import World
@@ -57,4 +61,7 @@ def test_each_function_starts_from_its_bundle_alone_and_passes_the_check(
         with World().served(invoke) as url:
             login = {"APISTASH_URL": url, "APISTASH_KEY": empty_deployment.operator_key}
             report = Cli(monkeypatch, capsys)("check", "--json", **login).json
+            wheel = httpx.get(f"{url}/install/{NAME}", trust_env=False, timeout=60).content
     assert {step["status"] for step in report["steps"]} == {"passed"}
+    with ZipFile(io.BytesIO(wheel)) as shipped:
+        assert {"apistash/__init__.py", "apistash_cli/entry.py"} <= set(shipped.namelist())

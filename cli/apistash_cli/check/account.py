@@ -13,7 +13,7 @@ from apistash_cli.system.homes import config_home
 # No run lasts this long, so an older account belongs to nobody.
 ABANDONED_AFTER_SECONDS = 15 * 60
 
-_SLUG = re.compile(r"apistash-check-(\d{10})-[0-9a-f]{8}")
+SLUG = re.compile(r"apistash-check-(\d{10})-[0-9a-f]{8}")
 
 
 def new_slug() -> str:
@@ -34,7 +34,7 @@ def create(probe: Probe) -> None:
     with suppress(FileNotFoundError):
         last = last_run().read_text(errors="replace")
     for slug in _slugs(probe):
-        made = _SLUG.fullmatch(slug)
+        made = SLUG.fullmatch(slug)
         if made and (slug == last or time.time() - int(made[1]) > ABANDONED_AFTER_SECONDS):
             _delete(probe, slug)
     write_private(last_run(), probe.account.encode())

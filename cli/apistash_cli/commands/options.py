@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from apistash_cli.check.account import SLUG as CHECK_SLUG
 from apistash_cli.remote import logins
 from apistash_cli.remote.api import Api, Json
 from apistash_cli.system.disk import read_input, text_of
@@ -57,7 +58,8 @@ def open_account(slug: str | None) -> Account:
 
 
 def only_account(api: Api) -> str:
-    slugs = [each["account"] for each in islice(api.pages("accounts/list"), 11)]
+    listed = (each["account"] for each in api.pages("accounts/list"))
+    slugs = list(islice((slug for slug in listed if not CHECK_SLUG.fullmatch(slug)), 11))
     if not slugs:
         raise Failure(
             "There is no account yet. Run `apistash apply FILE` or `apistash accounts create SLUG`."
