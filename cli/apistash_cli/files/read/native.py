@@ -7,7 +7,7 @@ from apistash.models.definitions.agent import MAX_COMPONENTS, Agent, Component
 from apistash.models.definitions.base import Definition, Json
 from apistash_cli.files.read import front_matter
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.workspace.model import AgentSpec, Placed, PromptSpec, RuleSpec
+from apistash_cli.files.specs import AgentSpec, Placed, PromptSpec, RuleSpec
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_tree
 from apistash_cli.text.front_matter import as_yaml, block_of
