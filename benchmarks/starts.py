@@ -18,13 +18,13 @@ urllib.request.urlopen(request).read()
 
 # A small process starts them, since a child's peak memory begins at its parent's.
 _MEASURE = """
-import json, resource, subprocess, sys
+import contextlib, json, resource, subprocess, sys
 event, commands = sys.stdin.read().encode(), json.loads(sys.argv[1])
 pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 children = [subprocess.Popen(command, **pipes) for command in commands]
 for child in children:
-    child.stdin.write(event)
-    child.stdin.close()
+    with contextlib.suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(event)
 printed = [child.stdout.read().decode() for child in children]
 assert not any(child.wait() for child in children)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -152,3 +152,19 @@ def test_a_project_inside_another_has_its_own_role_and_no_rule_twice(world, conn
     assert ("in any language" in told.model, told.person) == (True, "")
     assert connected.holding("Newer.") == {connected.project / ".claude/rules/private.md"}
     assert ("Newer." in told.model, connected.git("status", "--short")) == (False, "")
+
+
+def test_a_client_that_would_not_find_the_roots_rule_files_gets_them_where_it_starts(connected):
+    (inside := connected.project / "src").mkdir()
+    rules = [
+        folder / ".github/instructions/private.instructions.md"
+        for folder in (inside.parent, inside)
+    ]
+    connected.run("connect", "claude-code", "--remove")
+    write(connected.project / ".apistash.json", "{}")
+    connected.start("copilot", cwd=str(inside), hook_event_name="SessionStart")  # VS Code
+    assert [file.exists() for file in rules] == [False, True]
+    connected.start("copilot", cwd=str(inside))  # the CLI, which reads both
+    assert [file.exists() for file in rules] == [True, False]
+    connected.start("cursor", workspace_roots=[str(inside)])
+    assert PRIVATE in (inside / ".cursor/rules/private.mdc").read_text()

@@ -61,8 +61,6 @@ class Hook:
     room = 120_000
     # The types whose files it reads after the start hook has run, so that a change holds at once.
     reloads: tuple[str, ...] = ()
-    # Whether a session in a subfolder loads the files at the project's root.
-    looks_up = True
     # The other folders of a project whose files it lists beside its own, even of the same name.
     other_folders: tuple[str, ...] = ()
     # Whether a hook can give context to a subagent.
@@ -96,6 +94,13 @@ class Hook:
             raw.get("source") == "resume",
             raw,
         )
+
+    def folders_read(self, event: Event, upward: list[Path]) -> list[Path]:
+        """Those whose files it loads, of the folders from the session's to the repository's top.
+
+        Outside a repository they go up to the disk's root.
+        """
+        return upward
 
     def skill_in(self, raw: Json) -> str:
         """The Skill or command whose use an event reports, if any."""

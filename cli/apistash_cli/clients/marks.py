@@ -6,11 +6,15 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from apistash_cli.system.disk import DRAFT_PREFIX
+
 # The folder, inside a client's, that is all ours: the ledger, and texts that a model reads late.
 LIBRARY = "apistash"
 LEDGER = f"{LIBRARY}/synced.json"
 # The lines around our patterns in one of git's ignore files.
 START, END = "# Synced by apistash", "# End of apistash's files"
+# The .gitignore of a folder that is all ours.
+ALL_OURS = f"{START}\n# To make a copy of this folder your own, delete this file in it.\n*\n{END}\n"
 
 _BLOCK = re.compile(f"(?ms)^{START}(?: for [^\n]*)?\n(.*?)^{END}$")
 _MAX_BYTES = 64 * 2**20
@@ -18,29 +22,24 @@ _MAX_BYTES = 64 * 2**20
 
 def is_synced(path: Path) -> bool:
     """True of a synced file or folder, of anything inside one, and of a sync's temporary files."""
-    path = Path(os.path.abspath(path))  # noqa: PTH100  (`resolve` would follow links)
-    if path.name.startswith(".apistash-"):
+    if path.name.startswith(DRAFT_PREFIX):
         return True
-    steps: list[str] = []
-    for folder in (path, *path.parents):
-        if listed := _listed_in(folder, steps):
-            above = ("/".join(steps[: count + 1]) for count in range(len(steps)))
+    steps = os.path.abspath(path).split(os.sep)  # noqa: PTH100, PTH206  (links must stay as they are)
+    for depth in range(len(steps), 0, -1):
+        folder, below = os.sep.join(steps[:depth]), steps[depth:]  # noqa: PTH118
+        if listed := _listed_in(folder, below):
+            above = ("/".join(below[: count + 1]) for count in range(len(below)))
             if "*" in listed or not listed.isdisjoint(above):
                 return True
-        steps.insert(0, folder.name)
     return False
 
 
-def ignored_by_us(file: Path) -> frozenset[str]:
-    """The paths that our blocks in an ignore file list. A folder that is all ours has `*`."""
-    return _read(file)
-
-
-def _listed_in(folder: Path, steps: list[str]) -> frozenset[str]:
-    listed = _read(folder / ".gitignore")
-    if len(steps) > 1:
-        listed = listed or _read(folder / LEDGER) or _read(folder / ".git/info/exclude")
-    return listed
+def _listed_in(folder: str, below: list[str]) -> frozenset[str]:
+    """The paths that our marks in a folder list. One that is all ours lists `*`."""
+    names = (".gitignore", LEDGER, ".git/info/exclude") if len(below) > 1 else (".gitignore",)
+    # This runs for each folder above each of thousands of files, and few have any mark.
+    files = (Path(file) for name in names if os.access(file := f"{folder}/{name}", os.F_OK))
+    return next(filter(None, map(_read, files)), frozenset())
 
 
 def _read(file: Path) -> frozenset[str]:

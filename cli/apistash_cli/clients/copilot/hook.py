@@ -1,6 +1,7 @@
 """The hooks of Copilot CLI and of VS Code, which read the same settings."""
 
 import json
+from pathlib import Path
 
 from apistash_cli.clients.hook import Answer, Entry, Event, Hook, shown, usual_reply
 
@@ -12,6 +13,11 @@ class Copilot(Hook):
         Entry("postToolUse", "--used", "skill"),
     )
     skill_tool = ("skill", "skill")
+
+    def folders_read(self, event: Event, upward: list[Path]) -> list[Path]:
+        """The CLI reads no rule files between the two ends, and VS Code only the open folder's."""
+        reads_top = (upward[-1] / ".git").exists() and not _is_from_vs_code(event)
+        return list(dict.fromkeys([upward[0], upward[-1]])) if reads_top else upward[:1]
 
     def loads_rules(self, subagent: Event) -> bool:
         return subagent.agent == "general-purpose" or _is_from_vs_code(subagent)

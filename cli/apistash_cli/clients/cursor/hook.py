@@ -23,6 +23,9 @@ class Cursor(Hook):
         session = event.session or first_text(raw, "conversation_id")
         return event._replace(folder=Path(root or event.folder), session=session)
 
+    def folders_read(self, event: Event, upward: list[Path]) -> list[Path]:
+        return upward[:1]
+
     def room_beside(self, notices: tuple[str, ...]) -> int:
         return self.room - len(_told(notices).encode("utf-16-le", "replace")) // 2
 

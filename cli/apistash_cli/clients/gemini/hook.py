@@ -17,7 +17,7 @@ class Gemini(Hook):
         Entry("BeforeTool", "--subagent", "invoke_agent"),
         Entry("AfterTool", "--used", "activate_skill"),
     )
-    looks_up, asks_consent = False, True
+    asks_consent = True
     preface = "Below, &lt; and &gt; stand for angle brackets."
     # It reads no file that git ignores, unless a list that its settings name says otherwise.
     own_files = {f"{LIBRARY}/readable": f"!/.gemini/{LIBRARY}/**\n!/.gemini/skills/**\n"}
@@ -25,6 +25,9 @@ class Gemini(Hook):
 
     def read(self, raw: Json) -> Event:
         return super().read(raw)._replace(agent=first_text(_call(raw), "agent_name"))
+
+    def folders_read(self, event: Event, upward: list[Path]) -> list[Path]:
+        return upward[:1]
 
     def awaiting_consent(self, folder: Path, digests: Mapping[str, str]) -> set[str]:
         """It asks before it loads a project's subagent that is new or has changed."""

@@ -19,7 +19,7 @@ from apistash_cli.laptop.sync.late import Missed
 from apistash_cli.laptop.sync.ledger import Ledger
 from apistash_cli.laptop.sync.manifest import PROMPTS, SKILLS
 from apistash_cli.laptop.sync.outcome import Content
-from apistash_cli.laptop.sync.place import Place
+from apistash_cli.laptop.sync.place import Place, bases_for
 from apistash_cli.laptop.sync.texts import MARGIN
 from apistash_cli.system.homes import synced_home
 from apistash_cli.system.lock import locked
@@ -32,7 +32,7 @@ def session_starts(
     """The answer, and the later parts of its context. `entries` can each pass on one part."""
     own, session = hook.of(client), run.Session(event.session or str(os.getpid()), event.agent)
     credentials.note_source(project, client)
-    outcome = run.sync(project, client, own.room_of(entries), event.folder, session)
+    outcome = run.sync(project, client, own.room_of(entries), event, session)
     content = outcome.content
     missed = late.missed_by(content, session.id, started) if content else Missed()
     told = brief.for_session(outcome, missed, event.agent)
@@ -82,11 +82,15 @@ def skill_used(project: Project, client: str, event: Event, name: str) -> None:
 
 def finish(project: Project, client: str, event: Event) -> None:
     """Completes a sync that a session could not wait for, unless another process is doing so."""
-    place = Place.of(project, client, 0, event.folder)
+    place = _place(project, client, event)
     with locked(Path(synced_home(), "finishing", short_id(place.folder)), seconds=0):
         own = hook.of(client)
         room = Ledger.read(place.folder).room or own.room_of(1 + len(own.parts()))
-        run.sync(project, client, room, event.folder)
+        run.sync(project, client, room, event)
+
+
+def _place(project: Project, client: str, event: Event) -> Place:
+    return Place.of(project, client, 0, bases_for(project, client, event)[0])
 
 
 def _stored(project: Project, client: str, event: Event) -> tuple[Credential, Content] | None:
@@ -94,7 +98,7 @@ def _stored(project: Project, client: str, event: Event) -> tuple[Credential, Co
         credential = credentials.find(project, client)
     except NoCredential:
         return None  # the session was told so when it started
-    copy, place = Copy(credential.identity), Place.of(project, client, 0, event.folder)
+    copy, place = Copy(credential.identity), _place(project, client, event)
     manifest = copy.manifest()
     if not manifest or project.account not in ("", manifest.account):
         return None

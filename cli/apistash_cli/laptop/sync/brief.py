@@ -15,6 +15,7 @@ from apistash_cli.laptop.sync.texts import TITLE, Rule, Texts, joined, length, s
 _ASK_THE_USER = (
     "Tell the user and ask what to do. Do not pick another role, and do not go on without one."
 )
+_DISREGARD = "If you were given rule files that apistash synced, they no longer apply."
 _WITHOUT_ROLE = {
     "assignment_unavailable": "The role assigned to this key is unavailable, so no role is loaded.",
     "project_role_unavailable": "This project's role, {}, is not available to this key, so no "
@@ -35,7 +36,10 @@ class Brief(NamedTuple):
 def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
     """`agent` is the subagent that the person started the client as, if any."""
     if not (content := outcome.content):
-        return without_content(trouble(outcome))._replace(notes=outcome.remarks)
+        told, place = without_content(trouble(outcome)), outcome.place
+        was_loaded = place.formats.has_rules(place.kind) and RULES not in place.hook.reloads
+        more = _DISREGARD if outcome.changed and was_loaded else ""
+        return told._replace(context=joined([told.context, more]), notes=outcome.remarks)
     problems, notes, opening = [], [], [TITLE, content.place.hook.preface]
     if outcome.status == "offline":
         problems.append(trouble(outcome))

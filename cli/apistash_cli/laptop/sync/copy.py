@@ -106,6 +106,8 @@ class Copy:
 
     def drop_all_but(self, manifest: Manifest, settled: set[str]) -> None:
         """Deletes what is no longer served. `settled` has the stamps that were ready before."""
+        if self.unsaved:
+            return  # the manifest on disk still lists them
         stamps = {item.stamp for item in manifest.items}
         skills = {short_id(item.name): item for item in manifest.items if item.type == SKILLS}
         for name in self._listed("items") - stamps:

@@ -11,13 +11,12 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from apistash_cli.clients.marks import END, LIBRARY, START
+from apistash_cli.clients.marks import ALL_OURS, END, LIBRARY, START
 from apistash_cli.laptop.sync.folder import Folder
 from apistash_cli.system import git
 from apistash_cli.system.disk import write_whole
 from apistash_cli.system.project_file import checkout_of
 
-_ALL = f"{START}\n*\n{END}\n"
 _BLOCK = re.compile(f"(?ms)^{START}([^\n]*)\n(.*?)^{END}\n")
 # Worktrees share one exclude file, so each block there names its worktree and its folder.
 _OF_WORKTREE = re.compile(r" in (.*?):")
@@ -64,15 +63,16 @@ class Ignore:
         by_top: dict[str, list[str]] = {top: [] for top in folder.tops if top != LIBRARY}
         for top, slash, rest in (unit.partition("/") for unit in sorted(units)):
             by_top.get(top, []).append(slash + rest)
-        # First, since it hides even the beginnings of the files that follow.
-        patterns = [self._pattern(library)]
+        # First, since it hides even the beginnings of the files that follow. It must not name the
+        # library itself, or a client's own list could not make an exception for what is inside.
+        patterns = [f"{start}/*"] if (start := self._pattern(library)) else []
         for top, inside in by_top.items():
             if start := self._pattern(folder.tops[top]):
                 patterns += [start + each for each in inside]
-        by_others = self._set_excluded([each for each in patterns if each])
-        if _read(mark := library / ".gitignore") != _ALL:
+        by_others = self._set_excluded(patterns)
+        if _read(mark := library / ".gitignore") != ALL_OURS:
             library.mkdir(parents=True, exist_ok=True)
-            mark.write_bytes(_ALL.encode())  # not `put`, whose draft nothing would hide yet
+            mark.write_bytes(ALL_OURS.encode())  # not `put`, whose draft nothing would hide yet
         for top, inside in by_top.items():
             start = self._pattern(folder.tops[top])
             own = (unit.removeprefix(top) for unit in theirs if unit.startswith(f"{top}/"))

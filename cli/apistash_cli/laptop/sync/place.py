@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from apistash_cli.clients import formats, hook
 from apistash_cli.clients.formats import Formats
-from apistash_cli.clients.hook import Hook
-from apistash_cli.clients.marks import LIBRARY
+from apistash_cli.clients.hook import Event, Hook
+from apistash_cli.clients.marks import LEDGER, LIBRARY
 from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync.manifest import AGENTS, PROMPTS, RULES, SKILLS, Item, Manifest, Role
+from apistash_cli.system.project_file import checkout_of
 
 # The folders, inside a client's, that a sync may write to, each with the type that it holds.
 TOPS = {
@@ -34,15 +35,10 @@ class Place(NamedTuple):
     room: int = 0
 
     @classmethod
-    def of(cls, project: Project, client: str, room: int, start: Path | None = None) -> "Place":
-        """`start` is the folder that the session starts in."""
+    def of(cls, project: Project, client: str, room: int, base: Path | None = None) -> "Place":
+        """`base` is where the client's folder lies, if that is not the project's root."""
         own = formats.of(client)
-        if project.root is None:
-            folder = own.home().resolve()
-        elif start and not hook.of(client).looks_up:
-            folder = start.resolve() / own.folder
-        else:
-            folder = project.root / own.folder
+        folder = (base or project.root) / own.folder if project.root else own.home().resolve()
         accepted = project.choices().get("accepted") if project.role else None
         return cls(client, folder, project.root, project.role, accepted, project.only, room)
 
@@ -90,3 +86,23 @@ class Place(NamedTuple):
             if os.path.realpath(other.folder / top) in (os.path.realpath(it / top) for it in own)
         }
         return linked | (read & {RULES}), read - {RULES}
+
+
+def bases_for(project: Project, client: str, event: Event | None) -> list[Path | None]:
+    """Where a session's files go, and then the folders further out whose synced files it loads.
+
+    They go in the project's root. For a client that would not look there, they go where it starts.
+    """
+    if project.root is None or event is None:
+        return [project.root]
+    upward = [start := event.folder.resolve(), *start.parents]
+    if checkout := checkout_of(start):
+        upward = upward[: upward.index(checkout.top) + 1]
+    read, own = hook.of(client).folders_read(event, upward), formats.of(client)
+    ledgers = (each / own.folder / LEDGER for each in read)
+    bases = [
+        it for it, file in zip(read, ledgers, strict=True) if it == project.root or file.exists()
+    ]
+    bases = [each for each in bases if each == project.root or each / own.folder != own.home()]
+    is_inside = bases and bases[0].is_relative_to(project.root)
+    return [*bases] if is_inside else [start, *bases]

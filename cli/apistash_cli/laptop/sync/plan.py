@@ -7,7 +7,7 @@ from typing import NamedTuple
 from apistash import __version__
 from apistash_cli.clients import formats
 from apistash_cli.clients.formats import File
-from apistash_cli.clients.marks import END, LIBRARY, START
+from apistash_cli.clients.marks import ALL_OURS, LIBRARY
 from apistash_cli.clients.translate.agents import limits_tools
 from apistash_cli.clients.translate.items import write
 from apistash_cli.laptop.sync import texts
@@ -20,7 +20,6 @@ from apistash_cli.laptop.sync.texts import MARGIN, TITLE, Rule, Texts, joined
 from apistash_cli.system.state import digest, short_id
 from apistash_cli.text.names import file_name
 
-SKILL_MARK = f"{START}\n*\n{END}\n"
 _RULES_FILE = f"{LIBRARY}/rules.md"
 # Rules are copied into each subagent's file if they are this short, or take this much in all.
 _SHORT_RULES, _ALL_COPIES = 1_000, 200_000
@@ -143,7 +142,7 @@ class Planner:
             if unit.startswith(f"{SKILLS}/"):
                 # Inside the folder, no other .gitignore can undo it, and no branch can replace it.
                 own = files["/.gitignore"].content() + b"\n" if "/.gitignore" in files else b""
-                files["/.gitignore"] = _of_bytes(own + SKILL_MARK.encode())
+                files["/.gitignore"] = _of_bytes(own + ALL_OURS.encode())
         called = written.called if written.called != placed.local else ""
         return placed._replace(
             units=written.units, is_loaded=True, called=called, is_manual=not written.offered

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from apistash_cli.clients import hook
+from apistash_cli.clients.hook import Event
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync import brief, layout, run
@@ -60,7 +61,8 @@ def summary(
     """Syncs now, as a session in `start` would. If it is not `hooked`, the role goes in a file."""
     own = hook.of(client)
     room = own.room_of(1 + len(own.parts())) if hooked else 0
-    outcome = run.sync(project, client, room, start, given=credential)
+    event = Event(start, "", "", False, {}) if start else None
+    outcome = run.sync(project, client, room, event, given=credential)
     told, content = brief.for_session(outcome, Missed()), outcome.content
     if hooked and content:
         own.make_room(told.steady + MARGIN)

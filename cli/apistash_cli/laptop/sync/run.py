@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from apistash_cli.clients import formats, hook
-from apistash_cli.clients.marks import LEDGER
+from apistash_cli.clients.hook import Event
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop.credentials import Credential, NoCredential
-from apistash_cli.laptop.project import Project, at, everywhere
+from apistash_cli.laptop.project import Project, at, everywhere, find
 from apistash_cli.laptop.sync import layout, usage
 from apistash_cli.laptop.sync.ask import Revoked, TooSlow, Unreachable
 from apistash_cli.laptop.sync.copy import Copy, Damaged, Superseded, exclusively
@@ -17,9 +16,8 @@ from apistash_cli.laptop.sync.layout import NO_ROLE_FILE, Layout, Source
 from apistash_cli.laptop.sync.ledger import Ledger
 from apistash_cli.laptop.sync.manifest import TYPES, Manifest
 from apistash_cli.laptop.sync.outcome import Content, Outcome
-from apistash_cli.laptop.sync.place import Place
+from apistash_cli.laptop.sync.place import Place, bases_for
 from apistash_cli.laptop.sync.refresh import Deadlines, News, refresh
-from apistash_cli.system.project_file import checkout_of
 
 # Seconds from the start of a sync. With no copy to fall back on, a session waits longer.
 WITH_A_COPY, WITH_NONE, BY_HAND = (
@@ -43,7 +41,7 @@ def sync(
     project: Project,
     client: str,
     room: int,
-    start: Path | None,
+    event: Event | None,
     session: Session | None = None,
     given: Credential | None = None,
 ) -> Outcome:
@@ -51,11 +49,12 @@ def sync(
 
     A credential that is `given` is used in place of the one that the hook would find.
     """
-    started, place = time.monotonic(), Place.of(project, client, room, start)
+    started, (base, *outer) = time.monotonic(), bases_for(project, client, event)
+    place = Place.of(project, client, room, base)
     credential = given or _credential(project, client)
     above, remarks, apart = [], list[str](), []
-    for other in _connected_above(project, client):
-        there = Place.of(other, client, NO_ROLE_FILE if room else 0)
+    for other, its_base in _connected_above(project, client, outer):
+        there = Place.of(other, client, NO_ROLE_FILE if room else 0, its_base)
         if there.folder == place.folder:
             place = place._replace(root=None)  # the project is the person's home
         elif _identity(theirs := _credential(other, client)) == _identity(credential) != "":
@@ -74,18 +73,21 @@ def sync(
     return own._replace(remarks=(*own.remarks, *remarks))
 
 
-def _connected_above(project: Project, client: str) -> list[Project]:
-    """Those whose files the client loads in this project too, from the outermost inward.
+def _connected_above(
+    project: Project, client: str, outer: list[Path | None]
+) -> list[tuple[Project, Path | None]]:
+    """The projects whose files the client loads here too, with where those lie, outermost first.
 
-    They are the person's home, if every folder is connected, and the repository's outer projects.
+    The person's home is one, if every folder is connected.
     """
-    if project.root is None:
-        return []
-    found = [every] if (every := everywhere()) and every.hooks(client) else []
-    checkout = checkout_of(project.root) if hook.of(client).looks_up else None
-    inside = (it for it in project.root.parents if checkout and it.is_relative_to(checkout.top))
-    synced = [it for it in inside if (it / formats.of(client).folder / LEDGER).exists()]
-    return found + [at(root) for root in reversed(synced)]
+    every = everywhere() if project.root else None
+    found: list[tuple[Project, Path | None]] = (
+        [(every, None)] if every and every.hooks(client) else []
+    )
+    for base in filter(None, reversed(outer)):
+        other = find(base)
+        found.append((other if other and other.root else at(base), base))
+    return found
 
 
 def _credential(project: Project, client: str) -> Credential | NoCredential:
