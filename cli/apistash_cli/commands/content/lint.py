@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +26,7 @@ from apistash_cli.files.export.forms import TYPES
 from apistash_cli.files.read.find import Found, find
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.workspace.planner import plan
-from apistash_cli.files.workspace.reader import read_workspace
+from apistash_cli.files.workspace.reader import WorkspaceFile, read_workspace
 from apistash_cli.remote import skill_files
 from apistash_cli.remote.api import Api
 from apistash_cli.system import output
@@ -71,11 +72,10 @@ def lint(
 
 def _of_files(files: Found) -> Findings:
     for source in output.progress(files.sources, "Linting"):
-        yield from ((str(source.path), each) for each in _of_source(source))
+        yield from ((str(source.path), each) for each in _of_source(source, source.definition))
 
 
-def _of_source(source: Source) -> Iterable[Finding]:
-    content = source.definition
+def _of_source(source: Source, content: Definition) -> Iterable[Finding]:
     files = content.files if isinstance(content, Skill) else ()
     return _of(content, {f.path: read_bytes(source.blobs[f.sha256], MAX_FILE_BYTES) for f in files})
 
@@ -118,11 +118,29 @@ def _make_room(at: Account, space: str) -> None:
         at.admin("teams/put", name=name) if kind == "team" else at.admin("members/put", user=name)
 
 
+def _of_entries(file: WorkspaceFile) -> Findings:
+    """Lints the file's content alone."""
+    if file.workspace.connections:
+        output.warn(
+            f"{file.path}: its Connections were not checked, since that needs the local server. "
+            "After you apply it, `apistash lint` with no path checks them."
+        )
+    for type in TYPES:
+        for index, spec in enumerate(file.workspace.content(type)):
+            definition, pointed = spec.definition(), file.pointed.get((type, index))
+            found = _of_source(pointed.source, definition) if pointed else _of(definition, {})
+            yield from ((f"{file.path}: {KINDS[type].word} {spec.name}", each) for each in found)
+
+
 def _of_workspace(path: Path, space: str | None) -> Findings:
     """Applies it to a stack in memory, so that each Connection's real `bootstrap` is measured."""
+    file = read_workspace(path, space)
+    if not find_spec("moto"):  # the server's installer leaves the emulator out
+        yield from _of_entries(file)
+        return
     from apistash_cli.local.stack import Stack  # so that nothing else waits for moto to load
 
-    file, stack, key = read_workspace(path, space), Stack(), new_key()
+    stack, key = Stack(), new_key()
     with redirect_stdout(io.StringIO()):
         stack.install_operator_key(key)
         run = Run(Api("http://localhost", key, transport=stack))

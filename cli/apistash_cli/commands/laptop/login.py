@@ -200,11 +200,11 @@ def _who(identity: Json) -> str:
     if identity["role"] == "operator":
         return "the operator"
     led = f", who maintains {', '.join(identity['maintains'])}" if identity["maintains"] else ""
-    if identity.get("login") or identity["user"]:
+    if identity["user"]:
         rank = "an admin" if identity["role"] == "admin" else "a member"
-        key = "" if identity.get("login") else f", with the key of '{identity['connection']}'"
-        user = identity.get("user", identity["connection"])
-        return f"{user}, {rank} of {identity['account']}{led}{key}"
+        how = {"": "with the key of", "job": "as a job of"}.get(identity.get("login", ""))
+        key = f", {how} '{identity['connection']}'" if how else ""
+        return f"{identity['user']}, {rank} of {identity['account']}{led}{key}"
     kind = "admin Connection" if identity["role"] == "admin" else "Connection"
     plans = f", which plans for {', '.join(identity['plans'])}" if identity["plans"] else ""
     return f"the {kind} '{identity['connection']}' of {identity['account']}{plans}"
