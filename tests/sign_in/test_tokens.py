@@ -58,7 +58,8 @@ def test_settings_and_teams_hold_from_the_next_call(world, client):
     assert shown["assignment"] == web["agent"]
     deletion = {"account": "example", "type": "agents", **web["agent"]}
     assert shown["name"] in str(world.admin("content/assignees", **deletion))
-    assert shown["name"] in str(world.admin("impact", operation="content/delete", request=deletion))
+    warning = str(world.admin("impact", operation="content/delete", request=deletion))
+    assert (DEV in warning, "Test client" in warning) == (True, True)
     world.admin("teams/delete", name="web", with_content=True)
     assert client.role()["name"] == "engineering/code-reviewer"
     world.admin("sign_in/put", sign_in={"connection": {"capabilities": []}})
@@ -207,6 +208,7 @@ def test_one_connection_serves_a_member_and_client_and_goes_with_its_last_token(
 
 @thorough
 def test_an_invited_sign_in_renews_with_use_and_an_idle_one_is_swept(world, later):
+    world.admin("sweep", account=None)  # the first one leaves a record of the migration
     before = {(item["pk"]["S"], item["sk"]["S"]) for table, item in world.items()}
     client = Client(Browser.invited(world)).sign_in()
     for _ in range(2):
