@@ -8,6 +8,7 @@ import string
 import pytest
 
 from apistash.analysis.credentials import credentials_in
+from apistash_auth.tokens import first_tokens
 from tests.support.every_form import ITEM, furnished
 from tests.support.reviewing import ROLE, propose, reviewed
 from tests.support.skills import definition, main_file, put_skill
@@ -63,6 +64,13 @@ def refused(world, call):
 )
 def test_each_known_format_is_found(text):
     assert len(list(credentials_in(text))) == 1
+
+
+def test_a_sign_ins_own_tokens_are_found():
+    tokens = first_tokens("dev.71ca22b7.command", "a seed")
+    for token in (tokens.access, tokens.agent, tokens.refresh.text):
+        [found] = credentials_in(json.dumps({"token": token}))
+        assert found.value == token
 
 
 @pytest.mark.parametrize(

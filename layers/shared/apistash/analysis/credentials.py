@@ -14,6 +14,8 @@ MOST_COMPARED = 200
 # Only formats that their issuers made recognisable. Each starts with fixed text, for speed.
 _FORMATS = (
     ("an apistash key", r"aps_[A-Za-z0-9_-]{43}(?![\w-])"),
+    ("an apistash token", r"aps_t_[A-Za-z0-9_-]{43}(?![\w-])"),
+    ("an apistash token", r"aps_r_[a-z0-9._-]{1,128}(?:~[A-Za-z0-9_-]{43}){2}(?![\w-])"),
     ("an AWS access key", r"A[KS]IA[A-Z2-7]{16}\b"),
     ("an AWS secret key", r"_access_key[\"']?[ :=]{1,4}[\"']?[A-Za-z0-9/+]{40}(?![\w/+])"),
     ("an AWS secret key", r"_ACCESS_KEY[\"']?[ :=]{1,4}[\"']?[A-Za-z0-9/+]{40}(?![\w/+])"),
