@@ -19,15 +19,18 @@ _PUBLIC = (
     "https://accounts.google.com",
 )
 # The claims, and the first words of a subject, that name a repository or whoever owns it.
+_ONE_REPOSITORY = ("repo", "repository", "repository_id", "project_path", "project_id")
 _REPOSITORY = {
-    *("repo", "repository", "repository_id", "repository_owner", "repository_owner_id"),
-    *("project_path", "project_id", "namespace_path", "namespace_id"),
+    *_ONE_REPOSITORY,
+    *("repository_owner", "repository_owner_id", "namespace_path", "namespace_id"),
 }
 _OWNER = _REPOSITORY | {"enterprise", "enterprise_id", "organization", "organization_id", "email"}
 # A subject's start that says whose it is, such as `repo:acme/` or `system:serviceaccount:`.
 _OWNED = re.compile(r"([^:/*]+)[:/]+[^:/@*]+[:/@]")
 # One branch, tag or environment in a subject, with no `*` in or after it.
 _ONE_BRANCH = re.compile(r".*:(?:ref|environment):[^*]+")
+# One whole repository in a subject, with no `*` in or before it.
+_NAMES_REPOSITORY = re.compile(rf"(?:[^*]*:)?(?:{'|'.join(_ONE_REPOSITORY)}):[^:*]+(?::|$)")
 
 
 def _issuer(address: str) -> str:
@@ -74,15 +77,22 @@ class TrustSpec(Input):
 
 
 ANY_BRANCH = (
-    "would let any branch or pull request write. Name one branch or environment, as in "
-    "repo:acme/web:environment:apistash, or take away this Connection's admin, member_rights "
-    "and grants"
+    "would let any branch or pull request write. Name one repository and one branch or "
+    "environment, as in repo:acme/web:environment:apistash, or take away this Connection's admin, "
+    "member_rights and grants"
 )
 
 
 def admits_any_branch(subject: str, claims: dict[str, str]) -> bool:
-    """Whether somebody who can push a branch of their own could get a token that fits."""
+    """Whether somebody who can push a branch of their own could get a token that fits.
+
+    A branch or an environment is protected only in the repository that protects it. In another
+    repository, anybody who can push can make one of the same name.
+    """
+    of_a_repository = subject.partition(":")[0] in _REPOSITORY
+    is_named = _NAMES_REPOSITORY.match(subject) or claims.keys() & set(_ONE_REPOSITORY)
+    if (of_a_repository or claims.keys() & _REPOSITORY) and not is_named:
+        return True
     if claims.keys() & {"ref", "environment"} or claims.get("ref_protected") == "true":
         return False
-    of_a_repository = subject.partition(":")[0] in _REPOSITORY
     return ("*" in subject or of_a_repository) and not _ONE_BRANCH.fullmatch(subject)
