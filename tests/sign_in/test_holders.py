@@ -46,3 +46,17 @@ def test_it_stops_however_its_holder_leaves_and_each_warning_names_it(world, cli
     assert "Its holder" in world.admin("connections/explain", connection="held")["blocked"]
     with refused("invalid_params"):
         world.admin("connections/update", name="held", holder=None)
+
+
+def test_a_sync_does_not_name_its_holders_teams(world):
+    key = world.connect("held", holder=DEV, follow_teams=True)
+    assert world.admin("members/get", user=DEV)["teams"]
+    answer = world.post("/v1/sync", key, {"types": ["agents"]}).json()
+    assert answer["about"]["teams_left_out"] == []
+
+
+def test_a_members_key_cannot_be_given_a_holder_too(world):
+    world.connect("own", user=DEV)
+    with refused("invalid_params"):
+        world.admin("connections/update", name="own", holder=DEV)
+    assert world.admin("connections/update", name="own", holder=DEV, user=None)["changed"]

@@ -103,7 +103,8 @@ def listed_teams(connection: Connection, member: Member | None) -> list[Space]:
 def teams_left_out(caller: Caller) -> list[Space]:
     """The teams of its member that a Connection follows and is not bound to, being past 50."""
     member = next((record for record in caller.proof if isinstance(record, Member)), None)
-    followed = member.teams if member and caller.connection.follow_teams else []
+    follows = caller.connection.follow_teams and caller.connection.member  # and not a holder
+    followed = member.teams if member and follows else []
     bound = {team.id for team in caller.teams}
     return [team for team in followed if team.id not in bound]
 

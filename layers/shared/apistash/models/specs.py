@@ -66,6 +66,7 @@ PlannedSpaces = Annotated[
 # Each would let a Connection do more than plan.
 NOT_FOR_A_PLANNER = ("capabilities", "tools", "grants", "admin", "member_rights")
 LET_IT_WRITE = ("grants", "admin", "member_rights")
+ONE_PERSON = "must be left out, since it already ends with its `user`"
 ONLY_PLANS = "must be left out, since a Connection with `plans` can do nothing else"
 
 CallsPerMinute = Annotated[int, Field(ge=1, le=10_000_000)]
@@ -117,7 +118,7 @@ class ConnectionSpec(Input):
     @model_validator(mode="after")
     def _one_person(self) -> Self:
         if self.user and self.holder:
-            raise invalid("must be left out, since it already ends with its `user`", "holder")
+            raise invalid(ONE_PERSON, "holder")
         return self
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from apistash.models.records.sign_in import Trusting
 from apistash.models.specs import (
     LET_IT_WRITE,
     NOT_FOR_A_PLANNER,
+    ONE_PERSON,
     ONLY_PLANS,
     AssignmentSpec,
     ConnectionSpec,
@@ -79,6 +80,8 @@ def changes_to(
         if fields.get("plans", old.plans) and fields.get(name, getattr(old, name)):
             raise bad_field(ONLY_PLANS, name)
     new = old.but(**fields)
+    if new.member and new.holder:
+        raise bad_field(ONE_PERSON, "holder")
     if new.trust:
         writes = any(getattr(new, name) for name in LET_IT_WRITE)
         if writes and admits_any_branch(new.trust.subject, new.trust.claims):
