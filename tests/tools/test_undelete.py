@@ -240,3 +240,19 @@ def test_a_deletion_names_its_proposals_and_trials_and_they_show_as_closed():
     assert [each["id"] for each in team.admin("proposals/list", "cy", closed=True)["items"]] == [id]
     team.admin("content/undelete", "ann", **PLACE)
     assert (reviewing.identity(team, "cy"), team.admin("proposals/list")["items"]) == ("Old.", [])
+
+
+def test_deleting_a_team_names_its_proposals_and_promises_no_draft_back():
+    team = reviewing.reviewed()
+    change = reviewing.propose(team, "cy")
+    draft = team.put("draft", TEAM, identity="New.")["proposal"]
+    request = {"name": "engineering", "with_content": True}
+    told = team.admin("impact", operation="teams/delete", request=request)["consequences"]
+    named = {
+        kind: " ".join(name for each in told if each["kind"] == kind for name in each["names"])
+        for kind in ("deletes", "erases")
+    }
+    assert (change in named["erases"], draft in named["erases"]) == (True, True)
+    team.admin("teams/delete", **request)
+    kept = [each["name"] for each in team.admin("content/deleted")["items"]]
+    assert sorted(named["deletes"].split()) == sorted(kept)

@@ -154,12 +154,15 @@ def _erasing(
     report = Report(summary, owner.space.id)
     heads = members.content_of(session, owner.space, with_content)[1]
     for type, kind in KINDS.items():
-        names = (head.name for head in heads if head.type == type)
+        names = (head.name for head in heads if head.type == type and not head.is_draft)
         if isinstance(owner, r.Team):
             told = f"These {kind.noun}s are deleted. For 30 days an admin can undelete them:"
             report.name("deletes", told, names)
         else:
             report.name("erases", f"These {kind.noun}s are erased, with every version:", names)
+    proposals = (each for head in heads for each in session.store.lists.proposals_on(head))
+    told = "These proposals are erased, and their trials end:"
+    report.name("erases", told, (f"{p.id} for {p.name} by {p.authors[0].name}" for p in proposals))
     if isinstance(owner, r.Member):
         deleted = (each.head for each in session.store.lists.deleted(session.account_id))
         names = (head.name for head in deleted if head.space == owner.space)
