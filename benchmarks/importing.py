@@ -17,10 +17,11 @@ from statistics import median
 
 from pydantic_core import to_json
 
+from apistash import Json
 from apistash.analysis.tokens import estimate_tokens
 from apistash_cli.files.read import front_matter
 from apistash_cli.remote import mcp_client
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 
 APISTASH = [sys.executable, "-m", "apistash_cli"]
 

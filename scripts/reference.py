@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apistash.models.base import Model
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from apistash.services.registry import SYSTEM_TOOLS, governed_tools
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"

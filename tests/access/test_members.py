@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from tests.support.skills import put_skill, read
 from tests.support.world import refused
 

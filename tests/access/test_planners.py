@@ -2,7 +2,7 @@
 
 import pytest
 
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from tests.support.world import refused
 
 TEAM = "team:engineering"

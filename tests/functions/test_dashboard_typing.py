@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apistash.services.content.models.diff import as_text
+from apistash.services.versions.diff import as_text
 from apistash_dashboard.editor.line_ends import as_shown, as_typed
 from tests.support.reviewing import TEAM, propose, reviewed
 from tests.support.skills import main_file, put_skill

@@ -7,7 +7,7 @@ import pytest
 import time_machine
 
 from apistash.models.records.core import now
-from apistash.services.admin.lapsed import RECORDS_PER_SWEEP
+from apistash.services.upkeep.lapsed import RECORDS_PER_SWEEP
 from tests.support.signing_in import Browser
 
 pytestmark = pytest.mark.thorough

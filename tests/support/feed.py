@@ -5,7 +5,7 @@ import logging
 import uuid
 from contextlib import contextmanager
 
-from apistash.services.usage.log_notes import SHORT_ID
+from apistash.services.log_notes import SHORT_ID
 from apistash_cli.local.subscription import FUNCTION, batch_of, log_event
 
 SERVICES = ("mcp", "bootstrap", "agent_context", "manage", "custom_tool", "dashboard", "delivery")

@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from tests.support.world import Refused, refused
 from tests.trust.operations import ADMIN_READS, ITEM, READS, WRITES, furnished
 

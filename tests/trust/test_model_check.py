@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import time_machine
 
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from tests.trust.agent_steps import AgentSteps
 from tests.trust.history import START, tally
 from tests.trust.model import Space

@@ -3,11 +3,11 @@
 import secrets
 import time
 
+from apistash import Json
 from apistash.models.keys import hash_key
 from apistash.models.kinds import CAPABILITIES
 from apistash_cli.check import account
 from apistash_cli.check.probe import Fault, Probe, require
-from apistash_cli.remote.api import Json
 
 AGENT, COMPONENT, MEMBER = "checker", "details", "check@example.invalid"
 IDENTITY, DETAILS = "You check déploiements.", "Say what you ran."

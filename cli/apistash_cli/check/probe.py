@@ -9,8 +9,8 @@ from typing import Any
 
 import httpx
 
+from apistash import Json
 from apistash.models.keys import new_key
-from apistash_cli.remote.api import Json
 
 _CRASHED = (
     "The function crashed or could not start, or the gateway may not invoke it. An import error "

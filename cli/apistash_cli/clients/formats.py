@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from apistash import Json
 from apistash_cli.clients import registry
 from apistash_cli.text import front_matter, names
 
-Json = dict[str, Any]
 # Where the files go: a project's folder, the person's own, or a folder that `export` fills.
 Place = Literal["project", "home", "export"]
 # Whether a setting's value has the shape that the client takes.

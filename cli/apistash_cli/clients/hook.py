@@ -8,11 +8,10 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from apistash import Json
 from apistash_cli.clients import registry
-
-Json = dict[str, Any]
 
 # How long a client should wait for the hook.
 SECONDS = 30

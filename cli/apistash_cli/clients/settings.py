@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from apistash import Json
 from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 from apistash_cli.text import jsonc
 
 SERVER = "apistash"

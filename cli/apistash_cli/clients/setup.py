@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from apistash import Json
 from apistash_cli.clients import formats, hook, registry
 from apistash_cli.clients.hook_command import HookCommand
 from apistash_cli.clients.settings import Setting, deciding
 from apistash_cli.system.homes import THIS_OS, system_root
-from apistash_cli.system.state import Json
 
 # The server prefers a key in this header, and ignores it when it is empty. Authorization is then
 # free for the client's own sign-in, so one entry serves a person with a key and one without.

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
+from apistash import Json
 from apistash_cli.commands.options import Account
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 
 MAX_NAMED = 20

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
+from apistash import Json
 from apistash_cli.check.account import SLUG as CHECK_SLUG
 from apistash_cli.remote import logins
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.system.disk import read_input, text_of
 from apistash_cli.system.failure import Failure
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from apistash import Json
 from apistash.models.keys import hash_key, new_key
 from apistash_cli.files import drift
 from apistash_cli.files.change import Change
 from apistash_cli.files.differences import skill_of
 from apistash_cli.files.plan import Plan
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Api, Json, Refused, Unconfirmed
+from apistash_cli.remote.api import Api, Refused, Unconfirmed
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.remote.review import Saving
 from apistash_cli.system import output

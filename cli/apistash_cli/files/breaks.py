@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from apistash import Json
 from apistash_cli.files.change import Change
 from apistash_cli.files.state import State
-from apistash_cli.remote.api import Json, Refused
+from apistash_cli.remote.api import Refused
 
 LOSES_ROLE = "loses role"
 # The other consequences only repeat the change, or speak of the file that asks for it.

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from apistash import Json
 from apistash_cli.files.desired import Desired
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 
 Action = Literal["create", "update", "rename", "adopt", "delete"]
 

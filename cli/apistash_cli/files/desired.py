@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.kinds import KINDS, ContentType
 from apistash_cli.files.read.location import repository_of
 from apistash_cli.files.read.source import Source
-from apistash_cli.remote.api import Json
 
 ItemKey = tuple[ContentType, str, str]
 

@@ -1,13 +1,12 @@
 """The text that a change replaces, and the text that it brings. A Skill's is in its files."""
 
+from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill, SkillFile
-from apistash.services.content.models.diff import differences
-from apistash.services.content.models.items import Difference
+from apistash.services.versions.diff import Difference, differences
 from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.state import State
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Json
 
 
 def texts_that_change(now: State, item: Desired, old: Definition | None) -> list[Json]:

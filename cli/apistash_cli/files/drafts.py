@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apistash.analysis.line_diff import Differ
-from apistash.services.content.models.diff import text_in
+from apistash.services.versions.diff import text_in
 from apistash_cli.system.disk import read_bytes, replacing, text_of
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.yaml_tree import MAX_FILE_BYTES

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from apistash import Json
 from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.skill_merge import has_all
 from apistash_cli.files.state import State
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.system import output
 
 

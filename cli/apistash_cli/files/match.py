@@ -8,6 +8,7 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import PurePath
 
+from apistash import Json
 from apistash.analysis.credentials import texts_of
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill, SkillFile
@@ -15,7 +16,7 @@ from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.differences import skill_of
 from apistash_cli.files.state import State
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Json, Refused
+from apistash_cli.remote.api import Refused
 
 # How much of their text two definitions must share to be one item, and the most pairs to weigh.
 ALIKE = 0.6

@@ -8,20 +8,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from apistash import Json
 from apistash.analysis.credentials import require_none, texts_of
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.rule import Rule
 from apistash.models.errors import Place, Refusal
 from apistash.models.kinds import KINDS
-from apistash.services.content.models.diff import differences
+from apistash.services.versions.diff import differences
 from apistash_cli.files import drift
 from apistash_cli.files.change import Action, Change
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.differences import changed_files, stored_files, texts_that_change
 from apistash_cli.files.read.source import MAX_FILE_BYTES
 from apistash_cli.files.state import State
-from apistash_cli.remote.api import Json
 from apistash_cli.remote.review import Saving
 from apistash_cli.remote.skill_files import Unreadable
 from apistash_cli.system import output

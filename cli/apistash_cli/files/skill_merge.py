@@ -3,15 +3,16 @@
 import os
 from pathlib import Path
 
+from apistash import Json
 from apistash.analysis import line_merge
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
-from apistash.services.content.models.diff import text_in
+from apistash.services.versions.diff import text_in
 from apistash_cli.clients.translate.skills import OUTSIDE
 from apistash_cli.files.differences import skill_of
 from apistash_cli.files.drafts import Content, Drafts
 from apistash_cli.files.read.source import Source
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 
 # A version's number, and its definition.

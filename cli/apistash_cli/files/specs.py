@@ -6,7 +6,7 @@ from pydantic import Field
 
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.by_type import DEFINITIONS
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.custom_tool import CustomTool
 from apistash.models.definitions.prompt import Prompt
 from apistash.models.definitions.resource import Resource
@@ -30,7 +30,7 @@ class Placed(Definition):
     exposed: bool | None = None
 
     def definition(self) -> Definition:
-        model = DEFINITIONS[self.content_type]
+        model = model_of(self.content_type)
         fields = {name: getattr(self, name) for name in model.model_fields}
         return model.model_construct(**fields).named(self.name)
 

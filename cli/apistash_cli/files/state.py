@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from apistash import Json
 from apistash.models.definitions.base import Definition
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.definitions.by_type import model_of
+from apistash.models.kinds import ContentType
 from apistash_cli.files.desired import ItemKey, stored_key
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 
 
 @dataclass
@@ -54,4 +56,4 @@ class State:
         """That of the version which was active when the item was listed."""
         where = self.where(key := stored_key(item))
         found = self.api.admin("content/get", version=item["version"], **where)
-        return KINDS[key[0]].definition.parse(found["definition"])
+        return model_of(key[0]).parse(found["definition"])

@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.laptop.project import KEY_VARIABLE, Project, everywhere
 from apistash_cli.remote import id_token, saved_logins
 from apistash_cli.remote.id_token import Job
@@ -15,7 +16,7 @@ from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.saved_logins import SavedLogin
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import config_home
-from apistash_cli.system.state import Json, read_json, short_id, write_json
+from apistash_cli.system.state import read_json, short_id, write_json
 
 EVERY_CLIENT = "*"
 

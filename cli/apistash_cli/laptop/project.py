@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from apistash import Json
 from apistash_cli.remote.oauth.saved import split_address
 from apistash_cli.system import project_file
 from apistash_cli.system.disk import write_whole
 from apistash_cli.system.homes import THIS_OS, config_home, system_root
-from apistash_cli.system.state import Json, read_json, short_id, write_json
+from apistash_cli.system.state import read_json, short_id, write_json
 
 KEY_VARIABLE = "APISTASH_KEY"
 

@@ -9,11 +9,9 @@ from typing import Any
 import httpx
 from pydantic_core import PydanticSerializationError, to_json
 
-from apistash import __version__, releases
+from apistash import Json, __version__, releases
 from apistash_cli.remote import http
 from apistash_cli.system.failure import Failure
-
-Json = dict[str, Any]
 
 THROTTLED_TRIES = 8
 _NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from apistash import Json
 from apistash.models.formats import FORMAT
 from apistash.models.kinds import KINDS
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.system.disk import replacing
 from apistash_cli.system.failure import Failure
 

@@ -13,11 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
+from apistash import Json
 from apistash_cli.remote import http
 from apistash_cli.remote.oauth.saved import split_address
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import config_home
-from apistash_cli.system.state import Json, digest, read_json, short_id, write_json
+from apistash_cli.system.state import digest, read_json, short_id, write_json
 
 SECONDS = 15
 _GITHUB_URL, _GITHUB_TOKEN = "ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"

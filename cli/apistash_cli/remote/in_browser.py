@@ -5,7 +5,8 @@ import time
 import webbrowser
 from collections.abc import Callable
 
-from apistash_cli.remote.api import Api, Json, Refused
+from apistash import Json
+from apistash_cli.remote.api import Api, Refused
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

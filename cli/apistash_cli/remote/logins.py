@@ -9,8 +9,9 @@ from pathlib import Path
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
+from apistash import Json
 from apistash_cli.remote import id_token, saved_logins
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.oauth.client import SignedInApi
 from apistash_cli.remote.saved_logins import SavedLogin

@@ -4,8 +4,9 @@ import base64
 import json
 from collections.abc import Iterator
 
+from apistash import Json
 from apistash.transport.mcp import eras
-from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.remote.api import Api, Refused
 
 VERSION = eras.MODERN_VERSIONS[0]
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from apistash_cli.remote.api import Api, Json
+from apistash import Json
+from apistash_cli.remote.api import Api
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system.failure import Failure
 

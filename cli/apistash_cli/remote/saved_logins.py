@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from apistash import Json
 from apistash_cli.remote.oauth import saved
 from apistash_cli.system.homes import config_home
-from apistash_cli.system.state import Json, read_json, short_id
+from apistash_cli.system.state import read_json, short_id
 
 
 class SavedLogin(NamedTuple):

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from apistash import Json
 from apistash.models.definitions.skill import MAX_FILE_BYTES, SkillFile
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.system import output
 from apistash_cli.system.disk import read_bytes
 from apistash_cli.system.failure import Failure

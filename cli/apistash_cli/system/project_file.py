@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from apistash import Json
 from apistash_cli.system.disk import read_bytes
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 
 NAME = ".apistash.json"
 MAX_BYTES = 64 * 1024

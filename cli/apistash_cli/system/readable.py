@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.segment import Segments
 from rich.text import Text
 
-from apistash_cli.remote.api import Json
+from apistash import Json
 from apistash_cli.system import output
 
 

@@ -3,11 +3,9 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
 
+from apistash import Json
 from apistash_cli.system.disk import write_private
-
-Json = dict[str, Any]
 
 
 def digest(content: bytes) -> str:

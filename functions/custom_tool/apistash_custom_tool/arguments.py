@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.definitions.custom_tool import CustomTool
 from apistash.models.definitions.patterns import cost_of, matcher
 from apistash.models.errors import Refusal, path_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 
 
 def whole(number: float) -> int | float:

@@ -7,8 +7,7 @@ from urllib.parse import quote, unquote, urlencode
 
 from pydantic_core import to_json
 
-from apistash import __version__
-from apistash.models.definitions.base import Json
+from apistash import Json, __version__
 from apistash.models.definitions.custom_tool import (
     FORM,
     PLACEHOLDER,

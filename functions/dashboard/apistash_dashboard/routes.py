@@ -4,8 +4,8 @@ from typing import cast
 
 from apistash.access.permissions import only_an_admin
 from apistash.models.errors import Refusal
-from apistash.services.admin.dispatch import perform
 from apistash.services.admin.models import AccountView
+from apistash.services.api.dispatch import perform
 from apistash.transport.telemetry import Notes
 from apistash_dashboard.pages import (
     accounts,

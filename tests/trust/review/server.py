@@ -7,12 +7,12 @@ from apistash.models.errors import Refusal
 from apistash.models.keys import Credential, hash_key
 from apistash.models.space import Space
 from apistash.services import registry
-from apistash.services.admin.dispatch import perform
+from apistash.services.api.dispatch import perform
 from apistash.services.call import Call
 from apistash.services.people.accounts import install_operator_key
 from apistash.services.session import custom_tools, prompts, resources, skills
 from apistash.services.session.served import read_served
-from apistash.services.session.sync import ROUTES
+from apistash.services.sync import ROUTES
 from apistash.store.store import Store
 
 TABLES = {name: f"apistash-{name}" for name in ("access", "content", "versions", "audit")}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from apistash import Json
 from apistash_cli.clients import backticks
 from apistash_cli.clients.formats import (
     CHANGING,
     Ability,
     Formats,
-    Json,
     Loads,
     Piece,
     given,

@@ -4,8 +4,9 @@ import json
 import os
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients.claude_code.foreign import is_foreign
-from apistash_cli.clients.hook import Answer, Entry, Event, Hook, Json, usual_reply
+from apistash_cli.clients.hook import Answer, Entry, Event, Hook, usual_reply
 
 
 class ClaudeCode(Hook):

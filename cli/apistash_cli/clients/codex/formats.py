@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
+from apistash import Json
 from apistash_cli.clients.formats import (
     BROWSING,
     CHANGING,
     Ability,
     Formats,
-    Json,
     Loads,
     Place,
     given,

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients.hook import SECONDS
 from apistash_cli.clients.hook_command import is_ours
 from apistash_cli.clients.settings import (
@@ -31,7 +32,7 @@ from apistash_cli.clients.setup import (
 )
 from apistash_cli.system.homes import THIS_OS
 from apistash_cli.system.project_file import checkout_of
-from apistash_cli.system.state import Json, digest
+from apistash_cli.system.state import digest
 
 READS_BYTES = 32 * 1024
 # Without this it waits only a second for a server, which a cold start can pass.

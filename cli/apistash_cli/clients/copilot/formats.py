@@ -2,7 +2,8 @@
 
 import re
 
-from apistash_cli.clients.formats import MANUAL_ONLY, Formats, Json, Loads, Place, given, shaped
+from apistash import Json
+from apistash_cli.clients.formats import MANUAL_ONLY, Formats, Loads, Place, given, shaped
 from apistash_cli.text import front_matter, globs
 
 _VARIABLE = re.compile(r"\$\{(input:|selection|selectedText|file|workspaceFolder)")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients.hook import SECONDS
 from apistash_cli.clients.settings import Hooks, Server, Setting, Unlisted, deciding, list_in
 from apistash_cli.clients.setup import (
@@ -14,7 +15,6 @@ from apistash_cli.clients.setup import (
     allows_only_managed_hooks,
     left_to_plugins,
 )
-from apistash_cli.system.state import Json
 
 _REPLACES = {"headers.Authorization": ""}
 _POLICY_FOLDERS = {

@@ -1,6 +1,7 @@
 """Cursor's subagents, rules, skills and commands."""
 
-from apistash_cli.clients.formats import CHANGING, Ability, Formats, Json, Loads, Place, shaped
+from apistash import Json
+from apistash_cli.clients.formats import CHANGING, Ability, Formats, Loads, Place, shaped
 from apistash_cli.text import front_matter, globs
 
 

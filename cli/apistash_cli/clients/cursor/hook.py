@@ -4,7 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from apistash_cli.clients.hook import Answer, Entry, Event, Hook, Json, first_text, shown
+from apistash import Json
+from apistash_cli.clients.hook import Answer, Entry, Event, Hook, first_text, shown
 
 _MOST_TOLD = 2_000
 

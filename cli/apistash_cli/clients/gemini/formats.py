@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from apistash_cli.clients.formats import ARGUMENTS, Formats, Json, Loads, Piece, given, shaped
+from apistash import Json
+from apistash_cli.clients.formats import ARGUMENTS, Formats, Loads, Piece, given, shaped
 from apistash_cli.text.toml import as_toml
 
 # It has no escape. But it drops an empty command unasked, so one can stand inside a lookalike.

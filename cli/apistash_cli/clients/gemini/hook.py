@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients import formats
-from apistash_cli.clients.hook import Answer, Entry, Event, Hook, Json, first_text, usual_reply
+from apistash_cli.clients.hook import Answer, Entry, Event, Hook, first_text, usual_reply
 from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.system.state import read_json
 

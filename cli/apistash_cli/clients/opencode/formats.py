@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients import backticks
-from apistash_cli.clients.formats import Ability, Formats, Json, Loads, Piece, shaped
+from apistash_cli.clients.formats import Ability, Formats, Loads, Piece, shaped
 from apistash_cli.text import front_matter
 
 _PERMISSIONS: dict[str, frozenset[Ability]] = {

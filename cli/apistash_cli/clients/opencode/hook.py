@@ -4,7 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from apistash_cli.clients.hook import Answer, Entry, Event, Hook, Json, shown
+from apistash import Json
+from apistash_cli.clients.hook import Answer, Entry, Event, Hook, shown
 from apistash_cli.text import front_matter
 
 # By a file's folder, its section in OpenCode's settings and the field that holds its text.

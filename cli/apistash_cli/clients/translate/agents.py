@@ -1,6 +1,7 @@
 """An Agent as a client's subagent."""
 
-from apistash_cli.clients.formats import File, Formats, Item, Json, Written, tool_names
+from apistash import Json
+from apistash_cli.clients.formats import File, Formats, Item, Written, tool_names
 from apistash_cli.clients.translate.limits import limit_for
 from apistash_cli.clients.translate.settings import Kept
 from apistash_cli.text.names import name_for

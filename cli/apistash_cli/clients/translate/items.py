@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from apistash import Json
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import WRITTEN_FOR, Formats, Item, Json, Written
+from apistash_cli.clients.formats import WRITTEN_FOR, Formats, Item, Written
 from apistash_cli.clients.translate import agents, prompts, rules, skills
 
 _WRITERS: dict[str, Callable[[Formats, Item], Written]] = {

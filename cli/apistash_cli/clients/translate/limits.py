@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple, get_args
 
-from apistash_cli.clients.formats import BROWSING, Ability, Formats, Json, tool_names
+from apistash import Json
+from apistash_cli.clients.formats import BROWSING, Ability, Formats, tool_names
 from apistash_cli.clients.translate.settings import Kept
 
 _EVERYTHING = frozenset[Ability](get_args(Ability))

@@ -2,8 +2,9 @@
 
 import re
 
+from apistash import Json
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import ARGUMENTS, MANUAL_ONLY, File, Formats, Item, Json, Written
+from apistash_cli.clients.formats import ARGUMENTS, MANUAL_ONLY, File, Formats, Item, Written
 from apistash_cli.clients.translate.settings import Kept
 from apistash_cli.clients.translate.syntax import translated
 from apistash_cli.text import front_matter

@@ -1,6 +1,7 @@
 """A Rule as a client's rule file. `Formats.applies` says whether that is exact."""
 
-from apistash_cli.clients.formats import File, Formats, Item, Json, Written
+from apistash import Json
+from apistash_cli.clients.formats import File, Formats, Item, Written
 from apistash_cli.clients.translate.settings import Kept
 
 # How a Rule says that its client let the model choose it, or left it to the person.

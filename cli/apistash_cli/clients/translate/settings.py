@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from apistash import Json
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import WRITTEN_FOR, Formats, Item, Json
+from apistash_cli.clients.formats import WRITTEN_FOR, Formats, Item
 
 # The writers set these themselves, or translate them.
 _SET_APART = ("name", "description", WRITTEN_FOR)

@@ -3,17 +3,9 @@
 import re
 from collections.abc import Callable
 
+from apistash import Json
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import (
-    ARGUMENTS,
-    MANUAL_ONLY,
-    File,
-    Formats,
-    Item,
-    Json,
-    Piece,
-    Written,
-)
+from apistash_cli.clients.formats import ARGUMENTS, MANUAL_ONLY, File, Formats, Item, Piece, Written
 from apistash_cli.clients.translate.prompts import command_files
 from apistash_cli.text import front_matter, names
 

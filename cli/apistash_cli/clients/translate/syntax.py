@@ -2,7 +2,8 @@
 
 import re
 
-from apistash_cli.clients.formats import ARGUMENTS, Formats, Json, Piece
+from apistash import Json
+from apistash_cli.clients.formats import ARGUMENTS, Formats, Piece
 from apistash_cli.clients.translate.settings import Kept
 
 _ALL_ARGUMENTS = re.compile(r"\$ARGUMENTS(?![\[\w])")

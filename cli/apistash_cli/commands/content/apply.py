@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from apistash_cli.commands.content.apply_output import report
-from apistash_cli.commands.content.save_options import (
+from apistash_cli.commands.new_key import printing_keys
+from apistash_cli.commands.options import DryRunOption, JsonOption, YesOption
+from apistash_cli.commands.save_options import (
     BypassOption,
     OverwriteOption,
     ProposeOption,
     tell_of_proposals,
 )
-from apistash_cli.commands.options import DryRunOption, JsonOption, YesOption
-from apistash_cli.commands.people.new_key import printing_keys
 from apistash_cli.files.apply import Run
 from apistash_cli.files.breaks import take_roles
 from apistash_cli.files.plan import Plan

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS, ContentType
-from apistash_cli.commands.content.references import Reference, located, shown
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -14,7 +14,7 @@ from apistash_cli.commands.options import (
     YesOption,
     open_account,
 )
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.references import Reference, located, shown
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS, ContentType
 from apistash_cli.commands.confirm import confirmed
-from apistash_cli.commands.content.references import Reference, located, shown
-from apistash_cli.commands.content.save_options import BypassOption, ProposeOption
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -17,7 +16,9 @@ from apistash_cli.commands.options import (
     YesOption,
     open_account,
 )
-from apistash_cli.remote.api import Json, Refused
+from apistash_cli.commands.references import Reference, located, shown
+from apistash_cli.commands.save_options import BypassOption, ProposeOption
+from apistash_cli.remote.api import Refused
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.remote.review import Saving
 from apistash_cli.system import output

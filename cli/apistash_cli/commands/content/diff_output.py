@@ -5,13 +5,13 @@ from itertools import groupby
 from rich.segment import Segment, Segments
 from rich.style import Style
 
+from apistash import Json
 from apistash.analysis.line_diff import Differ
 from apistash.models.definitions.skill import Skill
-from apistash.services.content.models.diff import differences
+from apistash.services.versions.diff import differences
 from apistash_cli.commands.options import Account
 from apistash_cli.files.differences import is_worth_showing, with_texts
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 
 

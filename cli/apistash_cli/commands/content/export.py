@@ -10,10 +10,11 @@ from urllib.parse import quote
 
 import typer
 
+from apistash import Json
 from apistash.models.definitions.base import Definition
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.kinds import KINDS, ContentType
-from apistash_cli.commands.content.references import shown
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -22,10 +23,10 @@ from apistash_cli.commands.options import (
     listed,
     open_account,
 )
+from apistash_cli.commands.references import shown
 from apistash_cli.files.export.folder import Version, at_risk, write_form
 from apistash_cli.files.export.forms import FORMATS, TYPES, form_of, usual_types
 from apistash_cli.remote import skill_files
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
@@ -116,7 +117,7 @@ class _Export:
         where = {key: item[key] for key in ("type", "space", "name")}
         for number in (each["version"] for each in self.at.pages("content/history", **where)):
             found = self.at.admin("content/get", version=number, **where)
-            content = KINDS[item["type"]].definition.parse(found["definition"])
+            content = model_of(item["type"]).parse(found["definition"])
             yield Version(content, cache(partial(self._file, item, number, content)))
 
     def _file(self, item: Json, version: int, content: Definition, digest: str) -> bytes:
@@ -134,4 +135,4 @@ def stored(
     """Each item of a type, with its active version."""
     for item in output.progress(list(at.pages("content/list", type=type, space=space)), doing):
         found = at.admin("content/get", type=type, space=item["space"], name=item["name"])
-        yield found["item"], KINDS[type].definition.parse(found["definition"])
+        yield found["item"], model_of(type).parse(found["definition"])

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS, ContentType
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.approve import add_approving
 from apistash_cli.commands.content.delete import add_deleting
-from apistash_cli.commands.content.references import Reference, located, shown
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -20,7 +20,7 @@ from apistash_cli.commands.options import (
     group,
     open_account,
 )
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.references import Reference, located, shown
 from apistash_cli.system import output, readable
 from apistash_cli.system.failure import Failure
 

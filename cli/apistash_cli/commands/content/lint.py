@@ -19,8 +19,8 @@ from apistash.models.definitions.skill import MAX_FILE_BYTES, Skill
 from apistash.models.keys import new_key
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.content.export import stored
-from apistash_cli.commands.content.references import shown
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, open_account
+from apistash_cli.commands.references import shown
 from apistash_cli.files.apply import Run
 from apistash_cli.files.export.forms import TYPES
 from apistash_cli.files.read.find import Found, find

@@ -1,9 +1,9 @@
 """A proposal in words: what `apistash proposals` prints."""
 
+from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.content.diff_output import print_differences
-from apistash_cli.commands.content.references import shown
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.references import shown
 from apistash_cli.system import output
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.proposal_report import (
@@ -14,8 +15,6 @@ from apistash_cli.commands.content.proposal_report import (
     state_of,
     trial_of,
 )
-from apistash_cli.commands.content.references import shown
-from apistash_cli.commands.content.save_options import BypassOption
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -25,7 +24,8 @@ from apistash_cli.commands.options import (
     group,
     open_account,
 )
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.references import shown
+from apistash_cli.commands.save_options import BypassOption
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from apistash.services.content.models.diff import differences
+from apistash import Json
+from apistash.services.versions.diff import differences
 from apistash_cli.commands.content.diff_output import print_lines
 from apistash_cli.commands.options import (
     AccountOption,
@@ -20,7 +21,6 @@ from apistash_cli.files.pull.puller import Pulled, Puller
 from apistash_cli.files.pull.sources import Tracked, Tracking, of_pushed, of_workspace
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.reader import read_workspace
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

@@ -7,7 +7,6 @@ import typer
 
 from apistash.analysis.lint import SHOWN_CHARACTERS
 from apistash_cli.commands.content import push_output
-from apistash_cli.commands.content.save_options import BypassOption, OverwriteOption, ProposeOption
 from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
     AccountOption,
@@ -16,6 +15,7 @@ from apistash_cli.commands.options import (
     SpaceOption,
     open_account,
 )
+from apistash_cli.commands.save_options import BypassOption, OverwriteOption, ProposeOption
 from apistash_cli.files.plan import Planner
 from apistash_cli.files.push.matches import matched
 from apistash_cli.files.read.find import find

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from apistash import Json
 from apistash.analysis.tokens import agent_tokens, estimate_tokens
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.rule import Rule
@@ -10,7 +11,6 @@ from apistash_cli.files.change import Change
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.read.find import Found
 from apistash_cli.files.walk import IGNORED, OURS
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 
 _WORDS = {"create": "new", "update": "updated", "rename": "renamed"}

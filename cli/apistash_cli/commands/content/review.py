@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, group, open_account
-from apistash_cli.remote.api import Json
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system import output
 

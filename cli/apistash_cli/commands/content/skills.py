@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from apistash.models.definitions.skill import Skill
-from apistash_cli.commands.content.references import Reference, located
 from apistash_cli.commands.options import AccountOption, JsonOption, SpaceOption, open_account
+from apistash_cli.commands.references import Reference, located
 from apistash_cli.remote import skill_files
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from apistash import Json
 from apistash_cli.commands.confirm import consequence_in_words
-from apistash_cli.commands.content.save_options import tell_of_proposals
+from apistash_cli.commands.save_options import tell_of_proposals
 from apistash_cli.files import drift
 from apistash_cli.files.apply import Run, Stopped
 from apistash_cli.files.breaks import add_breaks
@@ -11,7 +12,7 @@ from apistash_cli.files.change import Change
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.plan import Plan, Planner
 from apistash_cli.files.read.find import Found
-from apistash_cli.remote.api import Json, Refused
+from apistash_cli.remote.api import Refused
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

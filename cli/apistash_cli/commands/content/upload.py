@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from apistash_cli.commands.content.save_options import BypassOption, OverwriteOption, ProposeOption
 from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
     AccountOption,
@@ -14,6 +13,7 @@ from apistash_cli.commands.options import (
     SpaceOption,
     open_account,
 )
+from apistash_cli.commands.save_options import BypassOption, OverwriteOption, ProposeOption
 from apistash_cli.files.plan import Planner
 from apistash_cli.files.read.find import Found
 from apistash_cli.files.state import State

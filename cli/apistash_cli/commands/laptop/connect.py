@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from apistash import Json
 from apistash.services.session.guidance import SETUP_BLOCK
 from apistash_cli.clients import registry, setup
-from apistash_cli.commands.content.references import located
 from apistash_cli.commands.laptop import connect_output, connect_system, disconnect, set_up
 from apistash_cli.commands.laptop.sync import DirOption, UserOption, accept_role
 from apistash_cli.commands.options import (
@@ -20,6 +20,7 @@ from apistash_cli.commands.options import (
     listed,
     only_account,
 )
+from apistash_cli.commands.references import located
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop import project as projects
 from apistash_cli.laptop.connect import checks, instructions, keys, originals
@@ -29,7 +30,7 @@ from apistash_cli.laptop.project import KEY_VARIABLE, Project
 from apistash_cli.laptop.sync import ask, remove, report
 from apistash_cli.laptop.sync.manifest import AGENTS, Manifest
 from apistash_cli.remote import logins, mcp_client
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.remote.oauth.client import SignedInApi
 from apistash_cli.system import output, project_file
 from apistash_cli.system.failure import Failure

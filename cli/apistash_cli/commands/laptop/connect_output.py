@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from apistash import Json
 from apistash.services.session.guidance import SETUP_BLOCK
 from apistash_cli.clients import setup
 from apistash_cli.clients.settings import Server
@@ -14,7 +15,6 @@ from apistash_cli.laptop.connect.edits import Edit
 from apistash_cli.laptop.connect.plan import Plan
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.project import Project
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 
 

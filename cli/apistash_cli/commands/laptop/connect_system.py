@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients import setup
 from apistash_cli.clients.setup import Scope
 from apistash_cli.commands.laptop import connect_output
@@ -13,7 +14,6 @@ from apistash_cli.laptop.connect.plan import Plan
 from apistash_cli.system import output, project_file
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import THIS_OS, system_root
-from apistash_cli.system.state import Json
 
 
 def run(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from apistash import Json
 from apistash.analysis.tokens import estimate_tokens
 from apistash_cli.clients import registry, setup
 from apistash_cli.commands.laptop.sync import (
@@ -22,7 +23,6 @@ from apistash_cli.laptop.hook import sessions
 from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync import report as reports
 from apistash_cli.laptop.sync.brief import span
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

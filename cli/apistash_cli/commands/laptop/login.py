@@ -8,12 +8,13 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash_cli.commands.laptop import set_up
+from apistash_cli.commands.new_key import Issue
 from apistash_cli.commands.options import JsonOption, YesOption, group, hidden_input
-from apistash_cli.commands.people.new_key import Issue
 from apistash_cli.laptop.sync import remove
 from apistash_cli.remote import logins, saved_logins
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.oauth.client import SignedInApi
 from apistash_cli.remote.saved_logins import SavedLogin

@@ -9,8 +9,8 @@ import typer
 from apistash.models.kinds import KINDS
 from apistash.models.plan import PER_SPACE
 from apistash_cli.commands.confirm import confirmed, warned
-from apistash_cli.commands.content.references import located
 from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, group, open_account
+from apistash_cli.commands.references import located
 from apistash_cli.remote import logins
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS
-from apistash_cli.commands.content.references import shown
 from apistash_cli.commands.operate.call import json_argument
 from apistash_cli.commands.options import AccountOption, JsonOption, open_account
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.references import shown
 from apistash_cli.system import output, readable
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS
-from apistash_cli.commands.content.references import located, shown
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -14,7 +14,7 @@ from apistash_cli.commands.options import (
     SpaceOption,
     open_account,
 )
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.references import located, shown
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.moments import moment

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash_cli.commands.confirm import confirmed, warned
-from apistash_cli.commands.content.references import located, shown
+from apistash_cli.commands.new_key import Issue
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -19,9 +20,8 @@ from apistash_cli.commands.options import (
     listed,
     open_account,
 )
-from apistash_cli.commands.people.new_key import Issue
+from apistash_cli.commands.references import located, shown
 from apistash_cli.remote import logins, new_keys
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.moments import moment, seconds

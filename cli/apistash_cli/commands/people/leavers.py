@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.addresses import pasted_address
 from apistash_cli.commands.confirm import warned
-from apistash_cli.commands.content.save_options import tell_of_proposals
 from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, open_account
-from apistash_cli.remote.api import Json
+from apistash_cli.commands.save_options import tell_of_proposals
 from apistash_cli.system import output
 
 User = Annotated[str, typer.Argument(help="The member's e-mail address.")]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.addresses import pasted_address
 from apistash_cli.commands.confirm import confirmed, warned
 from apistash_cli.commands.options import (
@@ -18,7 +19,7 @@ from apistash_cli.commands.options import (
     open_account,
 )
 from apistash_cli.commands.people import leavers
-from apistash_cli.remote.api import Json, Refused
+from apistash_cli.remote.api import Refused
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from apistash_cli.commands.new_key import Issue
 from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, open_account
-from apistash_cli.commands.people.new_key import Issue
 from apistash_cli.files.workspace import group_teams
 from apistash_cli.system import output
 

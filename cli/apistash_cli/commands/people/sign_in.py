@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 import yaml
 
+from apistash import Json
 from apistash_cli.commands.options import (
     AccountOption,
     JsonOption,
@@ -14,7 +15,6 @@ from apistash_cli.commands.options import (
     open_account,
 )
 from apistash_cli.commands.people import scim
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

@@ -2,7 +2,7 @@
 
 import re
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash_cli.clients.formats import WRITTEN_FOR
 from apistash_cli.clients.translate.agents import whole_text
 from apistash_cli.text import front_matter

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from apistash.models.definitions.base import Definition, Json
+from apistash import Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAIN_FILE
 from apistash_cli.clients.formats import File, Written
 from apistash_cli.files.export.forms import FORMATS, form_of

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from apistash import Json
 from apistash.analysis.skill_format import departures
 from apistash.models.definitions.agent import Agent
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS
 from apistash_cli.clients import formats, registry

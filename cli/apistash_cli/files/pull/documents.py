@@ -6,8 +6,9 @@ from pathlib import Path
 
 import tomlkit
 
+from apistash import Json
 from apistash.models.definitions.agent import Agent
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.kinds import KINDS
 from apistash_cli.clients import formats
 from apistash_cli.files.drafts import Drafts

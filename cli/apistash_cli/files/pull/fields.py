@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from apistash import Json
 from apistash.analysis.merge import KEYED_BY
 from apistash.models.definitions.agent import Component
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.prompt import PromptArgument
 
 

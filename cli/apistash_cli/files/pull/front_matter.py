@@ -2,7 +2,7 @@
 
 import re
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash_cli.files.pull.fields import changed
 from apistash_cli.files.read import front_matter
 from apistash_cli.text import yaml_edits

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from apistash import Json
 from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill
@@ -14,7 +15,7 @@ from apistash_cli.files.pull import documents, fields
 from apistash_cli.files.pull.sources import Entry, Tracked
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.skill_merge import pull_skill
-from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.remote.api import Api, Refused
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_edits, yaml_tree
 

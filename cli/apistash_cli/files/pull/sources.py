@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.push.matches import matched
@@ -13,7 +14,7 @@ from apistash_cli.files.workspace.content import At, desired_in
 from apistash_cli.files.workspace.planner import read_state
 from apistash_cli.files.workspace.reader import WorkspaceFile
 from apistash_cli.remote import logins
-from apistash_cli.remote.api import Api, Json
+from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 
 

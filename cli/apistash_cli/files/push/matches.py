@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.files.desired import Desired, origin_of
 from apistash_cli.files.match import Matcher
@@ -11,7 +12,6 @@ from apistash_cli.files.push.spaces import Spaces
 from apistash_cli.files.read.find import Found
 from apistash_cli.files.state import State
 from apistash_cli.files.walk import IGNORED, LINK, OURS
-from apistash_cli.remote.api import Json
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.names import short_hash, unused

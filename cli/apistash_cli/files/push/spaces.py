@@ -7,10 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
+from apistash import Json
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
-from apistash_cli.remote.api import Json, Refused
+from apistash_cli.remote.api import Refused
 from apistash_cli.system import output
 
 

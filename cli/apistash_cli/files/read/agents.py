@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from apistash import Json
 from apistash.analysis.globs import EVERY_FILE
 from apistash.models.definitions.agent import MAX_AGENT_BYTES, MAX_COMPONENTS, Agent
-from apistash.models.definitions.base import Json
 from apistash_cli.files.read import split as splitting
 from apistash_cli.files.read.scope import globs_of
 from apistash_cli.files.read.source import Source

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.fields import MAX_FRONT_MATTER_BYTES
 from apistash_cli.clients import formats
 from apistash_cli.system.failure import Failure

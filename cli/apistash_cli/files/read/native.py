@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+from apistash import Json
 from apistash.models.definitions.agent import MAX_COMPONENTS, Agent, Component
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash_cli.files.read import front_matter
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.specs import AgentSpec, Placed, PromptSpec, RuleSpec

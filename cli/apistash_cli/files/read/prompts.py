@@ -2,7 +2,7 @@
 
 import re
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.definitions.prompt import ARGUMENT, Prompt
 from apistash_cli.clients.formats import Formats
 from apistash_cli.clients.translate.prompts import HAND_OVER, agent_of

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.kinds import ContentType
 from apistash_cli.clients.formats import Formats, Item
 from apistash_cli.clients.translate.items import needs_mark, with_mark

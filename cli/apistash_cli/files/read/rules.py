@@ -1,6 +1,6 @@
 """Each client's rule files, as Rules."""
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.definitions.rule import Rule
 from apistash_cli.clients.translate.rules import BY_DESCRIPTION, ON_REQUEST
 from apistash_cli.files.read import scope

@@ -2,7 +2,7 @@
 
 import re
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash_cli.text import globs
 from apistash_cli.text.front_matter import is_yes
 

@@ -4,8 +4,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from apistash import Json
 from apistash.analysis.skill_format import departures
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.skill import (
     MAIN_FILE,
     MAX_FILE_BYTES,

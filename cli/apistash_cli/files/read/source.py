@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from apistash import Json
 from apistash.models.definitions.agent import Agent
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
 from apistash_cli.system.disk import cause_of
@@ -41,7 +43,7 @@ class Source:
 
     @property
     def type(self) -> ContentType:
-        return next(k.type for k in KINDS.values() if isinstance(self.definition, k.definition))
+        return next(k.type for k in KINDS.values() if isinstance(self.definition, model_of(k.type)))
 
     @property
     def noun(self) -> str:

@@ -5,7 +5,7 @@ import tomllib
 
 from pydantic_core import to_jsonable_python
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash_cli.clients import formats
 from apistash_cli.clients.formats import Formats
 from apistash_cli.files.read import front_matter

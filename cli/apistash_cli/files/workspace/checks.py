@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
 from apistash.access import rules
-from apistash.models.definitions.by_type import DEFINITIONS
 from apistash.models.errors import Place
+from apistash.models.kinds import KINDS
 from apistash.models.records import core
 from apistash.models.sign_in_spec import SignInConnection
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec, MemberSpec
@@ -60,7 +60,7 @@ class Checks:
         yield from excesses(self._outcome, self._now)
 
     def warnings(self) -> Iterator[Problem]:
-        for type in DEFINITIONS:
+        for type in KINDS:
             for index, entry in enumerate(self._file.content(type)):
                 key = type, label_of(self._file, entry.space), entry.name
                 if key not in self._outcome.listed:
@@ -113,7 +113,7 @@ class Checks:
             yield place, f"unknown member '{name}'; list it under members"
 
     def _content(self) -> Iterator[Problem]:
-        for type in DEFINITIONS:
+        for type in KINDS:
             first: dict[tuple[str, str], int] = {}
             for index, spec in enumerate(self._file.content(type)):
                 if not self._file.space:

@@ -1,12 +1,12 @@
 """A workspace file's content as desired items, each matched with the item that it stands for."""
 
+from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.match import Matcher
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.outcome import label_of, owner_of
 from apistash_cli.files.workspace.reader import WorkspaceFile
-from apistash_cli.remote.api import Json
 
 # An entry's type, and its place among the file's entries of that type.
 At = tuple[str, int]

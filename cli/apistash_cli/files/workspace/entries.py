@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Place
 from apistash.models.kinds import ContentType
 from apistash_cli.files.read.location import Location

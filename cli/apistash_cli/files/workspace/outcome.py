@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from apistash import Json
 from apistash.models.specs import ConnectionSpec
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.model import Workspace
-from apistash_cli.remote.api import Json
 
 K = TypeVar("K")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from apistash import Json
 from apistash.models.specs import ConnectionSpec, MemberSpec
 from apistash_cli.files.breaks import LOSES_ROLE
 from apistash_cli.files.change import Action, Change
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace import sign_in
 from apistash_cli.files.workspace.outcome import Outcome, label_of
-from apistash_cli.remote.api import Json
 
 
 def teams_and_members(outcome: Outcome, now: State) -> Iterator[Change]:

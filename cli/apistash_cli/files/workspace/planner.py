@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.files.breaks import add_breaks
 from apistash_cli.files.change import Action, Change
@@ -17,7 +18,7 @@ from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.files.workspace.outcome import Outcome, outcome_of, owner_of
 from apistash_cli.files.workspace.reader import WorkspaceFile
 from apistash_cli.files.workspace.spaces import require_rights
-from apistash_cli.remote.api import Api, Json, Refused
+from apistash_cli.remote.api import Api, Refused
 from apistash_cli.remote.review import Saving
 
 

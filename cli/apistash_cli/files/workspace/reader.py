@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from apistash.models.base import cause_of, place_of
-from apistash.models.definitions.by_type import DEFINITIONS
 from apistash.models.errors import Place, path_of
+from apistash.models.kinds import KINDS
 from apistash_cli.files.workspace.entries import Entries, Pointed
 from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.files.workspace.pointers import Reach
@@ -107,7 +107,7 @@ def _first_problems_of_long_lists(data: dict[str, Any]) -> list[Problem]:
 
     The entries that pass are replaced by their models, so that they are validated only once.
     """
-    for name in (*DEFINITIONS, "teams", "members", "connections"):
+    for name in (*KINDS, "teams", "members", "connections"):
         entries = data.get(name)
         if not isinstance(entries, list) or len(entries) <= _ENTRIES_AT_ONCE:
             continue

@@ -1,11 +1,11 @@
 """A workspace file's `sign_in`: what differs from the account's, and whose teams are whose."""
 
+from apistash import Json
 from apistash.models.sign_in_spec import SignInSpec
 from apistash.models.specs import MemberSpec
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.files.workspace.outcome import label_of
-from apistash_cli.remote.api import Json
 
 
 def wanted(file: Workspace) -> Json | None:

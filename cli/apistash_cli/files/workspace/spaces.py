@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from apistash.models.definitions.by_type import DEFINITIONS
+from apistash import Json
 from apistash.models.errors import Place
+from apistash.models.kinds import KINDS
 from apistash_cli.files.workspace.model import Workspace
-from apistash_cli.remote.api import Json
 from apistash_cli.system.failure import Failure
 
 Problem = tuple[Place, str]
 
-_ITS_FIELDS = {"account", "scope", "space", *DEFINITIONS}
+_ITS_FIELDS = {"account", "scope", "space", *KINDS}
 
 
 def name_space(data: dict[str, Any], asked: str | None) -> Iterator[Problem]:
@@ -30,7 +30,7 @@ def name_space(data: dict[str, Any], asked: str | None) -> Iterator[Problem]:
 
 def strays(workspace: Workspace) -> Iterator[Problem]:
     """The entries of a space's file that name another space."""
-    for type in DEFINITIONS if workspace.space else ():
+    for type in KINDS if workspace.space else ():
         for index, spec in enumerate(workspace.content(type)):
             if spec.space not in (None, workspace.space):
                 yield (type, index, "space"), f"is {spec.space}, in the file of {workspace.space}"

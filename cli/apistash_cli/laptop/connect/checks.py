@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients import registry, setup
 from apistash_cli.clients.settings import Server, Setting, text_in
 from apistash_cli.clients.setup import KEY_HEADER, LAPTOP, SYSTEM, Scope, Setup
@@ -12,7 +13,7 @@ from apistash_cli.laptop import credentials
 from apistash_cli.laptop.connect import server_entry, settings
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.project import KEY_VARIABLE, Project
-from apistash_cli.system.state import Json, short_id
+from apistash_cli.system.state import short_id
 
 
 def named_in(project: Project) -> list[str]:

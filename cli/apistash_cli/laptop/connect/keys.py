@@ -4,9 +4,10 @@ import secrets
 from contextlib import suppress
 from typing import NamedTuple
 
+from apistash import Json
 from apistash.models.keys import hash_key
 from apistash_cli.remote import logins, new_keys, saved_logins
-from apistash_cli.remote.api import Api, Json, Refused, Unconfirmed
+from apistash_cli.remote.api import Api, Refused, Unconfirmed
 from apistash_cli.remote.oauth.saved import split_address
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure

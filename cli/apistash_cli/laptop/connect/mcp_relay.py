@@ -9,14 +9,13 @@ import sys
 import threading
 from pathlib import Path
 
-from apistash import __version__
+from apistash import Json, __version__
 from apistash_cli.clients import setup
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop import project as projects
 from apistash_cli.laptop.project import Project
 from apistash_cli.remote.oauth import saved
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 
 MAX_LINE_BYTES = 8 * 2**20
 # A client waits for its lists before the first turn. API Gateway gives a call 30 seconds.

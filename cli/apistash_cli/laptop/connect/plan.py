@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.clients import setup
 from apistash_cli.clients.settings import Server, Setting
 from apistash_cli.clients.setup import LAPTOP, SYSTEM, Scope, Setup
@@ -15,7 +16,6 @@ from apistash_cli.laptop.connect import checks, instructions, settings
 from apistash_cli.laptop.connect.edits import Edit, unchanged
 from apistash_cli.laptop.project import KEY_VARIABLE, Project
 from apistash_cli.system import project_file
-from apistash_cli.system.state import Json
 
 
 class Plan:

@@ -9,8 +9,8 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
+from apistash import Json
 from apistash_cli.clients.settings import Server
-from apistash_cli.system.state import Json
 from apistash_cli.text import jsonc
 
 

@@ -10,11 +10,11 @@ import sys
 import time
 from contextlib import suppress
 
+from apistash import Json
 from apistash_cli.clients import hook, registry
 from apistash_cli.clients.hook import Answer, Event, Hook
 from apistash_cli.laptop.hook import relay, sessions
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 
 _FLAGS = "[--from NAME] [--subagent|--used]"
 # The entries of a project that was connected before 0.3 have no --from, and this many parts.

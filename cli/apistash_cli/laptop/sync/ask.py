@@ -4,11 +4,11 @@ import json
 import threading
 import time
 
+from apistash import Json
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.remote import http
 from apistash_cli.remote.oauth.saved import Ended, NotRenewed
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 
 
 class Revoked(Exception):

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.laptop.sync.manifest import SKILLS, Item, Manifest
 from apistash_cli.system.disk import write_private
 from apistash_cli.system.homes import synced_home
 from apistash_cli.system.lock import locked
-from apistash_cli.system.state import Json, digest, read_json, short_id
+from apistash_cli.system.state import digest, read_json, short_id
 
 LOCK_SECONDS = 6
 

@@ -3,11 +3,12 @@
 import base64
 from contextlib import suppress
 
+from apistash import Json
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.sync.ask import Unreachable, ask
 from apistash_cli.laptop.sync.copy import Copy, Superseded, compact
 from apistash_cli.laptop.sync.manifest import FACTS, Item, Manifest
-from apistash_cli.system.state import Json, digest
+from apistash_cli.system.state import digest
 
 PER_REQUEST = 1_000
 _KEPT = ("definition", "withheld", "instructions")

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from apistash import Json
 from apistash_cli.laptop.sync import download
 from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
 from apistash_cli.laptop.sync.manifest import Item, Manifest, Role
 from apistash_cli.system.homes import synced_home
-from apistash_cli.system.state import Json, read_json, short_id
+from apistash_cli.system.state import read_json, short_id
 
 
 def placed_in(folder: Path) -> dict[str, dict[str, list[str]]]:

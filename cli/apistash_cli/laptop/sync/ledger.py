@@ -9,10 +9,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from apistash import Json
 from apistash_cli.clients.marks import LEDGER, LIBRARY
 from apistash_cli.laptop.sync.place import TOPS
 from apistash_cli.laptop.sync.texts import agent_path
-from apistash_cli.system.state import Json
 
 # What is about to be written. It is saved first, so that a kill leaves no file unaccounted for.
 JOURNAL = f"{LIBRARY}/writing.json"

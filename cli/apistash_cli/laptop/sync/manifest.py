@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from typing import Any, Final, NamedTuple
 
-from apistash_cli.system.state import Json
+from apistash import Json
 
 # The types that this release can install.
 TYPES: Final = ("agents", "rules", "skills", "prompts")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from apistash import __version__
+from apistash import Json, __version__
 from apistash_cli.clients import formats
 from apistash_cli.clients.formats import File
 from apistash_cli.clients.marks import ALL_OURS, LIBRARY
@@ -123,9 +123,7 @@ class Planner:
             self._plan.units[unit] = {rest: _of_text(each) for rest, each in files.items()}
         return placed._replace(units=(*placed.units, *library))
 
-    def _native(
-        self, item: Item, placed: Placed, definition: formats.Json, text: str | None
-    ) -> Placed:
+    def _native(self, item: Item, placed: Placed, definition: Json, text: str | None) -> Placed:
         read, place = partial(self._copy.file, item), self._place
         given = formats.Item(item.type, placed.local, definition, place.kind, text, read)
         written = write(self._client, given)

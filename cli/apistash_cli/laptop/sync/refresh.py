@@ -3,12 +3,12 @@
 import time
 from typing import NamedTuple
 
+from apistash import Json
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.sync.ask import ask
 from apistash_cli.laptop.sync.copy import Copy, Damaged, Superseded, exclusively
 from apistash_cli.laptop.sync.manifest import TYPES, Item, Manifest
 from apistash_cli.laptop.sync.place import Place
-from apistash_cli.system.state import Json
 
 
 class Deadlines(NamedTuple):

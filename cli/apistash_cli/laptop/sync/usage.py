@@ -6,11 +6,11 @@ Only types, names and versions are sent. See docs/usage.md.
 import time
 from contextlib import suppress
 
+from apistash import Json
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.sync.ask import Revoked, Unreachable, ask
 from apistash_cli.laptop.sync.manifest import Item, Manifest
 from apistash_cli.laptop.sync.place import Place
-from apistash_cli.system.state import Json
 
 SECONDS = 2.4
 MOST_ITEMS = 1_000

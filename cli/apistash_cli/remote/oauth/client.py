@@ -2,10 +2,10 @@
 
 import httpx
 
+from apistash import Json
 from apistash_cli.remote.api import Api, Refused
 from apistash_cli.remote.oauth import saved
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 
 
 class SignedInApi(Api):

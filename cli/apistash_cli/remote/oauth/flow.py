@@ -13,10 +13,10 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 
+from apistash import Json
 from apistash_cli.remote.oauth import endpoints, renew, saved
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
-from apistash_cli.system.state import Json
 
 WAIT_SECONDS = 600
 

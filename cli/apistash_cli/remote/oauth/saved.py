@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 from typing import Literal
 
+from apistash import Json
 from apistash_cli.system.homes import config_home
-from apistash_cli.system.state import Json, read_json, short_id, write_json
+from apistash_cli.system.state import read_json, short_id, write_json
 
 # The first has the member's rights. The second has none, and is all that hooks and clients get.
 Use = Literal["access_token", "agent_token"]

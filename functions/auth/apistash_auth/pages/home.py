@@ -6,7 +6,7 @@ from typing import Any
 
 from apistash.models.keys import hash_key
 from apistash.models.records.core import Pass, now
-from apistash.services.admin.dispatch import perform
+from apistash.services.api.dispatch import perform
 from apistash.transport import web
 from apistash.transport.gateway import Response
 from apistash_auth import browsers, replies

@@ -8,7 +8,7 @@ from apistash.models.base import Model
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
 from apistash.models.records.sign_in import BROWSER, Settings
-from apistash.services.admin.dispatch import perform
+from apistash.services.api.dispatch import perform
 from apistash.services.people.models.sign_in import SignInView
 from apistash.store import sign_ins
 from apistash.transport import rest

@@ -12,9 +12,10 @@ from scim2_models import (
     ServiceProviderConfig,
 )
 
+from apistash import Json
 from apistash_auth.scim.call import Call
 from apistash_auth.scim.resources import Group, User
-from apistash_auth.scim.search import MAX_RESULTS, Json, dump, list_of
+from apistash_auth.scim.search import MAX_RESULTS, dump, list_of
 
 ENDPOINTS = ("ServiceProviderConfig", "ResourceTypes", "Schemas")
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from pydantic import ValidationError
 from scim2_models import Error, NotFoundException, ResponseParameters, SCIMException
 
+from apistash import Json
 from apistash.models.errors import Code, Refusal
 from apistash.store.failures import until_settled
 from apistash.transport.codes import HTTP_STATUS
@@ -16,7 +17,7 @@ from apistash_auth.scim import discovery
 from apistash_auth.scim.call import Call
 from apistash_auth.scim.groups import Groups
 from apistash_auth.scim.resources import POLICY, require_short
-from apistash_auth.scim.search import Json, dump, search, wants_members
+from apistash_auth.scim.search import dump, search, wants_members
 from apistash_auth.scim.users import Users
 from apistash_auth.site import MAX_BODY_BYTES, Site
 

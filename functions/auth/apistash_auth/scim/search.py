@@ -25,6 +25,7 @@ from scim2_models.path import (
     ValuePath,
 )
 
+from apistash import Json
 from apistash_auth.scim.call import Call
 from apistash_auth.scim.groups import Groups
 from apistash_auth.scim.resources import Group, User, require_short
@@ -35,7 +36,6 @@ MAX_RESULTS = 200
 MAX_LISTED_MEMBERS = 10_000
 LIST_SCHEMA = "urn:ietf:params:scim:api:messages:2.0:ListResponse"
 
-Json = dict[str, Any]
 
 _STANDARD = {
     name.replace("_", "")

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from apistash.analysis.merge import KEYED_BY, Clash, Decision
 from apistash.models.errors import Refusal
-from apistash.services.content.merge import readable
+from apistash.services.versions.merge import readable
 from apistash_dashboard.editor.line_ends import as_shown
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.visit import Question, Visit

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
+from apistash import Json
 from apistash.analysis import globs
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.resource import mime_type_for
 from apistash.models.errors import bad_field
 from apistash.models.kinds import ContentType
-from apistash.services.content.models.diff import text_in
+from apistash.services.versions.diff import text_in
 from apistash_dashboard.editor.line_ends import as_typed
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.words import pretty

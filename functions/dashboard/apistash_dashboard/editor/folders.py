@@ -7,12 +7,13 @@ import base64
 import hashlib
 from collections.abc import Iterable
 
-from apistash.models.definitions.base import Definition, Json
+from apistash import Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.definitions.skill_draft import Draft, instructions_in, split_main_file
 from apistash.models.errors import Fault, Refusal, bad_field
-from apistash.services.content.models.diff import text_in
 from apistash.services.content.models.items import ItemDetail
+from apistash.services.versions.diff import text_in
 from apistash_dashboard.editor.line_ends import as_typed
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.visit import Visit

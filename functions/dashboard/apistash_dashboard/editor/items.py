@@ -1,6 +1,7 @@
 """An item of any type in the editor: the form that opens, and the definition that comes back."""
 
 from apistash.models.definitions.base import Definition
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS, ContentType
 from apistash.services.content.models.items import ItemDetail, ItemView
@@ -22,13 +23,13 @@ def as_form(visit: Visit, detail: ItemDetail) -> Form:
 
 
 def stored(detail: ItemDetail) -> Definition:
-    return KINDS[detail.item.type].definition.parse(detail.definition)
+    return model_of(detail.item.type).parse(detail.definition)
 
 
 def created(form: Form, type: ContentType, name: str, files: Files) -> Definition:
     if KINDS[type].has_files:
         return folders.created(form, name, files)
-    return KINDS[type].definition.parse(definitions.from_form(type, form, {}))
+    return model_of(type).parse(definitions.from_form(type, form, {}))
 
 
 def edited(visit: Visit, opened: ItemDetail, files: Files) -> Definition:

@@ -5,10 +5,11 @@ from functools import partial
 
 from pydantic_core import from_json, to_json
 
+from apistash import Json
 from apistash.analysis.merge import merge
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.errors import Refusal
-from apistash.services.content.merge import combine
+from apistash.services.versions.merge import combine
 from apistash_dashboard.editor import clashes
 from apistash_dashboard.editor.folders import Files
 from apistash_dashboard.web.browser import Reply

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.services.content.models.items import ItemDetail, ItemView
 from apistash.services.review.models import ProposalDetail, ProposalView

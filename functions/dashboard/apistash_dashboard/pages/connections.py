@@ -1,6 +1,6 @@
 """Connections: their settings and their keys."""
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.services.admin.models import ConnectionView
 from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import usage

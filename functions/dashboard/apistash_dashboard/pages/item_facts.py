@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
+from apistash import Json
 from apistash.analysis.lint import findings
 from apistash.analysis.lint_others import prompt_findings, rule_findings, skill_findings
 from apistash.analysis.tokens import agent_tokens
 from apistash.models.definitions.agent import Agent
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.custom_tool import CustomTool, placeholders
 from apistash.models.definitions.prompt import Prompt
 from apistash.models.definitions.resource import mime_type_for
@@ -16,8 +16,8 @@ from apistash.models.definitions.rule import Rule
 from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
-from apistash.services.content.models.diff import text_in
 from apistash.services.content.models.items import ItemDetail
+from apistash.services.versions.diff import text_in
 from apistash_dashboard.editor import folders
 from apistash_dashboard.web.visit import Visit
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
 from apistash.services.content.models.items import ItemView

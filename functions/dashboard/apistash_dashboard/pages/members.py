@@ -1,7 +1,7 @@
 """An organization's members: their teams, rights and sign-ins, and what is done when they leave."""
 
+from apistash import Json
 from apistash.models.addresses import pasted_address
-from apistash.models.definitions.base import Json
 from apistash.models.errors import bad_field
 from apistash.services.admin.models import MemberView
 from apistash.transport.web import origin_of

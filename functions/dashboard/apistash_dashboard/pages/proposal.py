@@ -1,8 +1,8 @@
 """One proposal, and each step of its review. Every form names the revision that its page showed."""
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Refusal, bad_field
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from apistash.services.review.models import ProposalDetail
 from apistash_dashboard.editor import choices, proposals
 from apistash_dashboard.pages.item import as_download

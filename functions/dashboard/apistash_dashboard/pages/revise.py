@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.review.models import ProposalDetail, ProposalView

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.records.core import now
 from apistash.services.admin.models import ConnectionView

@@ -1,7 +1,7 @@
 """What a Connection gets from `bootstrap`, and why anything is hidden from it."""
 
+from apistash import Json
 from apistash.analysis.lint import bootstrap_findings
-from apistash.models.definitions.base import Json
 from apistash_dashboard.editor import choices
 from apistash_dashboard.pages.item_lists import type_in
 from apistash_dashboard.web.browser import Reply

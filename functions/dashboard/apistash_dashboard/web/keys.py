@@ -8,9 +8,9 @@ import base64
 import hmac
 from datetime import timedelta
 
+from apistash import Json
 from apistash.access import rules
 from apistash.clients.configs import CLIENTS
-from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
 from apistash.models.records.core import Connection, Key, now

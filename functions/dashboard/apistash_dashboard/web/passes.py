@@ -10,8 +10,8 @@ from apistash.access import rules
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential, hash_key
 from apistash.models.records.core import Pass, now
-from apistash.services.admin.dispatch import perform
 from apistash.services.admin.models import Identity
+from apistash.services.api.dispatch import perform
 from apistash.store.failures import Stale
 from apistash.store.store import Store
 

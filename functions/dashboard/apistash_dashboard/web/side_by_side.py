@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from apistash.analysis import line_diff
 from apistash.analysis.line_diff import Differ
-from apistash.services.content.models.items import Difference
+from apistash.services.versions.diff import Difference
 from apistash_dashboard.web.words import label_of
 
 # A page's work on lines and on words, in the steps of `Differ`.

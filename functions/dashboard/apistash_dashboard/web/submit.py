@@ -12,7 +12,7 @@ from datetime import timedelta
 
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.records.core import Receipt, now
 from apistash.services.admin.impact_models import Impact

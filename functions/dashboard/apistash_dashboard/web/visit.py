@@ -9,8 +9,8 @@ from urllib.parse import quote, urlencode
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
 from apistash.models.kinds import KINDS
-from apistash.services.admin.dispatch import perform
 from apistash.services.admin.models import AccountView, Identity
+from apistash.services.api.dispatch import perform
 from apistash.services.content.models.items import ItemView
 from apistash.store.store import Store
 from apistash.transport.codes import HTTP_STATUS

@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from apistash import Json
 from apistash.analysis.line_diff import Differ
 from apistash.analysis.line_merge import resolutions
-from apistash.models.definitions.base import Json
 
 # How to settle a clash. "ours" and "theirs" decide the lines of a text that clash, and its other
 # lines keep both sides' changes. "only ours" takes our value exactly.

@@ -7,7 +7,7 @@ files are judged by lists of what is harmless, so that whatever a client adds la
 import re
 from typing import Any
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 
 SKILL_FILE = "SKILL.md"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 
 FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 

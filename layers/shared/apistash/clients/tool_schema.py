@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.definitions.patterns import tokens
 
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}

@@ -1,12 +1,7 @@
 """The one table of the types of content. Shared code asks it, and names no type itself."""
 
-import builtins
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Literal, get_args
-
-if TYPE_CHECKING:
-    from apistash.models.definitions.base import Definition
+from typing import Literal, get_args
 
 Capability = Literal["prompts", "resources", "tools", "agents"]
 ContentType = Literal["prompts", "resources", "tools", "agents", "rules", "skills"]
@@ -48,12 +43,6 @@ class Kind:
     def word(self) -> str:
         """The singular, as in the audit log's actions."""
         return self.type.removesuffix("s")
-
-    @property
-    def definition(self) -> "builtins.type[Definition]":
-        # Imported on first use, so that a task's cold start loads no definition.
-        module, _, name = self.model.partition(".")
-        return getattr(import_module(f"apistash.models.definitions.{module}"), name)  # type: ignore[no-any-return]
 
 
 KINDS: dict[ContentType, Kind] = {

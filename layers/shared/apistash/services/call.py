@@ -9,7 +9,7 @@ from apistash.access.rules import Caller
 from apistash.models.errors import Refusal, no_such_tool
 from apistash.models.keys import Credential
 from apistash.services.identity import caller_of
-from apistash.services.usage.log_notes import note_caller
+from apistash.services.log_notes import note_caller
 from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
 

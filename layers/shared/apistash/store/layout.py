@@ -1,5 +1,6 @@
 """Where each record lives, and what it looks like as a DynamoDB item. See docs/storage.md."""
 
+import hashlib
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -154,6 +155,39 @@ def stop(connection_id: str) -> Address:
     return Address("usage", f"stop#{connection_id}", "stop")
 
 
+def sign_in_settings(account: str) -> Address:
+    return Address("access", f"{account}#settings", "sign-in")
+
+
+def groups(account: str) -> Address:
+    return Address("access", f"{account}#settings", "groups")
+
+
+def trusting(account: str, connection_name: str) -> Address:
+    return Address("access", f"{account}#trusts", connection_name)
+
+
+def alias(account: str, name: str) -> Address:
+    return Address("access", f"{account}#aliases", name)
+
+
+def subject(account: str, identity: str) -> Address:
+    digest = identity and hashlib.sha256(identity.encode()).hexdigest()
+    return Address("access", f"{account}#subjects", digest)
+
+
+def sign_ins(account: str, connection_name: str) -> Address:
+    return Address("access", f"{account}#sign-ins", connection_name)
+
+
+def provider_session(account: str, hash: str) -> Address:
+    return Address("access", f"{account}#provider-sessions", hash)
+
+
+def ticket(account: str, name: str) -> Address:
+    return Address("access", f"{account}#tickets", name)
+
+
 def address_of(record: r.Record) -> Address:
     match record:
         case r.Operator():
@@ -206,9 +240,31 @@ def address_of(record: r.Record) -> Address:
             return upload(record.account, record.target)
         case r.AuditEntry():
             return audit(record.account, in_time(record.at, record.id))
-    from apistash.store import sign_ins  # late, so that a call with a key never imports it
+    return _address_in_sign_in(record)
 
-    return sign_ins.address_of(record)
+
+def _address_in_sign_in(record: r.Record) -> Address:
+    # Imported late, so that a call with a key never loads these models.
+    from apistash.models.records import sign_in as s
+
+    match record:
+        case s.Settings():
+            return sign_in_settings(record.account)
+        case s.Subject():
+            return subject(record.account, record.identity)
+        case s.Alias():
+            return alias(record.account, record.name)
+        case s.Trusting():
+            return trusting(record.account, record.connection_name)
+        case s.Groups():
+            return groups(record.account)
+        case s.SignIns():
+            return sign_ins(record.account, record.connection_name)
+        case s.ProviderSession():
+            return provider_session(record.account, record.hash)
+        case s.Ticket():
+            return ticket(record.account, f"{record.kind} {record.hash}")
+    raise TypeError(f"{type(record).__name__} has no address")
 
 
 def encode(record: r.Record) -> Item:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic_core import from_json
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.records.core import CHUNK_BYTES, TextRef
 from apistash.store import layout
 from apistash.store.cache import MIB, Cache

@@ -4,7 +4,7 @@ from apistash.models.base import Model
 from apistash.models.errors import Refusal
 from apistash.releases import command_version
 from apistash.services.call import Call
-from apistash.services.session.sync import ROUTES
+from apistash.services.sync import ROUTES
 from apistash.store.failures import until_settled
 from apistash.transport import rest
 from apistash.transport.gateway import Response

@@ -5,10 +5,10 @@ from dataclasses import replace
 from apistash import __version__, releases
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
-from apistash.services.admin.dispatch import perform
-from apistash.services.admin.operation import Operation
-from apistash.services.admin.table import OPERATIONS
-from apistash.services.admin.upkeep import tidy
+from apistash.services.api.dispatch import perform
+from apistash.services.api.operation import Operation
+from apistash.services.api.table import OPERATIONS
+from apistash.services.upkeep.sweep import tidy
 from apistash.transport import rest
 from apistash.transport.gateway import Event, Request, Response
 from apistash.transport.openapi import document

@@ -5,15 +5,15 @@ from functools import cache
 from pydantic import ConfigDict
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
-from apistash import __version__
+from apistash import Json, __version__
 from apistash.models.base import Model
-from apistash.models.definitions.base import Json
-from apistash.models.definitions.by_type import DEFINITIONS
+from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Code
-from apistash.services.admin.table import OPERATIONS
+from apistash.models.kinds import KINDS
+from apistash.services.api.table import OPERATIONS
 from apistash.services.registry import SYSTEM_TOOLS, governed_tools
 from apistash.services.session.models.custom_call import CustomCall, CustomResult
-from apistash.services.session.sync import ROUTES as SYNC_ROUTES
+from apistash.services.sync import ROUTES as SYNC_ROUTES
 from apistash.transport.schemas import Plain
 
 
@@ -50,7 +50,7 @@ def document() -> Json:
         )
 
     models: list[tuple[type[Model], JsonSchemaMode]] = [(Error, "serialization")]
-    models += [(definition, "validation") for definition in DEFINITIONS.values()]
+    models += [(model_of(type), "validation") for type in KINDS]
     for *_, request, response in routes:
         models += [(request, "validation"), (response, "serialization")]
     refs, schemas = models_json_schema(

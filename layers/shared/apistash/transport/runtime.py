@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import botocore.session
 from botocore.config import Config
 
-from apistash.services.usage.log_notes import note_client
+from apistash.services.log_notes import note_client
 from apistash.store.reader import Reader
 from apistash.store.vault import Vault
 from apistash.transport.compression import compressed

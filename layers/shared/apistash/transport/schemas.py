@@ -6,8 +6,8 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from apistash import Json
 from apistash.models.base import Input, Model
-from apistash.models.definitions.base import Json
 
 
 class _Untitled(GenerateJsonSchema):

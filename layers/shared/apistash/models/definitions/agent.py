@@ -4,8 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from apistash import Json
 from apistash.models.base import Input, over_limit
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.fields import (
     NOT_BLANK,
     FrontMatter,

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic_core import SchemaError
 
+from apistash import Json
 from apistash.models.base import invalid, over_limit
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.patterns import UNICODE_CLASS, cost_of, matcher
 from apistash.models.definitions.prompt import ARGUMENT
 from apistash.models.errors import Place

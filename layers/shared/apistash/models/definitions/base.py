@@ -1,14 +1,13 @@
 """What every type of content has in common: a definition, kept as an outline and a body."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from pydantic_core import to_json
 
+from apistash import Json
 from apistash.models.base import Input
 from apistash.models.fields import Description, Name
 from apistash.models.records.core import TextRef
-
-Json = dict[str, Any]
 
 
 class Definition(Input):

@@ -17,9 +17,10 @@ from pydantic import (
     model_validator,
 )
 
+from apistash import Json
 from apistash.models.base import invalid, over_limit
 from apistash.models.definitions.argument_schema import checked_schema
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.prompt import ARGUMENT
 from apistash.models.errors import Place
 from apistash.models.fields import NAME, characters, size_of

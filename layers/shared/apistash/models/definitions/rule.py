@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Definition, Json
+from apistash import Json
+from apistash.models.definitions.base import Definition
 from apistash.models.fields import NOT_BLANK, FrontMatter, Matching, Text, characters, entries
 from apistash.models.rule_context import listed
 

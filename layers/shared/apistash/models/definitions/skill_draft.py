@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.errors import bad_field
 

@@ -1,1 +1,1 @@
-"""The admin API's mechanism: how an operation is declared, authorized and run."""
+"""What the admin operations share: the session, the audit log, and reports of what breaks."""

@@ -10,10 +10,10 @@ from apistash.models.kinds import KINDS
 from apistash.models.records.core import AuditEntry, Head
 from apistash.models.space import Space
 from apistash.services.admin import models as m
+from apistash.services.admin.actors import Actors
 from apistash.services.admin.mask import masked
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import DEPLOYMENT_LOG, AdminSession
-from apistash.services.people.actors import Actors
 from apistash.store.snapshot import Snapshot
 
 Keep = Callable[[AuditEntry], bool]

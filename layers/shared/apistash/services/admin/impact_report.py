@@ -8,10 +8,10 @@ from pydantic_core import to_json
 
 from apistash.access.rules import Caller
 from apistash.models.records.core import Connection
+from apistash.services.admin.actors import label_of
 from apistash.services.admin.impact_models import Consequence, Harm, Impact
 from apistash.services.admin.session import AdminSession
-from apistash.services.people.actors import label_of
-from apistash.services.people.standings import Standing, every_connection, standings
+from apistash.services.admin.standings import Standing, every_connection, standings
 
 MAX_NAMES = 200
 

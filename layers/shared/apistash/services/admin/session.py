@@ -1,7 +1,7 @@
 """What an admin operation works with: its principal, its account and the store."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -157,3 +157,17 @@ def require_unchanged(revision: str | None, record: Record, what: str) -> None:
     if revision not in (None, revision_of(record)):
         told = f"Somebody changed this {what} after you opened it. Look at it again first."
         raise Refusal("version_conflict", told)
+
+
+def teams_named(session: AdminSession, names: Sequence[str]) -> list[Space]:
+    # No transaction guards these: a reference to a team that is gone means nothing anywhere.
+    found = session.store.lists.teams_named(session.account_id, names)
+    for name in names:
+        unknown = (
+            session.member
+            and name in found
+            and found[name].space not in permissions.known_spaces(session.member)
+        )
+        if name not in found or unknown:
+            raise no_such("team", name)
+    return [found[name].space for name in sorted(set(names))]

@@ -12,8 +12,8 @@ from apistash.services.admin import models
 from apistash.services.admin.session import DEPLOYMENT_LOG, AdminSession
 from apistash.services.author import SWEEP_SECONDS, entry_for
 from apistash.services.backup import models as m
-from apistash.services.content.uploads import BYTES_IN_ONE_GO
 from apistash.services.people.accounts import delete_account
+from apistash.services.versions.uploads import BYTES_IN_ONE_GO
 from apistash.store.transaction import Transaction
 
 STEP_SECONDS = 10

@@ -1,1 +1,1 @@
-"""Saving, publishing, comparing and deleting content of every type."""
+"""The admin operations and the management tools that read and change content of every type."""

@@ -12,11 +12,12 @@ from apistash.services.admin.mask import masked
 from apistash.services.admin.models import Deleted
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession
-from apistash.services.content import edits, exposure
+from apistash.services.content import exposure
 from apistash.services.content.items import assignees, bypassing, existing_item, view_of
 from apistash.services.content.models import deletion as m
 from apistash.services.content.models.items import ItemWritten, OneItem
 from apistash.services.review.propose import propose_deletion
+from apistash.services.versions import edits
 from apistash.store.snapshot import Snapshot
 
 

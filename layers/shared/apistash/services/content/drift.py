@@ -5,12 +5,12 @@ from itertools import chain, islice, takewhile
 
 from apistash.access import rules
 from apistash.models.records.core import AuditEntry, Head, Version
+from apistash.services.admin.actors import Actors
 from apistash.services.admin.audit import Trail
 from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
 from apistash.services.content.items import existing_item
 from apistash.services.content.models import drift as m
-from apistash.services.content.versions import definition_of
-from apistash.services.people.actors import Actors
+from apistash.services.versions.load import definition_of
 
 VERSIONS_SEARCHED = 500
 MAX_EDITS = 10

@@ -6,7 +6,7 @@ from apistash.access import permissions, review
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
-from apistash.services.content.versions import version_of
+from apistash.services.versions.load import version_of
 
 
 def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str, Any]:

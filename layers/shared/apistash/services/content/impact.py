@@ -3,20 +3,21 @@
 from dataclasses import replace
 
 from apistash.access import reasons, review, rules
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.kinds import KINDS, ROLE_TYPES
 from apistash.models.records.core import DELETED_ITEMS_STAY, Head
 from apistash.models.space import Space
+from apistash.services.admin.actors import label_of
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import deletion, exposure
-from apistash.services.content.compare import runnable_in
 from apistash.services.content.items import existing_item, find_item, views_of
 from apistash.services.content.joins import joined_to
 from apistash.services.content.models import items as m
 from apistash.services.content.models.deletion import DeleteContent
-from apistash.services.content.versions import definition_of
-from apistash.services.people.actors import label_of
+from apistash.services.versions.compare import runnable_in
+from apistash.services.versions.load import definition_of
 
 
 def delete(session: AdminSession, request: DeleteContent) -> Report:
@@ -77,7 +78,7 @@ def expose(session: AdminSession, request: m.ExposeContent) -> Report:
 
 def rename(session: AdminSession, request: m.RenameContent) -> Report:
     head = existing_item(session, request)
-    KINDS[head.type].definition.check_name(request.new_name)
+    model_of(head.type).check_name(request.new_name)
     renamed = head.but(name=request.new_name)
     report = _losing(session, "Rename", head, renamed)
     if report.found and KINDS[head.type].callable:
@@ -109,7 +110,7 @@ def _roles_meant_otherwise(
     session: AdminSession, request: m.PutContent, space: Space, old: Head | None
 ) -> set[str]:
     """A Rule's new role patterns that miss a role of its own space only for lack of its prefix."""
-    patterns = KINDS[request.type].definition.parse(request.definition).as_json()["agents"]
+    patterns = model_of(request.type).parse(request.definition).as_json()["agents"]
     before = definition_of(session.store, old).as_json()["agents"] if old else []
     if not (new := [each for each in patterns if each not in before]):
         return set()

@@ -5,25 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 from apistash.access import permissions, review, rules
-from apistash.models.definitions.by_type import DEFINITIONS
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Connection, Head
 from apistash.models.space import Space
+from apistash.services.admin.actors import Actors, label_of
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession, no_such, require_same
+from apistash.services.admin.standings import every_connection
 from apistash.services.author import Author
-from apistash.services.content import edits, exposure, rollback
-from apistash.services.content.compare import compare, replaced_by, runnable_in
+from apistash.services.content import exposure
 from apistash.services.content.models import items as m
-from apistash.services.content.versions import definition_of, version_of
-from apistash.services.people.actors import Actors, label_of
-from apistash.services.people.standings import every_connection
 from apistash.services.review.proposal_views import open_proposal
 from apistash.services.review.propose import Change, propose
-from apistash.services.session.served import is_vetted
+from apistash.services.versions import edits, rollback
+from apistash.services.versions.compare import compare, replaced_by, runnable_in
+from apistash.services.versions.diff import Diff
+from apistash.services.versions.load import definition_of, is_vetted, version_of
 from apistash.store.snapshot import Snapshot
 
 
@@ -91,7 +92,7 @@ def get_content(session: AdminSession, request: m.GetContent) -> m.ItemDetail:
 
 
 def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
-    definition = DEFINITIONS[request.type].parse(request.definition)
+    definition = model_of(request.type).parse(request.definition)
     space, old = find_item(session, request)
     if old is None and request.expected_version:
         raise _no_such(request)
@@ -196,7 +197,7 @@ def activate_content(session: AdminSession, request: m.ActivateContent) -> m.Ite
 def rename_content(session: AdminSession, request: m.RenameContent) -> m.ItemWritten:
     head = existing_item(session, request)
     permissions.require_not_hidden_by_admin(session.principal, head, "rename")
-    DEFINITIONS[head.type].check_name(request.new_name)
+    model_of(head.type).check_name(request.new_name)
     edits.require_version(head, request.expected_version or head.active)
     taken = session.store.read(
         lambda s: s.head(head.space, head.type, request.new_name, drafts=True)
@@ -236,7 +237,7 @@ def list_history(session: AdminSession, request: m.ListHistory) -> m.History:
     )
 
 
-def diff_content(session: AdminSession, request: m.DiffContent) -> m.Diff:
+def diff_content(session: AdminSession, request: m.DiffContent) -> Diff:
     head = existing_item(session, request)
     return compare(session, head, request.old, request.new or head.active)
 

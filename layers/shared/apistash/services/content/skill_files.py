@@ -8,11 +8,11 @@ from apistash.models.errors import bad_field
 from apistash.models.records.core import Head, Upload
 from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession, no_such
-from apistash.services.content import credentials, uploads
 from apistash.services.content.items import existing_item, find_item
 from apistash.services.content.models import items as m
-from apistash.services.content.versions import definition_of
 from apistash.services.review.proposal_views import open_proposal
+from apistash.services.versions import credentials, uploads
+from apistash.services.versions.load import definition_of
 
 
 def find_missing(session: AdminSession, request: m.FindMissing) -> m.Missing:

@@ -13,8 +13,7 @@ from apistash.services.admin.session import (
     require_unchanged,
     revision_of,
 )
-from apistash.services.admin.upkeep import tidy
-from apistash.services.author import SWEEP_SECONDS, entry_for
+from apistash.services.author import entry_for
 from apistash.store.failures import Stale, until_settled
 from apistash.store.store import Store
 from apistash.store.transaction import Transaction
@@ -95,12 +94,6 @@ def delete_account(session: AdminSession, request: m.InAccount) -> m.Deleted:
     transaction.put(r.Trash(account=author.account_id, id=author.account_id, kind="account"))
     transaction.commit(entry_for(DEPLOYMENT_LOG, session.actor, "account.delete", request.account))
     return m.Deleted(swept=author.sweep())
-
-
-def sweep(session: AdminSession, _: m.Nothing) -> m.Deleted:
-    if session.member:  # only to finish a deletion: the rest of upkeep reads the whole account
-        return m.Deleted(swept=session.store.sweep(session.account_id, SWEEP_SECONDS))
-    return m.Deleted(swept=tidy(session.store, session.account, SWEEP_SECONDS))
 
 
 def rotate_operator_key(session: AdminSession, request: m.RotateOperatorKey) -> m.Changed:

@@ -18,8 +18,13 @@ from apistash.models.specs import (
 )
 from apistash.models.trust import ANY_BRANCH, admits_any_branch
 from apistash.services.admin import models as m
-from apistash.services.admin.session import AdminSession, no_such, require_same, require_unchanged
-from apistash.services.people.members import teams_named
+from apistash.services.admin.session import (
+    AdminSession,
+    no_such,
+    require_same,
+    require_unchanged,
+    teams_named,
+)
 from apistash.store.snapshot import Snapshot
 from apistash.store.transaction import Transaction
 

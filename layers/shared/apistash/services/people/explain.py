@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from apistash import Json
 from apistash.access import pace, reasons, rules
 from apistash.access.rules import Caller
 from apistash.analysis.tokens import sizes_of
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType

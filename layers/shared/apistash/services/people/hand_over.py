@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
+from apistash import Json
 from apistash.access import rules
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.rule import MAX_ROLE_PATTERNS
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
@@ -14,11 +14,11 @@ from apistash.models.records.proposal import Person
 from apistash.models.space import Space
 from apistash.services.admin import models as m
 from apistash.services.admin.impact_report import Report, standings_where
-from apistash.services.admin.session import AdminSession
-from apistash.services.content import edits
-from apistash.services.content.versions import definition_of
-from apistash.services.people.members import opened_member, teams_named
+from apistash.services.admin.session import AdminSession, teams_named
+from apistash.services.people.members import opened_member
 from apistash.services.review.propose import hand_to_review
+from apistash.services.versions import edits
+from apistash.services.versions.load import definition_of
 
 
 class Move(NamedTuple):

@@ -8,11 +8,12 @@ from apistash.models.kinds import KINDS
 from apistash.models.plan import label_of
 from apistash.models.records import core as r
 from apistash.models.space import Space
+from apistash.services.admin import actors
 from apistash.services.admin import models as m
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
-from apistash.services.people import actors, members
-from apistash.services.people.standings import Standing, standings
+from apistash.services.admin.standings import Standing, standings
+from apistash.services.people import members
 from apistash.store import sign_ins
 
 

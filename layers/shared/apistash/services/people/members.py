@@ -1,6 +1,6 @@
 """Teams and members. Each owns a space, which comes and goes with it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -16,7 +16,7 @@ from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.admin import models as m
 from apistash.services.admin.search import finds
-from apistash.services.admin.session import AdminSession, no_such, require_same
+from apistash.services.admin.session import AdminSession, no_such, require_same, teams_named
 from apistash.services.people import sign_out
 from apistash.store.failures import Stale, StoreFailure
 
@@ -164,20 +164,6 @@ def delete_member(session: AdminSession, request: m.DeleteMember) -> m.Deleted:
     with suppress(StoreFailure):  # they no longer work, and a sweep removes what this leaves
         sign_out.end_all(session.store, session.author.account.tenant.slug, member.space)
     return deleted
-
-
-def teams_named(session: AdminSession, names: Sequence[str]) -> list[Space]:
-    # No transaction guards these: a reference to a team that is gone means nothing anywhere.
-    found = session.store.lists.teams_named(session.account_id, names)
-    for name in names:
-        unknown = (
-            session.member
-            and name in found
-            and found[name].space not in permissions.known_spaces(session.member)
-        )
-        if name not in found or unknown:
-            raise no_such("team", name)
-    return [found[name].space for name in sorted(set(names))]
 
 
 def _put(

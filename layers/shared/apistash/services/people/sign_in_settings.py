@@ -7,10 +7,9 @@ from apistash.models.records import core as r
 from apistash.models.records.sign_in import CLIENT_SECRET, RegisteredClient, Role, Settings
 from apistash.models.sign_in_spec import SignInSpec
 from apistash.services.admin import models
-from apistash.services.admin.session import AdminSession
+from apistash.services.admin.session import AdminSession, teams_named
 from apistash.services.content import outbound
 from apistash.services.people import connections
-from apistash.services.people.members import teams_named
 from apistash.services.people.models import sign_in as m
 from apistash.store import sign_ins
 from apistash.store.failures import Stale

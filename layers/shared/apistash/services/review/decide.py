@@ -6,15 +6,15 @@ from pydantic import JsonValue
 
 from apistash.access import review
 from apistash.analysis.credentials import require_none, texts_of
+from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Refusal
-from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Comment, Ending, Person, Proposal
 from apistash.services.author import Author
-from apistash.services.content import edits
-from apistash.services.content.merge import Combined, combine
-from apistash.services.content.versions import definition_of, version_of
 from apistash.services.review.propose import Change, Open, revise, revise_to_deletion, without_trial
+from apistash.services.versions import edits
+from apistash.services.versions.load import definition_of, version_of
+from apistash.services.versions.merge import Combined, combine
 from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
@@ -91,7 +91,7 @@ def is_live(found: Open, result: Combined) -> bool:
         return False
     active = head.digest
     try:
-        return KINDS[head.type].definition.parse(result.value).named(head.name).digest() == active
+        return model_of(head.type).parse(result.value).named(head.name).digest() == active
     except Refusal:  # the two changes are valid only apart
         return False
 
@@ -113,7 +113,7 @@ def bring_up_to_date(author: Author, found: Open) -> Open:
         assert author.principal is not None
         why = f"Version {active} has this change already, so nothing is left to publish."
         return end(author, found, "withdrawn", review.person_of(author.principal), why)
-    definition = KINDS[found.head.type].definition.parse(result.value)
+    definition = model_of(found.head.type).parse(result.value)
     return revise(author, found, Change(definition, found.proposal.note, result.contents), None)
 
 

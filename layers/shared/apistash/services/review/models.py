@@ -21,7 +21,7 @@ from apistash.models.fields import (
 from apistash.models.kinds import ContentType
 from apistash.models.records.proposal import Comment
 from apistash.services.admin.models import InAccount, Paged, Paging
-from apistash.services.content.models.items import Difference
+from apistash.services.versions.diff import Difference
 
 Remark = Annotated[str, characters(4000), NOT_BLANK]
 SharedSpace = Annotated[str, Matching(f"organization|team:{SLUG}", "organization or team:NAME")]

@@ -13,14 +13,14 @@ from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
 from apistash.services.admin.impact_report import standings_where
 from apistash.services.admin.session import AdminSession, no_such
-from apistash.services.content.compare import between, runnable_in
-from apistash.services.content.merge import readable
-from apistash.services.content.versions import definition_of
 from apistash.services.review import models as m
 from apistash.services.review.decide import is_live, merged
 from apistash.services.review.offers import steps_for
 from apistash.services.review.propose import Open
 from apistash.services.review.trials import trial_of
+from apistash.services.versions.compare import between, runnable_in
+from apistash.services.versions.load import definition_of
+from apistash.services.versions.merge import readable
 from apistash.store.snapshot import Snapshot
 
 # Of a Skill's files, this much is read in order to lint it.

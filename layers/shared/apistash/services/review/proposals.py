@@ -7,8 +7,7 @@ from apistash.models.errors import Refusal
 from apistash.models.records.core import Review
 from apistash.models.records.proposal import Ending
 from apistash.services.admin import models
-from apistash.services.admin.session import AdminSession
-from apistash.services.people.members import teams_named
+from apistash.services.admin.session import AdminSession, teams_named
 from apistash.services.review import decide, trials
 from apistash.services.review import models as m
 from apistash.services.review.proposal_views import find, open_proposal, view_of

@@ -14,9 +14,9 @@ from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.content import edits
-from apistash.services.content.save import save
-from apistash.services.content.versions import version_of
+from apistash.services.versions import edits
+from apistash.services.versions.load import version_of
+from apistash.services.versions.save import save
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
 

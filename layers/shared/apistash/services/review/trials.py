@@ -11,9 +11,9 @@ from apistash.models.records.core import Trial
 from apistash.models.records.proposal import Person
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.content import edits
-from apistash.services.content.versions import version_of
 from apistash.services.review.propose import Open, without_trial
+from apistash.services.versions import edits
+from apistash.services.versions.load import version_of
 
 # A head is read by every call for its item, so what it lists is bounded.
 MAX_LISTED = 20

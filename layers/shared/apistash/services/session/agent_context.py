@@ -6,10 +6,10 @@ from apistash.models.errors import Refusal
 from apistash.models.records.core import Head
 from apistash.services.call import Call
 from apistash.services.declaration import ALWAYS_WHOLE, Tool
+from apistash.services.log_notes import note_load
 from apistash.services.session import guidance
 from apistash.services.session.lookup import visible_named
 from apistash.services.session.models import agent_context as m
-from apistash.services.usage.log_notes import note_load
 from apistash.store.snapshot import Snapshot
 
 

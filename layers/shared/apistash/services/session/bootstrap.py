@@ -12,13 +12,13 @@ from apistash.models.records.core import Head
 from apistash.models.space import Space
 from apistash.services.call import Call
 from apistash.services.declaration import ALWAYS_WHOLE, Tool
+from apistash.services.log_notes import note_load
 from apistash.services.session import guidance
 from apistash.services.session.catalog import catalog_for
 from apistash.services.session.lookup import visible_assignment, visible_named
 from apistash.services.session.models import bootstrap as m
 from apistash.services.session.rule_context import RULES, rules_for
 from apistash.services.session.served import as_served, read_indexed
-from apistash.services.usage.log_notes import note_load
 from apistash.store.snapshot import Snapshot
 
 CONTENT_WORKFLOW = from_json(Path(__file__).with_name("content_workflow.json").read_bytes())

@@ -4,17 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import cast
 
+from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
 from apistash.clients.tool_schema import advertised
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.custom_tool import CustomTool, mcp_name
 from apistash.models.errors import Refusal, no_such_tool
 from apistash.models.records.core import Head, Secret
 from apistash.services.call import Call
-from apistash.services.content.versions import definition_of
+from apistash.services.log_notes import note_load
 from apistash.services.session.pages import page_of, position_of, visible_page
-from apistash.services.usage.log_notes import note_load
+from apistash.services.versions.load import definition_of
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
 

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from typing import cast
 
+from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.prompt import Prompt
 from apistash.models.errors import bad_field
 from apistash.models.records.core import Head
 from apistash.services.call import Call
-from apistash.services.content.versions import definition_of
+from apistash.services.log_notes import note_load
 from apistash.services.session.lookup import visible_named
 from apistash.services.session.pages import visible_page
-from apistash.services.usage.log_notes import note_load
+from apistash.services.versions.load import definition_of
 from apistash.store.snapshot import Snapshot
 
 

@@ -2,16 +2,16 @@
 
 from urllib.parse import quote, unquote
 
+from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
-from apistash.models.definitions.base import Json
 from apistash.models.fields import is_path
 from apistash.models.kinds import FOLDER_TYPES
 from apistash.models.records.core import Head
 from apistash.models.space import Space
 from apistash.services.call import Call
+from apistash.services.log_notes import note_load
 from apistash.services.session.pages import visible_page
-from apistash.services.usage.log_notes import note_load
 from apistash.store.snapshot import Snapshot
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
+from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
 from apistash.models import rule_context as m
-from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
 from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head
 from apistash.services.call import Call
 from apistash.services.declaration import ALWAYS_WHOLE, Tool
+from apistash.services.log_notes import note_load
 from apistash.services.session import guidance
 from apistash.services.session.lookup import visible_named
-from apistash.services.usage.log_notes import note_load
 from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
 

@@ -12,7 +12,6 @@ from apistash.models.records.core import Head, Header
 from apistash.services.call import Call
 from apistash.store.indexes import Index, Indexes
 from apistash.store.parallel import side_by_side
-from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
 from apistash.store.texts import Wanted
 
@@ -109,17 +108,6 @@ class _IndexReader:
             ):
                 self._accepted[space] = index
             self._found[space] = self._last[space] = index
-
-
-def is_vetted(store: Reader, heads: Sequence[Head]) -> list[bool]:
-    """For each head, whether a person saved or approved the version that it serves.
-
-    A head that is not migrated yet may not say so, and then its version is asked.
-    """
-    unsure = [(head.id, head.active) for head in heads if not (head.vetted or head.migrated)]
-    versions = store.lists.versions_numbered(unsure).values()
-    vetted = {each.item_id for each in versions if each.is_operators_in_format_1}
-    return [head.vetted or head.id in vetted for head in heads]
 
 
 def served_types(call: Call, types: Sequence[ContentType]) -> tuple[Caller, set[ContentType]]:

@@ -7,18 +7,18 @@ from urllib.parse import quote, unquote
 
 from pydantic_core import to_json
 
+from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.resource import mime_type_for
 from apistash.models.definitions.skill import MAIN_FILE
 from apistash.models.fields import NAME, SLUG
 from apistash.models.records.core import File, Head
 from apistash.services.call import Call
+from apistash.services.log_notes import note_load
 from apistash.services.session.lookup import visible_named
 from apistash.services.session.pages import paged, position_in, position_of
 from apistash.services.session.served import read_served
-from apistash.services.usage.log_notes import note_load
 from apistash.store.snapshot import Snapshot
 
 _URI = re.compile(rf"skill://(?:~({SLUG})/)?({NAME})(?:/(.+))?")

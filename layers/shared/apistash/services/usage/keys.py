@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from apistash.access import pace, permissions
 from apistash.models.records import usage_sheets as sheets
 from apistash.models.records.core import Connection, now
+from apistash.services.admin.actors import label_of
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession
-from apistash.services.people.actors import label_of
 from apistash.services.usage import models as m
 from apistash.services.usage.devices import devices_of
 from apistash.services.usage.window import moment

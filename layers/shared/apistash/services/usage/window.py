@@ -11,8 +11,8 @@ from apistash.models.kinds import KINDS
 from apistash.models.records import usage_sheets as sheets
 from apistash.models.records.core import Head, now
 from apistash.services.admin.session import AdminSession
+from apistash.services.log_notes import SHORT_ID
 from apistash.services.usage import models as m
-from apistash.services.usage.log_notes import SHORT_ID
 
 USUAL_SPAN = timedelta(30)
 UNKNOWN_CLIENT = "other"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.kinds import FOLDER_TYPES
 from apistash.services.call import Call
 from apistash.services.session.served import served_types

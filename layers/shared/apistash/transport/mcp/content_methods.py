@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from apistash import Json
 from apistash.access import rules
-from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
 from apistash.services.session import prompts, resources, skills
 from apistash.transport.mcp.asked import Asked

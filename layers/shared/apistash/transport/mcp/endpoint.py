@@ -6,7 +6,7 @@ from typing import TypeGuard
 from apistash.models.errors import Refusal
 from apistash.models.fields import SLUG
 from apistash.services.call import Call
-from apistash.services.usage.log_notes import note_client
+from apistash.services.log_notes import note_client
 from apistash.store.failures import StoreFailure
 from apistash.transport.codes import JSON_RPC_CODE, headers_for
 from apistash.transport.gateway import NO_KEY, Request, Response, Unreadable, require_fit

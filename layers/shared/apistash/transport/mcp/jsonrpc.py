@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.models.errors import Code, Refusal
 
 Id = str | int | None

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from pydantic_core import to_json
 
+from apistash import Json
 from apistash.access import rules
-from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
 from apistash.models.kinds import FOLDER_TYPES
 from apistash.services.session import guidance

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from apistash.models.definitions.base import Json
+from apistash import Json
 from apistash.services.session import skills
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.mcp.jsonrpc import Fault

@@ -2,8 +2,8 @@
 
 from pydantic_core import to_json
 
+from apistash import Json
 from apistash.access import rules
-from apistash.models.definitions.base import Json
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
 from apistash.services import registry

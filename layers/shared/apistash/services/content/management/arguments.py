@@ -4,14 +4,16 @@ import base64
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, cast
 
-from apistash.models.definitions.base import Definition, Json
+from apistash import Json
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.skill import Skill
 from apistash.models.definitions.skill_draft import Draft, instructions_in
 from apistash.models.errors import Refusal
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head
 from apistash.services.content.models import management_rules_skills as m
-from apistash.services.content.versions import definition_of
+from apistash.services.versions.load import definition_of
 from apistash.store.reader import Reader
 
 
@@ -28,7 +30,7 @@ Show = Callable[[Reader, Head, Definition, Any], Json]
 
 def by_field(store: Reader, type: ContentType, arguments: Any, head: Head | None) -> Composed:
     """Each argument that is given replaces the field of its name."""
-    model = KINDS[type].definition
+    model = model_of(type)
     fields = definition_of(store, head).as_json() if head else {}
     fields |= arguments.given(*model.model_fields)
     # An argument cannot be null, so an empty one removes a field that is optional.

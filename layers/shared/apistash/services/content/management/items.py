@@ -12,13 +12,13 @@ from apistash.models.records.core import Action, Head
 from apistash.models.space import Space
 from apistash.services.author import Author
 from apistash.services.call import Call
-from apistash.services.content import edits
 from apistash.services.content.management.arguments import Compose, by_field
 from apistash.services.content.management.source import in_any_team, space_of
 from apistash.services.content.models import management as m
-from apistash.services.content.versions import not_found, version_of
 from apistash.services.review import decide
 from apistash.services.review.propose import Change, own_proposal, propose, propose_deletion
+from apistash.services.versions import edits
+from apistash.services.versions.load import not_found, version_of
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store
 

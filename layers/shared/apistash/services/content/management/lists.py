@@ -1,7 +1,7 @@
 """The `list_` tools. Each gives what is visible, whatever the caller's grants."""
 
+from apistash import Json
 from apistash.access import rules
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.kinds import ContentType
 from apistash.services.call import Call

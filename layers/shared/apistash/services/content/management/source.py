@@ -9,7 +9,7 @@ from apistash.models.records.core import Action, Head
 from apistash.models.space import Space
 from apistash.services.call import Call
 from apistash.services.content.models import management as m
-from apistash.services.content.versions import definition_of, not_found, version_of
+from apistash.services.versions.load import definition_of, not_found, version_of
 from apistash.store.snapshot import Snapshot
 
 

@@ -2,7 +2,7 @@
 
 import base64
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
@@ -252,22 +252,6 @@ class History(Paged):
     rollback_to: int = Field(
         default=0, description="On the first page: the version that the active one replaced, or 0."
     )
-
-
-class Difference(Model):
-    component: str | None = Field(
-        description="A component's key or a file's path, or null for the item's own field."
-    )
-    field: str
-    change: Literal["added", "removed", "changed"]
-    old: str
-    new: str
-
-
-class Diff(Model):
-    old: int
-    new: int
-    differences: list[Difference]
 
 
 class Explain(InAccount):

@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from apistash import Json
 from apistash.models.base import Input, Result, invalid
 from apistash.models.definitions.agent import Component, Components
-from apistash.models.definitions.base import Json
 from apistash.models.definitions.custom_tool import Body, Headers, InputSchema, Method, Timeout, Url
 from apistash.models.definitions.prompt import PromptArgument, PromptArguments
 from apistash.models.definitions.resource import Encoding, MimeType

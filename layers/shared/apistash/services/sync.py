@@ -7,23 +7,24 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic_core import to_json
 
-from apistash import __version__
+from apistash import Json, __version__
 from apistash.access import rules
 from apistash.access.reviewers import reviewed_by
 from apistash.access.rules import Caller
 from apistash.analysis import runnable
 from apistash.models.base import Input, Model
-from apistash.models.definitions.base import Json
+from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.skill import Skill, SkillFile
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
 from apistash.services import registry
 from apistash.services.call import Call
+from apistash.services.log_notes import note_client, note_load
 from apistash.services.session.bootstrap import CONTENT_WORKFLOW
 from apistash.services.session.lookup import visible_assignment
 from apistash.services.session.models import sync as m
-from apistash.services.session.served import is_vetted, read_served
-from apistash.services.usage.log_notes import note_client, note_load
+from apistash.services.session.served import read_served
+from apistash.services.versions.load import is_vetted
 from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
 
@@ -190,7 +191,7 @@ def _served_files(definition: Json, vetted: bool) -> dict[str, SkillFile]:
 
 def _definitions(store: Reader, heads: Sequence[Head]) -> list[Json]:
     texts = iter(store.texts.load([(h.id, text) for h in heads for text in (h.outline, h.body)]))
-    return [KINDS[head.type].definition.join(next(texts), next(texts)).as_json() for head in heads]
+    return [model_of(head.type).join(next(texts), next(texts)).as_json() for head in heads]
 
 
 def _delivered(head: Head, definition: Json, vetted: bool, main_file: bytes) -> m.Delivered:

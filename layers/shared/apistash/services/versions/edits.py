@@ -16,9 +16,8 @@ from apistash.models.records.core import DeletedItem, Head, Version, now
 from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.content.save import published, save
-from apistash.services.content.versions import definition_of, not_found, version_of
-from apistash.services.session.served import is_vetted
+from apistash.services.versions.load import definition_of, is_vetted, not_found, version_of
+from apistash.services.versions.save import published, save
 from apistash.store.failures import Stale
 from apistash.store.transaction import Transaction
 

@@ -1,33 +1,33 @@
 """Compares two versions of an item, and finds what in one can run on a laptop."""
 
+from apistash import Json
 from apistash.analysis.runnable import runnable
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill, SkillFile
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
-from apistash.services.content.models import items as m
-from apistash.services.content.models.diff import differences, text_in
-from apistash.services.content.rollback import made_active_over
-from apistash.services.content.versions import definition_of, version_of
-from apistash.services.migration.history import AuditLog, based_on
+from apistash.services.versions.diff import Diff, Difference, differences, text_in
+from apistash.services.versions.history import AuditLog, based_on
+from apistash.services.versions.load import definition_of, version_of
+from apistash.services.versions.rollback import made_active_over
 
 # Of a folder's changed files, this much is compared as text. The rest go by size and digest.
 COMPARED_BYTES = 800_000
 COMPARED_FILES = 100
 
 
-def compare(session: AdminSession, head: Head, old: int | None, new: int) -> m.Diff:
+def compare(session: AdminSession, head: Head, old: int | None, new: int) -> Diff:
     """With no `old`, it is the version that `new` replaced."""
     after = definition_of(session.store, head, new)
     old = old or replaced_by(session, head, new)
     before = definition_of(session.store, head, old) if old else None
-    return m.Diff(old=old, new=new, differences=between(session, head, before, after))
+    return Diff(old=old, new=new, differences=between(session, head, before, after))
 
 
 def between(
     session: AdminSession, head: Head, before: Definition | None, after: Definition
-) -> list[m.Difference]:
+) -> list[Difference]:
     sides = [before.as_json() if before else {}, after.as_json()]
     if isinstance(after, Skill):
         _add_texts(session, head, sides, [before, after])

@@ -1,9 +1,12 @@
 """Loads one version of an item, of any type."""
 
+from collections.abc import Sequence
+
 from apistash.models.definitions.base import Definition
+from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Refusal
 from apistash.models.fields import NOUNS
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head, Version
 from apistash.store.failures import TextGone
 from apistash.store.reader import Reader
@@ -27,4 +30,15 @@ def definition_of(store: Reader, head: Head, number: int | None = None) -> Defin
     """The active version's definition, unless a number is given."""
     texts = head if number is None or number == head.active else version_of(store, head, number)
     outline, body = store.texts.load([(head.id, texts.outline), (head.id, texts.body)])
-    return KINDS[head.type].definition.join(outline, body)
+    return model_of(head.type).join(outline, body)
+
+
+def is_vetted(store: Reader, heads: Sequence[Head]) -> list[bool]:
+    """For each head, whether a person saved or approved the version that it serves.
+
+    A head that is not migrated yet may not say so, and then its version is asked.
+    """
+    unsure = [(head.id, head.active) for head in heads if not (head.vetted or head.migrated)]
+    versions = store.lists.versions_numbered(unsure).values()
+    vetted = {each.item_id for each in versions if each.is_operators_in_format_1}
+    return [head.vetted or head.id in vetted for head in heads]

@@ -8,7 +8,7 @@ from apistash.models.kinds import ContentType
 from apistash.models.records.core import VERSION_BYTES, Head, TextRef, Version, new_id, now
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.content import credentials, uploads
+from apistash.services.versions import credentials, uploads
 from apistash.store.transaction import Transaction
 
 

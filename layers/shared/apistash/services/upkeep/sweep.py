@@ -1,10 +1,13 @@
-"""The sweep that runs by itself: on a schedule, and when the local server starts."""
+"""The sweep. It runs on a schedule, when the local server starts, and as an admin operation."""
 
 import time
 
 from apistash.models.records.core import Account
-from apistash.services.admin import lapsed
-from apistash.services.migration.migrate import migrate
+from apistash.services.admin import models as m
+from apistash.services.admin.session import AdminSession
+from apistash.services.author import SWEEP_SECONDS
+from apistash.services.upkeep import lapsed
+from apistash.services.upkeep.migrate import migrate
 from apistash.store.store import Store
 
 
@@ -28,3 +31,9 @@ def tidy(store: Store, account: Account | None, seconds: float, *, scheduled: bo
     else:
         lapsed.remove_all(store, account, deadline)
     return True
+
+
+def sweep(session: AdminSession, _: m.Nothing) -> m.Deleted:
+    if session.member:  # only to finish a deletion: the rest of upkeep reads the whole account
+        return m.Deleted(swept=session.store.sweep(session.account_id, SWEEP_SECONDS))
+    return m.Deleted(swept=tidy(session.store, session.account, SWEEP_SECONDS))

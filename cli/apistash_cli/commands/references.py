@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import ContentType
-from apistash_cli.remote.api import Json
 from apistash_cli.system.failure import Failure
 
 Reference = Annotated[

@@ -10,9 +10,9 @@ from apistash.services.admin.impact_report import Report
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import impact as content
 from apistash.services.content import outbound_impact
+from apistash.services.content import proposal_impact as proposals
 from apistash.services.people import connection_impact, hand_over
 from apistash.services.people import impact as people
-from apistash.services.review import impact as proposals
 
 ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
     "accounts/put": people.set_plan,

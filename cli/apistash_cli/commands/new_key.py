@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from apistash import Json
 from apistash.models.keys import hash_key
 from apistash_cli.remote import new_keys
-from apistash_cli.remote.api import Json, Unconfirmed
+from apistash_cli.remote.api import Unconfirmed
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 

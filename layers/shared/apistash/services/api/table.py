@@ -3,8 +3,8 @@
 from functools import partial
 
 from apistash.services.admin import audit
-from apistash.services.admin.impact import assess
-from apistash.services.admin.operation import Operation
+from apistash.services.api.impact import assess
+from apistash.services.api.operation import Operation
 from apistash.services.backup import dump, restore
 from apistash.services.content import deletion, drift, items, joins, outbound, skill_files
 from apistash.services.people import (
@@ -20,6 +20,7 @@ from apistash.services.people import (
     sign_ins,
 )
 from apistash.services.review import proposal_views, proposals
+from apistash.services.upkeep.sweep import sweep
 from apistash.services.usage.items import get_usage, list_usage
 from apistash.services.usage.keys import last_uses
 from apistash.services.usage.overview import overview
@@ -299,7 +300,7 @@ OPERATIONS = {
         _read("audit/list", audit.list_audit, "read audit", "List audit entries"),
         _write(
             "sweep",
-            accounts.sweep,
+            sweep,
             "sweep",
             "Go on removing what deletions left behind, and migrating",
             during_restore=True,

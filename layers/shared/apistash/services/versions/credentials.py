@@ -9,7 +9,7 @@ from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAX_SKILL_BYTES, Skill, SkillFile
 from apistash.models.errors import Place
 from apistash.models.records.core import Head
-from apistash.services.content.versions import definition_of
+from apistash.services.versions.load import definition_of
 from apistash.store.store import Store
 
 VERSIONS_SEARCHED = 20

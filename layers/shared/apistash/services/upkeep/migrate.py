@@ -13,7 +13,7 @@ from apistash.models.formats import FORMAT
 from apistash.models.kinds import KINDS
 from apistash.models.records import core as r
 from apistash.models.space import Space
-from apistash.services.migration.history import AuditLog, based_on
+from apistash.services.versions.history import AuditLog, based_on
 from apistash.store.failures import Stale
 from apistash.store.store import Store
 from apistash.store.transaction import USAGE, WRITES, Transaction, counted

@@ -9,9 +9,9 @@ from apistash.models.keys import Credential
 from apistash.services.admin.mask import without_ids
 from apistash.services.admin.models import Deleted
 from apistash.services.admin.session import AdminSession, NoSuch, session_in, without_deleted_teams
-from apistash.services.admin.table import OPERATIONS
+from apistash.services.api.table import OPERATIONS
 from apistash.services.identity import principal_of
-from apistash.services.usage.log_notes import note_caller
+from apistash.services.log_notes import note_caller
 from apistash.store.failures import until_settled
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store

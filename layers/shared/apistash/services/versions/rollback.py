@@ -11,7 +11,7 @@ from apistash.access import rules
 from apistash.models.records.core import Head
 from apistash.services.admin.audit import Trail
 from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
-from apistash.services.content.versions import version_of
+from apistash.services.versions.load import version_of
 
 
 def made_active_over(session: AdminSession, head: Head) -> int:

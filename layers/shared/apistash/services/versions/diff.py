@@ -4,14 +4,32 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator
+from typing import Literal
 
+from pydantic import Field
 from pydantic_core import to_json
 
-from apistash.models.definitions.base import Json
-from apistash.services.content.models.items import Difference
+from apistash import Json
+from apistash.models.base import Model
 
 # A text that an outline puts in quotes.
 _LIKE_ANOTHER_VALUE = re.compile(r'|true|false|null|[\d.e+-]+|["(|\s].*|- .*|.*[:\s]|.*: .*')
+
+
+class Difference(Model):
+    component: str | None = Field(
+        description="A component's key or a file's path, or null for the item's own field."
+    )
+    field: str
+    change: Literal["added", "removed", "changed"]
+    old: str
+    new: str
+
+
+class Diff(Model):
+    old: int
+    new: int
+    differences: list[Difference]
 
 
 def differences(old: Json, new: Json) -> list[Difference]:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from apistash import Json
 from apistash.analysis.merge import Clash, Decide, Merger, merge
-from apistash.models.definitions.base import Definition, Json
+from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.definitions.skill_draft import Draft, split_main_file
 from apistash.models.errors import Refusal
-from apistash.services.content.models.diff import as_text, text_in
+from apistash.services.versions.diff import as_text, text_in
 
 # Of the files that both sides changed, this much is merged by line. The rest clash whole.
 MERGED_BYTES = 2_000_000

@@ -1,1 +1,0 @@
-"""Makes the records of earlier formats whole, once. See docs/storage.md."""

@@ -1,0 +1,1 @@
+"""Work that no user waits for: sweeping up after deletions, and migrating. See docs/storage.md."""
