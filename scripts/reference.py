@@ -1,4 +1,7 @@
-"""Writes docs/reference.md from the declarations. Run it as `uv run scripts/reference.py`."""
+"""Writes docs/reference.md and the admin operations' types from the declarations.
+
+Run it as `uv run python -m scripts.reference`.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +9,7 @@ from pathlib import Path
 from apistash.models.base import Model
 from apistash.services.api.table import OPERATIONS
 from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from scripts import operation_types
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 
@@ -38,3 +42,4 @@ def page() -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page())
+    operation_types.STUB.write_text(operation_types.stub())

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from apistash_cli.files.read import native
-from scripts import reference
+from scripts import operation_types, reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,6 +33,7 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
 
 def test_the_reference_is_up_to_date():
     assert reference.PAGE.read_text() == reference.page()
+    assert operation_types.STUB.read_text() == operation_types.stub()
 
 
 @pytest.mark.parametrize("page", ["workspace.md", "custom-tools.md", "rules.md"])

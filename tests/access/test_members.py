@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from apistash.operations import ops
 from apistash.services.api.table import OPERATIONS
 from tests.support.skills import put_skill, read
 from tests.support.world import refused
@@ -238,8 +239,8 @@ def test_a_joined_rule_shows_a_member_no_more_than_its_own_page(world, lead):
         world.put("a", None, "rules", instructions=text)
     world.admin("content/activate", type="rules", name="a", version=1)
     api = world.api(lead)
-    page = api.admin("content/get", account="example", type="rules", name="a")["item"]
-    assert api.admin("content/joined", account="example", **REVIEWER)["items"] == [page]
+    page = api.admin(ops.content.get(account="example", type="rules", name="a"))["item"]
+    assert api.admin(ops.content.joined(account="example", **REVIEWER))["items"] == [page]
     assert world.admin("content/joined", **REVIEWER)["items"][0]["latest_version"] == 2
     assert page["latest_version"] == 1
 
@@ -247,7 +248,7 @@ def test_a_joined_rule_shows_a_member_no_more_than_its_own_page(world, lead):
 def test_a_members_sweep_does_not_read_the_whole_account(world, member):
     def lists_content(api):
         with world.wire.recording() as sent:
-            assert api.admin("sweep")["swept"]
+            assert api.admin(ops.sweep())["swept"]
         return any("#agents" in str(each.request) for each in sent)
 
     world.connect("boss", admin=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from apistash.operations import ops
 from apistash_cli.check.steps import STEPS
 from apistash_cli.local import template
 from apistash_cli.local.subscription import Subscription
@@ -214,7 +215,7 @@ def test_what_a_killed_run_left_is_removed_by_the_next(world, cli, front):
 
 
 def test_its_account_is_not_one_to_choose_from(world, cli, front):
-    for each in world.api().pages("accounts/list"):
+    for each in world.api().pages(ops.accounts.list()):
         if each["account"] != "example":
             world.admin("accounts/delete", account=each["account"])
     with held_at_its_sync(front):
@@ -229,5 +230,5 @@ def test_another_machines_account_is_removed_only_once_it_is_old(world, cli, fro
     with held_at_its_sync(front) as process:
         cli("check", XDG_CONFIG_HOME=str(tmp_path / "another machine"))
     assert json.loads(process.report)["ok"]
-    slugs = [each["account"] for each in world.api().pages("accounts/list")]
+    slugs = [each["account"] for each in world.api().pages(ops.accounts.list())]
     assert [slug for slug in slugs if slug.startswith("apistash-")] == [lookalike]

@@ -10,6 +10,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 from tests.support.command import APISTASH, serving
@@ -52,15 +53,15 @@ def test_every_acknowledged_write_survives_kill_9(tmp_path):
         with suppress(Failure):
             for n in itertools.count():
                 item = {"account": "a", "type": "agents", "name": f"w{writer}-{n}"}
-                api.admin("content/put", definition={"identity": item["name"]}, **item)
+                api.admin(ops.content.put(definition={"identity": item["name"]}, **item))
                 acknowledged.append(item)
                 if len(acknowledged) >= 30:
                     enough.set()
 
     with serving(tmp_path, "--empty") as first:
-        Api(first.url, first.key).admin("accounts/put", account="a")
+        Api(first.url, first.key).admin(ops.accounts.put(account="a"))
         Api(first.url, first.key).admin(
-            "secrets/set", account="a", name="s", host="h", value="12345678"
+            ops.secrets.set(account="a", name="s", host="h", value="12345678")
         )
         writers = [threading.Thread(target=write, args=(n,)) for n in range(4)]
         for writer in writers:
@@ -71,11 +72,11 @@ def test_every_acknowledged_write_survives_kill_9(tmp_path):
     with serving(tmp_path) as second:
         api = Api(second.url, first.key)
         for item in acknowledged:
-            assert api.admin("content/get", **item)["definition"]["identity"] == item["name"]
-        [account] = api.pages("accounts/list")
-        stored = list(api.pages("content/list", account="a", type="agents"))
+            assert api.admin(ops.content.get(**item))["definition"]["identity"] == item["name"]
+        [account] = api.pages(ops.accounts.list())
+        stored = list(api.pages(ops.content.list(account="a", type="agents")))
         assert account["usage"]["agents"] == len(stored)
-        assert len(list(api.pages("audit/list", account="a", action="agent"))) == len(stored)
+        assert len(list(api.pages(ops.audit.list(account="a", action="agent")))) == len(stored)
 
 
 def test_a_server_that_is_not_there_is_a_message(cli):

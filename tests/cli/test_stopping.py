@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 from tests.support.command import APISTASH, as_in_a_terminal, serving
@@ -52,7 +53,7 @@ def test_ctrl_c_stops_the_server_quietly_while_requests_are_half_sent(tmp_path, 
         ]
         for each in sockets:
             each.sendall(b"POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{")
-        Api(server.url, server.key).admin("whoami")
+        Api(server.url, server.key).admin(ops.whoami())
         server.send_signal(signal.SIGINT)
         if presses == 2:
             with pytest.raises(subprocess.TimeoutExpired):
@@ -68,16 +69,16 @@ def test_on_a_full_disk_writes_name_the_cause_and_reads_and_backup_go_on(cli, tm
     item = {"account": "a", "type": "agents", "name": "x"}
     with serving(tmp_path / "data", "--empty") as server:
         api = Api(server.url, server.key)
-        api.admin("accounts/put", account="a")
-        api.admin("content/put", definition={"identity": "one"}, **item)
+        api.admin(ops.accounts.put(account="a"))
+        api.admin(ops.content.put(definition={"identity": "one"}, **item))
         usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1, usual[1]))
         with pytest.raises(Failure, match="disk"):
-            api.admin("content/put", definition={"identity": "two"}, **item)
+            api.admin(ops.content.put(definition={"identity": "two"}, **item))
         with pytest.raises(Failure, match="disk"):
-            api.admin("secrets/set", account="a", name="s", host="h", value="12345678")
-        assert api.admin("content/get", **item)["definition"]["identity"] == "one"
+            api.admin(ops.secrets.set(account="a", name="s", host="h", value="12345678"))
+        assert api.admin(ops.content.get(**item))["definition"]["identity"] == "one"
         cli("backup", tmp_path / "b", APISTASH_URL=server.url, APISTASH_KEY=server.key)
         resource.prlimit(server.pid, resource.RLIMIT_FSIZE, usual)
-        written = api.admin("content/put", definition={"identity": "two"}, **item)
+        written = api.admin(ops.content.put(definition={"identity": "two"}, **item))
         assert written["item"]["version"] == 2

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from tests.support.command import serving
 from tests.support.world import Refused
@@ -85,5 +86,5 @@ def test_32_readers_beside_writers_get_no_error_and_nothing_stale(deployment):
 
 def test_the_local_server_runs_on_another_dynamodb(deployed, tmp_path):
     with serving(tmp_path, "--dynamodb-url", deployed.endpoint) as server:
-        assert len(list(Api(server.url, server.key).pages("accounts/list"))) == 1
+        assert len(list(Api(server.url, server.key).pages(ops.accounts.list()))) == 1
     assert deployed.dynamodb.scan(TableName="apistash-content")["Items"]

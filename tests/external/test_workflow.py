@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from tests.support.command import Cli, serving
 from tests.support.far_end import far_end
@@ -58,9 +59,9 @@ def test_a_custom_tool_on_the_local_server(tmp_path, monkeypatch, capsys):
         far.respond = lambda request: request.reply(body=json.dumps(dict(request.headers)).encode())
         api, at = Api(server.url, server.key), {"account": "tidewater"}
         tool = {"url": f"https://{far.host}/", "headers": {"X-Key": "{{secret:ferry}}"}}
-        api.admin("hosts/update", allow=[far.host], **at)
-        api.admin("secrets/set", name="ferry", host=far.host, value="never-seen", **at)
-        api.admin("content/put", type="tools", name="sailings", definition=tool, **at)
+        api.admin(ops.hosts.update(allow=[far.host], **at))
+        api.admin(ops.secrets.set(name="ferry", host=far.host, value="never-seen", **at))
+        api.admin(ops.content.put(type="tools", name="sailings", definition=tool, **at))
         create = ("connections", "create", "agent", "--tool", "custom_*", "--json")
         key = Cli(monkeypatch, capsys)(*create, APISTASH_ACCOUNT="tidewater").json["key"]
 

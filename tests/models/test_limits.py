@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from apistash.operations import ops
 from tests.support.world import refused
 
 KIB = 1024
@@ -71,7 +72,9 @@ def test_past_a_limit_nothing_is_written_and_the_limit_is_named(world, fields, l
 def test_a_reply_past_lambdas_limit_says_what_to_do(world):
     components = [{"key": f"k{n}", "instructions": '"' * (384 * KIB)} for n in range(4)]
     item = {"account": "example", "type": "agents", "name": "quotes"}
-    world.api().admin("content/put", definition={"identity": "", "components": components}, **item)
+    world.api().admin(
+        ops.content.put(definition={"identity": "", "components": components}, **item)
+    )
     with refused("limit_exceeded") as error:
         world.bootstrap("assigned", "quotes")
     assert "conditional" in error["message"]

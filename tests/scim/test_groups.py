@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from apistash.operations import ops
 from tests.support.scim import DEV, GROUP, op, values
 from tests.support.wire import error
 from tests.support.world import CONTRACT
@@ -86,7 +87,7 @@ def test_a_large_change_that_is_cut_off_is_finished_by_sending_it_again(world, s
         return None
 
     def count(team):
-        return len(list(world.api().pages("members/list", account="example", team=team)))
+        return len(list(world.api().pages(ops.members.list(account="example", team=team))))
 
     with world.wire.hooked(only_one_write):
         scim.patch(group, rename, status=500)

@@ -5,6 +5,7 @@ import json
 from contextlib import contextmanager
 
 from apistash.models.keys import hash_key, new_key
+from apistash.operations import ops
 from apistash_cli.files.apply import Run
 from apistash_cli.files.workspace.planner import plan
 from apistash_cli.files.workspace.reader import read_workspace
@@ -165,7 +166,7 @@ class Doors:
         return self.connect(name, grants=grants, **usual | settings)
 
     def audit(self, account="example"):
-        return list(self.api().pages("audit/list", account=account))
+        return list(self.api().pages(ops.audit.list(account=account)))
 
 
 def _from_rest(response):

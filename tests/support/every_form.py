@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
+from apistash.operations import ops
 from tests.support.skills import put_skill
 from tests.support.visitor import HOME
 from tests.support.world import World
@@ -144,7 +145,7 @@ class Case:
 
     def entries(self, world):
         account = self.typed.get("account", "example")
-        exists = any(a["account"] == account for a in world.api().pages("accounts/list"))
+        exists = any(a["account"] == account for a in world.api().pages(ops.accounts.list()))
         return [entry["action"] for entry in world.audit(account)] if exists else []
 
 

@@ -4,6 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
+from apistash.operations import ops
 from apistash.services.api.table import OPERATIONS
 from tests.support.world import Refused, refused
 from tests.trust.operations import ADMIN_READS, ITEM, READS, WRITES, furnished
@@ -198,7 +199,7 @@ def test_lists_stay_whole_past_a_megabyte_and_past_hidden_runs(world):
     for n, name in enumerate(names):
         world.put(name, description="界" * 4096, exposed=not 5 <= n < 100)
     listed = world.api().pages(
-        "content/list", account="example", type="agents", query="界", limit=40
+        ops.content.list(account="example", type="agents", query="界", limit=40)
     )
     assert [item["name"] for item in listed] == names
     with world.wire.recording() as sent:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from apistash.operations import ops
 from apistash.services.people import members
 from tests.support.world import refused
 
@@ -22,7 +23,7 @@ def as_first_released(world):
 
 
 def found(world, limit=500, **filters):
-    entries = world.api().pages("audit/list", account="example", limit=limit, **filters)
+    entries = world.api().pages(ops.audit.list(account="example", limit=limit, **filters))
     return [f"{entry['action']} {entry['target'].rpartition('/')[2]}" for entry in entries]
 
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from apistash.models.keys import hash_key, new_key
+from apistash.operations import ops
 from apistash_cli.local.subscription import Subscription
 from apistash_cli.remote.api import Api
 from tests.support.command import serving
@@ -22,13 +23,13 @@ def test_counts_equal_the_calls_made_through_a_kill_and_a_restart(tmp_path):
             Api(server.url, key).result_of("/v1/bootstrap", NAMED)
 
     def loads(server):
-        return Api(server.url, server.key).admin("usage/get", **ITEM)["loads"]
+        return Api(server.url, server.key).admin(ops.usage.get(**ITEM))["loads"]
 
     with serving(tmp_path, "--empty") as server:
         api = Api(server.url, server.key)
-        api.admin("accounts/put", account="a", scope="organization")
-        api.admin("content/put", definition={"identity": "You are."}, **ITEM)
-        api.admin("connections/create", account="a", name="k", key_hash=hash_key(key))
+        api.admin(ops.accounts.put(account="a", scope="organization"))
+        api.admin(ops.content.put(definition={"identity": "You are."}, **ITEM))
+        api.admin(ops.connections.create(account="a", name="k", key_hash=hash_key(key)))
         start_tasks(server, 3)
         deadline = time.monotonic() + 60
         while loads(server) < 3 and time.monotonic() < deadline:

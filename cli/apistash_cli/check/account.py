@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from apistash.operations import ops
 from apistash_cli.check.probe import Fault, Probe
 from apistash_cli.system.disk import write_private
 from apistash_cli.system.homes import config_home
@@ -38,7 +39,7 @@ def create(probe: Probe) -> None:
         if made and (slug == last or time.time() - int(made[1]) > ABANDONED_AFTER_SECONDS):
             _delete(probe, slug)
     write_private(last_run(), probe.account.encode())
-    probe.admin("accounts/put")
+    probe.admin(ops.accounts.put())
 
 
 def remove(probe: Probe) -> None:
@@ -47,19 +48,19 @@ def remove(probe: Probe) -> None:
 
 def _delete(probe: Probe, slug: str) -> None:
     try:
-        swept = probe.operate("accounts/delete", account=slug)["swept"]
+        swept = probe.operate(ops.accounts.delete(account=slug))["swept"]
     except Fault:
         if slug in _slugs(probe):
             raise
         return  # it was never made, or another run has just removed it
     while not swept:
-        swept = probe.operate("sweep")["swept"]
+        swept = probe.operate(ops.sweep())["swept"]
 
 
 def _slugs(probe: Probe) -> list[str]:
     slugs, cursor = [], ""
     while cursor is not None:
-        page = probe.operate("accounts/list", cursor=cursor)
+        page = probe.operate(ops.accounts.list(cursor=cursor))
         slugs += [each["account"] for each in page["items"]]
         cursor = page["next_cursor"]
     return slugs

@@ -6,6 +6,7 @@ import time
 from apistash import Json
 from apistash.models.keys import hash_key
 from apistash.models.kinds import CAPABILITIES
+from apistash.operations import ops
 from apistash_cli.check import account
 from apistash_cli.check.probe import Fault, Probe, require
 
@@ -27,18 +28,19 @@ def write(probe: Probe) -> None:
         "instructions": DETAILS,
     }
     definition = {"identity": IDENTITY, "components": [component]}
-    probe.admin("content/put", type="agents", name=AGENT, definition=definition)
-    probe.admin("members/put", user=MEMBER)
+    probe.admin(ops.content.put(type="agents", name=AGENT, definition=definition))
+    probe.admin(ops.members.put(user=MEMBER))
     probe.admin(
-        "connections/create",
-        name="check",
-        key_hash=hash_key(probe.key),
-        user=MEMBER,
-        admin=True,
-        assignment={"name": AGENT},
-        capabilities=list(CAPABILITIES),
-        tools=["*"],
-        grants=[{"space": "own", "types": ["agents"], "actions": ["create"]}],
+        ops.connections.create(
+            name="check",
+            key_hash=hash_key(probe.key),
+            user=MEMBER,
+            admin=True,
+            assignment={"name": AGENT},
+            capabilities=list(CAPABILITIES),
+            tools=["*"],
+            grants=[{"space": "own", "types": ["agents"], "actions": ["create"]}],
+        )
     )
 
 
@@ -69,10 +71,10 @@ def sync(probe: Probe) -> None:
 
 
 def save_custom_tool(probe: Probe) -> None:
-    probe.admin("hosts/update", allow=[_HOST])
-    probe.admin("secrets/set", name="check", host=_HOST, value=secrets.token_hex())
+    probe.admin(ops.hosts.update(allow=[_HOST]))
+    probe.admin(ops.secrets.set(name="check", host=_HOST, value=secrets.token_hex()))
     definition = {"url": f"https://{_HOST}/", "headers": {"X-Check": "{{secret:check}}"}}
-    probe.admin("content/put", type="tools", name="check", definition=definition, exposed=True)
+    probe.admin(ops.content.put(type="tools", name="check", definition=definition, exposed=True))
 
 
 def custom_tool(probe: Probe) -> None:
@@ -89,7 +91,7 @@ def custom_tool_over_mcp(probe: Probe) -> None:
 
 def count(probe: Probe) -> None:
     deadline = time.monotonic() + probe.wait_seconds
-    while not probe.admin("usage/get", type="agents", name=AGENT)["loads"]:
+    while not probe.admin(ops.usage.get(type="agents", name=AGENT))["loads"]:
         if time.monotonic() >= deadline:
             probe.request_id = ""  # the request that read the count is not at fault
             raise Fault(
@@ -110,7 +112,7 @@ def _require_component(answer: Json) -> None:
 
 
 def _custom_tool_name(probe: Probe) -> str:
-    return str(probe.admin("content/list", type="tools")["items"][0]["mcp_name"])
+    return str(probe.admin(ops.content.list(type="tools"))["items"][0]["mcp_name"])
 
 
 def _require_guarded(answer: Json) -> None:

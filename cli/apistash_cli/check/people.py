@@ -9,6 +9,7 @@ import httpx
 
 from apistash.models.keys import hash_key, new_key
 from apistash.models.records.sign_in import COMMAND
+from apistash.operations import ops
 from apistash_cli.check.content import MEMBER
 from apistash_cli.check.probe import Probe, require
 
@@ -18,7 +19,7 @@ _NO_COOKIE = "A proxy or a CDN in front of the stack drops cookies."
 
 def invitation(probe: Probe) -> None:
     site, verifier = f"/o/{probe.account}", secrets.token_urlsafe(32)
-    probe.send("POST", probe.admin("members/invite", user=MEMBER)["path"], expect=[303])
+    probe.send("POST", probe.admin(ops.members.invite(user=MEMBER))["path"], expect=[303])
     require(MEMBER in probe.send("GET", site).text, "The browser was not signed in.", _NO_COOKIE)
     client = {"client_id": COMMAND, "redirect_uri": _CALLBACK}
     challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
@@ -39,7 +40,7 @@ def invitation(probe: Probe) -> None:
 
 def scim(probe: Probe) -> None:
     users, token, name = f"/o/{probe.account}/scim/v2/Users", new_key(), "a+b@example.invalid"
-    probe.admin("scim/set_token", key_hash=hash_key(token))
+    probe.admin(ops.scim.set_token(key_hash=hash_key(token)))
     user = {"schemas": ["urn:ietf:params:scim:schemas:core:2.0:User"], "userName": name}
     kind = {"content-type": "application/scim+json"}
     probe.send("POST", users, expect=[201], key=token, json=user, headers=kind)

@@ -11,6 +11,7 @@ import httpx
 
 from apistash import Json
 from apistash.models.keys import new_key
+from apistash.operations import AdminRequest
 
 _CRASHED = (
     "The function crashed or could not start, or the gateway may not invoke it. An import error "
@@ -99,16 +100,16 @@ class Probe:
         """Calls an endpoint with the Connection's key."""
         return dict(self.send("POST", path, key=self.key, json=body).json())
 
-    def operate(self, operation: str, /, **request: object) -> Json:
+    def operate(self, request: AdminRequest[Any]) -> Json:
         """Calls the admin API as the operator. A failure is `manage`'s, whichever step asks."""
         try:
-            path = f"/v1/admin/{operation}"
-            return dict(self.send("POST", path, key=self.operator_key, json=request).json())
+            path = f"/v1/admin/{request.operation}"
+            return dict(self.send("POST", path, key=self.operator_key, json=request.fields).json())
         except Fault as fault:
             raise Fault(fault.problem, fault.cause, "manage") from None
 
-    def admin(self, operation: str, /, **request: object) -> Json:
-        return self.operate(operation, account=self.account, **request)
+    def admin(self, request: AdminRequest[Any]) -> Json:
+        return self.operate(request.but(account=self.account))
 
     def rpc(self, method: str, /, **params: object) -> httpx.Response:
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from apistash.operations import ops
 from apistash_cli.check import account
 from apistash_cli.check.probe import Caveat, Fault, Probe
 from apistash_cli.check.steps import CLEAN_UP, STEPS, Action, Step
@@ -38,7 +39,7 @@ def run(login: logins.Login, wait_seconds: int, report: Callable[[Result], None]
 
 def _require_operator(login: logins.Login) -> None:
     try:
-        is_operator = login.api().admin("whoami")["role"] == "operator"
+        is_operator = login.api().admin(ops.whoami())["role"] == "operator"
     except Unconfirmed:
         return  # the function is broken, which the first step will explain
     except Refused as refusal:

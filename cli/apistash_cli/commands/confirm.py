@@ -4,35 +4,36 @@ import sys
 from typing import Any
 
 from apistash import Json
+from apistash.operations import AdminRequest, Answer, ops
 from apistash_cli.commands.options import Account
 from apistash_cli.system import output
 
 MAX_NAMED = 20
 
 
-def confirmed(at: Account, operation: str, yes: bool, /, **request: Any) -> Json:
+def confirmed(at: Account, request: AdminRequest[Answer], yes: bool) -> AdminRequest[Answer]:
     """For what destroys something: outside a terminal it needs `yes`.
 
     Returns the request, tied by ID to the thing that was asked about.
     """
-    impact = _told(at, operation, request)
+    impact = _told(at, request)
     output.confirm(f"{impact['summary']}?", yes)
     return _tied(request, impact)
 
 
-def warned(at: Account, operation: str, yes: bool, /, **request: Any) -> Json:
+def warned(at: Account, request: AdminRequest[Answer], yes: bool) -> AdminRequest[Answer]:
     """Like `confirmed`, for what is usually harmless: a script is told, and goes on.
 
     A terminal is asked, unless all that would happen can be undone.
     """
-    impact = _told(at, operation, request)
+    impact = _told(at, request)
     if sys.stdin.isatty() and not all(each.get("undoable") for each in impact["consequences"]):
         output.confirm(f"{impact['summary']}?", yes)
     return _tied(request, impact)
 
 
-def _told(at: Account, operation: str, request: Json) -> Json:
-    impact = at.admin("impact", operation=operation, request=request)
+def _told(at: Account, request: AdminRequest[Any]) -> Json:
+    impact = at.admin(ops.impact(operation=request.operation, request=request.fields))
     for each in impact["consequences"]:
         output.note(consequence_in_words(each), "yellow")
     return impact
@@ -46,5 +47,5 @@ def consequence_in_words(each: Json) -> str:
     return f"{each['message']} {names}".strip()
 
 
-def _tied(request: Json, impact: Json) -> Json:
-    return request if impact["id"] is None else request | {"id": impact["id"]}
+def _tied(request: AdminRequest[Answer], impact: Json) -> AdminRequest[Answer]:
+    return request if impact["id"] is None else request.but(id=impact["id"])

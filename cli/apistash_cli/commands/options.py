@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from apistash import Json
+from apistash.operations import AdminRequest, ops
 from apistash_cli.check.account import SLUG as CHECK_SLUG
 from apistash_cli.remote import logins
 from apistash_cli.remote.api import Api
@@ -46,11 +47,11 @@ class Account:
     api: Api
     slug: str
 
-    def admin(self, operation: str, /, **request: Any) -> Json:
-        return self.api.admin(operation, account=self.slug, **request)
+    def admin(self, request: AdminRequest[Any]) -> Json:
+        return self.api.admin(request.but(account=self.slug))
 
-    def pages(self, operation: str, /, **request: Any) -> Iterator[Json]:
-        return self.api.pages(operation, account=self.slug, **request)
+    def pages(self, request: AdminRequest[Any]) -> Iterator[Json]:
+        return self.api.pages(request.but(account=self.slug))
 
 
 def open_account(slug: str | None) -> Account:
@@ -59,7 +60,7 @@ def open_account(slug: str | None) -> Account:
 
 
 def only_account(api: Api) -> str:
-    listed = (each["account"] for each in api.pages("accounts/list"))
+    listed = (each["account"] for each in api.pages(ops.accounts.list()))
     slugs = list(islice((slug for slug in listed if not CHECK_SLUG.fullmatch(slug)), 11))
     if not slugs:
         raise Failure(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from apistash import Json
 from apistash.models.keys import hash_key, new_key
+from apistash.operations import ops
 from apistash_cli.files import drift
 from apistash_cli.files.change import Change
 from apistash_cli.files.differences import skill_of
@@ -38,7 +39,7 @@ class Run:
         """With `keep_going`, an item that is refused joins `plan.refused`, and stops no other."""
         for change in plan.records:
             with suppress(Refused):  # nothing visible depends on it, and the next run tries again
-                self.api.send(change.operation, change.request)
+                self.api.admin(change.request)
         for change in output.progress(plan.changes, "Storing"):
             try:
                 self._make(change, quiet=not keep_going)
@@ -53,13 +54,13 @@ class Run:
                 ) from failure
 
     def _make(self, change: Change, quiet: bool) -> None:
-        request = dict(change.request)
+        request = dict(change.request.fields)
         if _makes_key(change):
             # Kept before it is sent: if the reply is lost, this is the only copy of a live key.
             self.keys[change.name] = self.make_key(change.name)
             request["key_hash"] = hash_key(self.keys[change.name])
         if change.rename:
-            renamed = self.api.send("content/rename", change.rename)
+            renamed = self.api.admin(ops.content.rename(**change.rename))
             request["expected_version"] = renamed["item"]["version"]
         if change.item and change.item.blobs and change.action != "adopt":
             skill, blobs = skill_of(request), change.item.blobs
@@ -78,15 +79,17 @@ class Run:
 
     def _send(self, change: Change, request: Json) -> Json:
         try:
-            return send_in_person(self.api, change.operation, request)
+            return send_in_person(self.api, change.request.but(**request))
         except Refused as refused:
             if not (change.item and refused.code in _CAME_BETWEEN):
                 raise
             # Another run of the same files may have made the same change.
-            found = self.api.admin("content/get", type=change.item.type, **skill_of(request))
+            found = self.api.admin(ops.content.get(type=change.item.type, **skill_of(request)))
             if found["digest"] != change.item.definition.digest():
                 raise
-            return self.api.send(change.operation, request | {"expected_version": found["version"]})
+            return self.api.admin(
+                change.request.but(**request).but(expected_version=found["version"])
+            )
 
     def _cause(self, change: Change, failure: Failure) -> str:
         if _makes_key(change) and change not in self.done:
@@ -96,7 +99,7 @@ class Run:
             self.keys.pop(change.name, None)
         if isinstance(failure, Refused) and failure.code == "version_conflict" and change.item:
             with suppress(Failure):
-                where = skill_of(change.request) | {"type": change.item.type}
+                where = skill_of(change.request.fields) | {"type": change.item.type}
                 for edit in drift.Drift.of(self.api, where, change.item.definition).edits[:1]:
                     return f"it changed on the server during this run: {drift.told(edit)}"
             return "it changed on the server during this run"
@@ -104,7 +107,8 @@ class Run:
 
 
 def _makes_key(change: Change) -> bool:
-    return change.operation == "connections/create" and not change.request["trust"]
+    request = change.request
+    return request.operation == "connections/create" and not request.fields.get("trust")
 
 
 def _concerns_one_item(failure: Failure) -> bool:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from apistash import Json
+from apistash.operations import AdminRequest, ops
 from apistash_cli.files.change import Change
 from apistash_cli.files.state import State
 from apistash_cli.remote.api import Refused
@@ -20,11 +22,15 @@ def add_breaks(now: State, changes: list[Change]) -> None:
     connections = (change for change in changes if change.kind == "connection")
     mended = {c.name for c in connections if c.action == "delete" or "assignment" in c.fields}
     for change in changes:
-        for operation, request in _questions(change):
+        for request in _questions(change):
             # What is refused here is refused again, with its cause, when it is made.
             with suppress(Refused):
-                asked = {"account": now.slug, "operation": operation, "request": request}
-                for each in now.api.admin("impact", **asked)["consequences"]:
+                asked: Json = {
+                    "account": now.slug,
+                    "operation": request.operation,
+                    "request": request.fields,
+                }
+                for each in now.api.admin(ops.impact(**asked))["consequences"]:
                     names = [name for name in each["names"] if name not in mended]
                     remains = names or each["more"] or not each["names"]
                     if each["kind"] in _WORTH_SAYING and remains:
@@ -35,16 +41,16 @@ def take_roles(changes: list[Change]) -> list[Change]:
     return [c for c in changes if any(each["kind"] == LOSES_ROLE for each in c.breaks)]
 
 
-def _questions(change: Change) -> Iterator[tuple[str, Json]]:
+def _questions(change: Change) -> Iterator[AdminRequest[Any]]:
     request, item = change.request, change.item
     if change.rename:
-        yield "content/rename", change.rename
+        yield ops.content.rename(**change.rename)
     if item and item.old and item.exposed is False and "exposed" in change.fields:
         where = {key: item.old[key] for key in ("type", "space", "name")}
-        yield "content/expose", where | {"exposed": False}
-    if change.operation in ("teams/delete", "members/delete"):
-        yield change.operation, request | {"with_content": True}  # which is pruned before it
+        yield ops.content.expose(**where, exposed=False)
+    if request.operation in ("teams/delete", "members/delete"):
+        yield request.but(with_content=True)  # which is pruned before it
     elif (change.action == "delete" and change.kind != "connection") or (
-        change.operation == "members/put" and "teams" in change.fields
+        request.operation == "members/put" and "teams" in change.fields
     ):
-        yield change.operation, request
+        yield request

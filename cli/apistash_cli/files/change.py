@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from apistash import Json
+from apistash.operations import AdminRequest
 from apistash_cli.files.desired import Desired
 from apistash_cli.remote.api import Api
 
@@ -23,8 +24,7 @@ class Change:
     action: Action
     kind: str
     name: str
-    operation: str
-    request: Json
+    request: AdminRequest[Any]
     fields: list[str] = field(default_factory=list)
     # Those of `fields` that are components or files, and go.
     removed: list[str] = field(default_factory=list)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from apistash import Json
 from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
+from apistash.operations import ops
 from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.skill_merge import has_all
 from apistash_cli.files.state import State
@@ -22,7 +23,7 @@ class Drift:
 
     @classmethod
     def of(cls, api: Api, where: Json, in_file: Definition, *, pushed: bool = False) -> "Drift":
-        return cls(**api.admin("content/drift", digest=in_file.digest(), pushed=pushed, **where))
+        return cls(**api.admin(ops.content.drift(digest=in_file.digest(), pushed=pushed, **where)))
 
     def is_in(self, in_file: Json, stored: Json) -> bool:
         """Whether the file holds every change that was made on the server."""

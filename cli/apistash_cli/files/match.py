@@ -12,6 +12,7 @@ from apistash import Json
 from apistash.analysis.credentials import texts_of
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.operations import ops
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.differences import skill_of
 from apistash_cli.files.state import State
@@ -100,7 +101,7 @@ class Matcher:
         def is_mine(key: ItemKey) -> bool:
             with suppress(Refused):
                 where = self.now.where(key)
-                [last] = self.now.api.admin("content/history", limit=1, **where)["items"]
+                [last] = self.now.api.admin(ops.content.history(limit=1, **where))["items"]
                 name = self.now.caller["connection"]
                 return bool(last["author"] == (f"connection:{name}" if name else "operator"))
             return False

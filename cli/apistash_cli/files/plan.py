@@ -15,6 +15,7 @@ from apistash.models.definitions.base import Definition
 from apistash.models.definitions.rule import Rule
 from apistash.models.errors import Place, Refusal
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash.services.versions.diff import differences
 from apistash_cli.files import drift
 from apistash_cli.files.change import Action, Change
@@ -74,9 +75,15 @@ class Planner:
 
     def _delete(self, old: Json, plan: Plan) -> None:
         key = stored_key(old)
-        request = self.now.where(key) | {"id": old["id"], "managed": True, "note": self.command}
+        request: Json = self.now.where(key) | {
+            "id": old["id"],
+            "managed": True,
+            "note": self.command,
+        }
         request |= self.saving.asked
-        change = Change("delete", KINDS[key[0]].word, "/".join(key[1:]), "content/delete", request)
+        change = Change(
+            "delete", KINDS[key[0]].word, "/".join(key[1:]), ops.content.delete(**request)
+        )
         change.proposes = self._proposes(old["space"])
         if change.proposes:
             change.proposal = next((p["id"] for p in self._open(key) if p["deletes"]), None)
@@ -112,7 +119,7 @@ class Planner:
         if stored and change.proposes and is_adopted:
             # At once, or the other file could prune the item while its proposal waits.
             changes.insert(0, adoption := self._put(item, "adopt", stored))
-            adoption.request.pop("exposed", None)
+            adoption.request.fields.pop("exposed", None)
         return changes
 
     def _put(self, item: Desired, action: Action, definition: Definition) -> Change:
@@ -124,7 +131,7 @@ class Planner:
             request["exposed"] = item.exposed
         if self.owner:
             request |= {"managed": True, self.owner: True}
-        return Change(action, item.word, item.label, "content/put", request, item=item)
+        return Change(action, item.word, item.label, ops.content.put(**request), item=item)
 
     def _rename(self, item: Desired, old: Json) -> Json:
         known = {"id": old["id"], "expected_version": old["version"], "new_name": item.key[2]}
@@ -177,9 +184,12 @@ class Planner:
         if change.proposes and change.item and not change.rename:
             for each in self._open(change.item.key):
                 found = self.now.api.admin(
-                    "proposals/get", account=self.now.slug, proposal=each["id"]
+                    ops.proposals.get(account=self.now.slug, proposal=each["id"])
                 )
-                if not each["deletes"] and found["definition"] == change.request["definition"]:
+                if (
+                    not each["deletes"]
+                    and found["definition"] == change.request.fields["definition"]
+                ):
                     change.proposal = each["id"]
                     plan.waiting.append(change)
                     return []
@@ -193,7 +203,7 @@ class Planner:
         """Those that could be published as they are."""
         if self.now.only_plans or not self.now.exists:
             return []
-        found = self.now.api.pages("proposals/list", account=self.now.slug)
+        found = self.now.api.pages(ops.proposals.list(account=self.now.slug))
         return [each for each in found if not each["outdated"]]
 
 
@@ -205,7 +215,7 @@ def _describe(change: Change, item: Desired, stored: Definition) -> None:
     # If the item remembers no name of its file, it was stored when files were read otherwise.
     if item.source and item.source.reread and item.old and not item.old["source_name"]:
         change.reason = item.source.reread
-        change.request["note"] = f"{change.request['note']}: {change.reason}"[:500]
+        change.request.fields["note"] = f"{change.request.fields['note']}: {change.reason}"[:500]
     is_plain = item.source and not (item.source.native or item.source.unsplit)
     if is_plain and _conditional(stored) > _conditional(item.definition):
         change.warnings.append("It loses conditional components. Was it made with --split?")

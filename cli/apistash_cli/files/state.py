@@ -8,6 +8,7 @@ from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
 from apistash.models.kinds import ContentType
+from apistash.operations import ops
 from apistash_cli.files.desired import ItemKey, stored_key
 from apistash_cli.remote.api import Api
 
@@ -28,7 +29,7 @@ class State:
 
     @classmethod
     def of(cls, api: Api, slug: str) -> "State":
-        return cls(api, slug, api.admin("whoami"))
+        return cls(api, slug, api.admin(ops.whoami()))
 
     @property
     def only_plans(self) -> bool:
@@ -37,7 +38,7 @@ class State:
 
     def read_items(self, types: Iterable[ContentType], space: str | None = None) -> None:
         for type in types:
-            found = self.api.pages("content/list", account=self.slug, type=type, space=space)
+            found = self.api.pages(ops.content.list(account=self.slug, type=type, space=space))
             self.items |= {stored_key(each): each for each in found}
 
     @cached_property
@@ -45,7 +46,7 @@ class State:
         """The approvals that each space with review needs."""
         if self.only_plans or not self.exists:
             return {}
-        spaces = self.api.admin("review/get", account=self.slug)["spaces"]
+        spaces = self.api.admin(ops.review.get(account=self.slug))["spaces"]
         return {each["space"]: each["approvals"] for each in spaces}
 
     def where(self, key: ItemKey) -> Json:
@@ -55,5 +56,5 @@ class State:
     def definition(self, item: Json) -> Definition:
         """That of the version which was active when the item was listed."""
         where = self.where(key := stored_key(item))
-        found = self.api.admin("content/get", version=item["version"], **where)
+        found = self.api.admin(ops.content.get(version=item["version"], **where))
         return model_of(key[0]).parse(found["definition"])

@@ -8,6 +8,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from apistash.models.errors import Refusal
 from apistash.models.keys import new_key
+from apistash.operations import ops
 from apistash_cli.local import demo as demo_data
 from apistash_cli.local.folder import Folder
 from apistash_cli.local.stack import Stack
@@ -49,7 +50,7 @@ def start(folder: Folder, dynamodb_url: str | None, *, demo: bool) -> Started:
 
 def _works(stack: Stack, key: str) -> bool:
     try:
-        Api("http://localhost", key, transport=stack).admin("whoami")
+        Api("http://localhost", key, transport=stack).admin(ops.whoami())
     except Refused:
         return False
     return True

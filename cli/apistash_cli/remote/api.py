@@ -10,6 +10,7 @@ import httpx
 from pydantic_core import PydanticSerializationError, to_json
 
 from apistash import Json, __version__, releases
+from apistash.operations import AdminRequest, ops
 from apistash_cli.remote import http
 from apistash_cli.system.failure import Failure
 
@@ -49,14 +50,8 @@ class Api:
         self._http = open_client(url, transport)
         self._http.headers["authorization"] = f"Bearer {key}"
 
-    def admin(self, operation: str, /, **request: Any) -> Json:
-        """Calls an operation, leaving out the fields that are None."""
-        return self.send(
-            operation, {name: value for name, value in request.items() if value is not None}
-        )
-
-    def send(self, operation: str, request: Json) -> Json:
-        return self.result_of(f"/v1/admin/{operation}", request)
+    def admin(self, request: AdminRequest[Any]) -> Json:
+        return self.result_of(f"/v1/admin/{request.operation}", request.fields)
 
     def result_of(self, path: str, request: Json) -> Json:
         response = self.post(path, request)
@@ -74,19 +69,19 @@ class Api:
             )
         raise Refused(error["code"], error["message"] + _upgrade_hint(response, error), error)
 
-    def pages(self, operation: str, /, **request: Any) -> Iterator[Json]:
+    def pages(self, request: AdminRequest[Any]) -> Iterator[Json]:
         """Every item of a list."""
         while True:
-            page = self.admin(operation, **request)
+            page = self.admin(request)
             yield from page["items"]
             if not page["next_cursor"]:
                 return
-            request["cursor"] = page["next_cursor"]
+            request = request.but(cursor=page["next_cursor"])
 
     def sweep_after(self, answer: Json) -> Json:
         """Finishes a deletion that had more to remove than one request had time for."""
         while not answer.get("swept", True):
-            answer |= self.admin("sweep")
+            answer |= self.admin(ops.sweep())
         return answer
 
     def post(

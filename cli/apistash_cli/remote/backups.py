@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from apistash import Json
 from apistash.models.formats import FORMAT
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.system.disk import replacing
 from apistash_cli.system.failure import Failure
@@ -52,7 +53,10 @@ def write_backup(api: Api, path: Path, tick: Tick) -> Counter[str]:
 
 def _entries(api: Api) -> Iterator[Json]:
     """Each thing comes after what it needs, and keys after all that they open."""
-    read = partial(api.pages, "backup/read", format=FORMAT)
+
+    def read(section: str, account_id: str | None = None) -> Iterator[Json]:
+        return api.pages(ops.backup.read(format=FORMAT, section=section, account_id=account_id))
+
     yield from read(section="audit")
     for account in read(section="accounts"):
         id = account["record"]["tenant"]["id"]
@@ -96,7 +100,7 @@ def _with_versions(api: Api, items: list[Json]) -> Iterator[Json]:
         asked = [
             {"item_id": _head(item)["id"], "number": n} for item, n in wanted[done : done + 100]
         ]
-        for version in api.admin("backup/versions", wanted=asked)["items"]:
+        for version in api.admin(ops.backup.versions(wanted=asked))["items"]:
             item, number = wanted[done]
             done += 1
             held.append(version)
@@ -113,7 +117,7 @@ def _files(api: Api, head: Json, versions: list[Json]) -> Iterator[Json]:
     outlines = (version["outline"] for version in versions if KINDS[head["type"]].has_files)
     wanted = list(dict.fromkeys(file["sha256"] for each in outlines for file in each["files"]))
     while wanted:
-        files = api.admin("backup/files", item_id=head["id"], wanted=wanted[:100])["items"]
+        files = api.admin(ops.backup.files(item_id=head["id"], wanted=wanted[:100]))["items"]
         if not all(files):
             raise _Moved
         yield from files
@@ -137,17 +141,17 @@ def check_backup(path: Path) -> tuple[str, int]:
 
 def restore_backup(api: Api, path: Path, backup_id: str, tick: Tick) -> Counter[str]:
     format = json.loads(next(_lines(path)))["version"]
-    api.admin("restore/begin", backup_id=backup_id, format=format)
+    api.admin(ops.restore.begin(backup_id=backup_id, format=format))
     counts = Counter[str]()
     for account, entries in _steps(path):
         counts.update(entry["kind"] for entry in entries)
         while entries:
             answer = api.admin(
-                "restore/write", backup_id=backup_id, account=account, entries=entries
+                ops.restore.write(backup_id=backup_id, account=account, entries=entries)
             )
             entries = entries[answer["written"] :]
         tick(counts.total())
-    api.admin("restore/finish", backup_id=backup_id)
+    api.admin(ops.restore.finish(backup_id=backup_id))
     return counts
 
 

@@ -10,6 +10,7 @@ import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.remote import id_token, saved_logins
 from apistash_cli.remote.api import Api
 from apistash_cli.remote.oauth import saved
@@ -78,7 +79,7 @@ def identify_saved_keys() -> None:
     for old in saved_logins.every():
         if not (old.account or old.role == "operator" or old.is_local):
             with suppress(Failure):
-                identity, login = Api(old.url, old.key).admin("whoami"), load(old.path)
+                identity, login = Api(old.url, old.key).admin(ops.whoami()), load(old.path)
                 if login:
                     known = {"account": identity.get("account") or login.account}
                     known |= {"role": identity["role"]} if old.key == login.key else {}

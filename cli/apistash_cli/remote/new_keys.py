@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from apistash.models.keys import hash_key, new_key
+from apistash.operations import ops
 from apistash_cli.remote.api import Api, Refused
 from apistash_cli.system import output
 from apistash_cli.system.disk import cause_of, write_whole
@@ -85,7 +86,7 @@ def _all_kept() -> Iterator[tuple[Kept, float]]:
 
 def _works(kept: Kept) -> bool:
     try:
-        Api(kept.url, kept.key).admin("whoami")
+        Api(kept.url, kept.key).admin(ops.whoami())
     except Refused:
         return False
     return True

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system.failure import Failure
@@ -31,6 +32,8 @@ class Saving:
         """
         if not (self.bypass and answer["proposal"]):
             return None
-        publish = {"account": account, "proposal": answer["proposal"], "bypass": self.bypass}
-        proposal: Json = send_in_person(api, "proposals/publish", publish)["proposal"]
+        proposal: Json = send_in_person(
+            api,
+            ops.proposals.publish(account=account, proposal=answer["proposal"], bypass=self.bypass),
+        )["proposal"]
         return proposal

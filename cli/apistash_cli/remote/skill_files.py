@@ -8,6 +8,7 @@ from pathlib import Path
 
 from apistash import Json
 from apistash.models.definitions.skill import MAX_FILE_BYTES, SkillFile
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.system import output
 from apistash_cli.system.disk import read_bytes
@@ -27,11 +28,11 @@ def stage(api: Api, skill: Json, blobs: Mapping[str, Path], *, quiet: bool = Fal
 
     `skill` is its `account`, `space` and `name`, and `blobs` are its files by SHA-256.
     """
-    missing = api.admin("skills/missing", files=list(blobs), **skill)["missing"]
+    missing = api.admin(ops.skills.missing(files=list(blobs), **skill))["missing"]
     sent = 0
     for batch in _batches({digest: blobs[digest] for digest in missing}):
         api.admin(
-            "skills/stage", files=[base64.b64encode(each).decode() for each in batch], **skill
+            ops.skills.stage(files=[base64.b64encode(each).decode() for each in batch], **skill)
         )
         sent += len(batch)
         if not quiet:
@@ -64,7 +65,7 @@ def fetch(api: Api, skill: Json, version: int, files: Sequence[SkillFile]) -> di
     contents: dict[str, bytes] = {}
     while rest := files[len(contents) :]:
         paths = [file.path for file in rest]
-        answer = api.admin("skills/read", version=version, paths=paths, **skill)["files"]
+        answer = api.admin(ops.skills.read(version=version, paths=paths, **skill))["files"]
         for file, found in zip(rest, answer, strict=False):
             contents[file.path] = base64.b64decode(found["content"])
             if hashlib.sha256(contents[file.path]).hexdigest() != file.sha256:

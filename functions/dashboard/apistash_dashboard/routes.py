@@ -1,11 +1,10 @@
 """Which page each address has."""
 
-from typing import cast
-
 from apistash.access.permissions import only_an_admin
 from apistash.models.errors import Refusal
+from apistash.operations import ops
 from apistash.services.admin.models import AccountView
-from apistash.services.api.dispatch import perform
+from apistash.services.api.dispatch import ask
 from apistash.transport.telemetry import Notes
 from apistash_dashboard.pages import (
     accounts,
@@ -77,10 +76,7 @@ ADMINS_ONLY = (
 
 def _opened(visit: Visit, slug: str, notes: Notes) -> AccountView:
     """With the notes, so that a visit counts as a use of its key."""
-    request = {"account": slug}
-    return cast(
-        "AccountView", perform(visit.store, visit.credential, "accounts/get", request, notes)
-    )
+    return ask(visit.store, visit.credential, ops.accounts.get(account=slug), notes)
 
 
 def find(visit: Visit, notes: Notes) -> Page:

@@ -6,6 +6,7 @@ import typer
 
 from apistash import Json
 from apistash.models.kinds import KINDS, ContentType
+from apistash.operations import ops
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -46,10 +47,15 @@ def add_approving(app: typer.Typer, type: ContentType) -> None:
             output.confirm(
                 f"Version {found['version']} lets laptops run:{listed}\nApprove it?", yes
             )
-        reviewed = {"version": found["version"], "expected_digest": digest or found["digest"]}
-        request = {"account": at.slug, **where, **reviewed}
         answer = send_in_person(
-            at.api, "content/approve", request, lambda: _approved(at, where, found["version"])
+            at.api,
+            ops.content.approve(
+                account=at.slug,
+                **where,
+                version=found["version"],
+                expected_digest=digest or found["digest"],
+            ),
+            lambda: _approved(at, where, found["version"]),
         )
         output.report(
             as_json, answer, f"Approved version {found['version']} of {shown(answer['item'])}."
@@ -67,15 +73,15 @@ def add_approving(app: typer.Typer, type: ContentType) -> None:
     ) -> None:
         """Turn down the version that waits. It stays in the history."""
         at, where = open_account(account), {"type": type, **located(type, name, space)}
-        if not (version := at.admin("content/get", **where)["item"]["waiting"]):
+        if not (version := at.admin(ops.content.get(**where))["item"]["waiting"]):
             raise Failure(f"No version of {name} waits for approval.")
-        answer = at.admin("content/reject", version=version, **where)
+        answer = at.admin(ops.content.reject(version=version, **where))
         output.report(as_json, answer, f"Rejected version {version} of {shown(answer['item'])}.")
 
 
 def _approved(at: Account, where: Json, version: int) -> Json | None:
     """The answer, once the person has approved that version in the dashboard."""
-    item = at.admin("content/get", **where)["item"]
+    item = at.admin(ops.content.get(**where))["item"]
     if version not in (item["version"], item["waiting"]):
         raise Failure(f"Version {version} was rejected or replaced meanwhile.")
     is_done = item["version"] == version and item["vetted"] and not item["awaiting"]
@@ -83,9 +89,9 @@ def _approved(at: Account, where: Json, version: int) -> Json | None:
 
 
 def _version(at: Account, where: Json, version: int | None) -> Json:
-    found = at.admin("content/get", version=version, **where)
+    found = at.admin(ops.content.get(version=version, **where))
     if version is None and (waiting := found["item"]["waiting"]):
-        return at.admin("content/get", version=waiting, **where)
+        return at.admin(ops.content.get(version=waiting, **where))
     return found
 
 

@@ -6,6 +6,7 @@ import typer
 
 from apistash import Json
 from apistash.models.kinds import KINDS, ContentType
+from apistash.operations import ops
 from apistash_cli.commands.confirm import confirmed
 from apistash_cli.commands.options import (
     Account,
@@ -64,7 +65,7 @@ def add_deleting(app: typer.Typer, type: ContentType) -> None:
     ) -> None:
         """List those deleted in the last 30 days, newest first."""
         at = open_account(account)
-        found = list(at.pages("content/deleted", type=type, space=space, query=search))
+        found = list(at.pages(ops.content.deleted(type=type, space=space, query=search)))
         rows = (
             [
                 shown(i),
@@ -88,7 +89,7 @@ def add_deleting(app: typer.Typer, type: ContentType) -> None:
     ) -> None:
         """Bring a deleted one back, with its history and assignments."""
         at, where = open_account(account), located(type, name, space)
-        answer = at.admin("content/undelete", type=type, id=id, **where)
+        answer = at.admin(ops.content.undelete(type=type, id=id, **where))
         item = answer["item"]
         told = f"{shown(item)} is back, at version {item['version']}."
         output.report(as_json, answer, told if item["exposed"] else f"{told} It is not exposed.")
@@ -98,7 +99,7 @@ def add_deleting(app: typer.Typer, type: ContentType) -> None:
 
 def _exists(at: Account, item: Json) -> bool:
     try:
-        at.admin("content/history", limit=1, **item)
+        at.admin(ops.content.history(limit=1, **item))
     except Refused as refused:
         if refused.code != "not_found":
             raise
@@ -107,24 +108,24 @@ def _exists(at: Account, item: Json) -> bool:
 
 
 def _delete(at: Account, request: Json, saving: Saving, yes: bool) -> Json:
-    request = confirmed(at, "content/delete", yes, **request, **saving.asked)
-    answer = at.api.sweep_after(at.admin("content/delete", **request))
+    asked = confirmed(at, ops.content.delete(**request, **saving.asked), yes)
+    answer = at.api.sweep_after(at.admin(asked))
     if saving.published_in_person(at.api, at.slug, answer):
         return answer | {"proposal": None}
     return answer
 
 
 def _purge(at: Account, item: Json, yes: bool) -> Json:
-    request = confirmed(at, "content/purge", yes, **item)
+    request = confirmed(at, ops.content.purge(**item), yes)
 
     def purged_in_the_dashboard() -> Json | None:
-        kept = at.pages("content/deleted", type=item["type"], query=item["name"])
-        return None if any(each["id"] == request["id"] for each in kept) else {"swept": False}
+        kept = at.pages(ops.content.deleted(type=item["type"], query=item["name"]))
+        return (
+            None if any(each["id"] == request.fields["id"] for each in kept) else {"swept": False}
+        )
 
-    asked = request | {"account": at.slug}
-    return at.api.sweep_after(
-        send_in_person(at.api, "content/purge", asked, purged_in_the_dashboard)
-    )
+    asked = request.but(account=at.slug)
+    return at.api.sweep_after(send_in_person(at.api, asked, purged_in_the_dashboard))
 
 
 def _outcome(type: ContentType, name: str, answer: Json, *, purge: bool) -> str:

@@ -8,6 +8,7 @@ from rich.style import Style
 from apistash import Json
 from apistash.analysis.line_diff import Differ
 from apistash.models.definitions.skill import Skill
+from apistash.operations import ops
 from apistash.services.versions.diff import differences
 from apistash_cli.commands.options import Account
 from apistash_cli.files.differences import is_worth_showing, with_texts
@@ -27,7 +28,7 @@ def _with_texts(at: Account, where: Json, version: int, paths: set[str]) -> Json
     if not version:
         return {}
     skill = Skill.parse(
-        at.admin("content/get", type="skills", version=version, **where)["definition"]
+        at.admin(ops.content.get(type="skills", version=version, **where))["definition"]
     )
     wanted = [file for file in skill.files if file.path in paths]
     contents = skill_files.fetch(at.api, {"account": at.slug, **where}, version, wanted)

@@ -15,6 +15,7 @@ from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.kinds import KINDS, ContentType
+from apistash.operations import ops
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -115,8 +116,8 @@ class _Export:
     def _versions(self, item: Json) -> Iterator[Version]:
         """Newest first, and each fetched only when it is needed."""
         where = {key: item[key] for key in ("type", "space", "name")}
-        for number in (each["version"] for each in self.at.pages("content/history", **where)):
-            found = self.at.admin("content/get", version=number, **where)
+        for number in (each["version"] for each in self.at.pages(ops.content.history(**where))):
+            found = self.at.admin(ops.content.get(version=number, **where))
             content = model_of(item["type"]).parse(found["definition"])
             yield Version(content, cache(partial(self._file, item, number, content)))
 
@@ -133,6 +134,6 @@ def stored(
     at: Account, type: ContentType, doing: str, space: str | None = None
 ) -> Iterator[tuple[Json, Definition]]:
     """Each item of a type, with its active version."""
-    for item in output.progress(list(at.pages("content/list", type=type, space=space)), doing):
-        found = at.admin("content/get", type=type, space=item["space"], name=item["name"])
+    for item in output.progress(list(at.pages(ops.content.list(type=type, space=space))), doing):
+        found = at.admin(ops.content.get(type=type, space=item["space"], name=item["name"]))
         yield found["item"], model_of(type).parse(found["definition"])

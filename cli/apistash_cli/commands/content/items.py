@@ -7,6 +7,7 @@ import typer
 
 from apistash import Json
 from apistash.models.kinds import KINDS, ContentType
+from apistash.operations import ops
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.approve import add_approving
 from apistash_cli.commands.content.delete import add_deleting
@@ -50,7 +51,7 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
     ) -> None:
         """List them, in every space."""
         pages = open_account(account).pages(
-            "content/list", type=type, space=space, query=search, exposed=exposed
+            ops.content.list(type=type, space=space, query=search, exposed=exposed)
         )
         found = [i for i in pages if not unapproved or i["waiting"] or not i["vetted"]]
         rows = (
@@ -80,7 +81,7 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
     ) -> None:
         """Show one in full."""
         found = open_account(account).admin(
-            "content/get", type=type, version=version, **located(type, name, space)
+            ops.content.get(type=type, version=version, **located(type, name, space))
         )
         item = found["item"]
         facts = {
@@ -112,7 +113,9 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
     ) -> None:
         """List its versions, newest first."""
         found = list(
-            open_account(account).pages("content/history", type=type, **located(type, name, space))
+            open_account(account).pages(
+                ops.content.history(type=type, **located(type, name, space))
+            )
         )
         rows = (
             [v["version"], _standing(v), output.when(v["at"]), v["who"], v["note"]] for v in found
@@ -137,7 +140,7 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
         )
 
         at, where = open_account(account), located(type, name, space)
-        found = at.admin("content/diff", type=type, old=old, new=new, **where)
+        found = at.admin(ops.content.diff(type=type, old=old, new=new, **where))
         found, part = (
             (by_file(at, where, found), "file") if KINDS[type].has_files else (found, "component")
         )
@@ -153,9 +156,9 @@ def _standing(version: Json) -> str:
 
 
 def _previous_version(at: Account, item: Json) -> int:
-    if version := at.admin("content/history", limit=1, **item)["rollback_to"]:
+    if version := at.admin(ops.content.history(limit=1, **item))["rollback_to"]:
         return int(version)
-    active = at.admin("content/get", **item)["version"]
+    active = at.admin(ops.content.get(**item))["version"]
     raise Failure(f"{item['name']} is at version {active}, and there is none before it.")
 
 
@@ -173,7 +176,7 @@ def _add_changing(app: typer.Typer, type: ContentType) -> None:
         """Make another version the active one. No version is lost."""
         at, item = open_account(account), {"type": type, **located(type, name, space)}
         version = _previous_version(at, item) if version is None else version
-        answer = at.admin("content/activate", version=version, **item)
+        answer = at.admin(ops.content.activate(version=version, **item))
         output.report(as_json, answer, f"{shown(answer['item'])} is at version {version}.")
 
     @app.command()
@@ -190,8 +193,8 @@ def _add_changing(app: typer.Typer, type: ContentType) -> None:
         if new.get("space") not in (None, old.get("space", "organization")):
             raise Failure("An item stays in its space. Give the new name alone.")
         at = open_account(account)
-        request = warned(at, "content/rename", yes, type=type, new_name=new["name"], **old)
-        answer = at.admin("content/rename", **request)
+        request = warned(at, ops.content.rename(type=type, new_name=new["name"], **old), yes)
+        answer = at.admin(request)
         output.report(as_json, answer, f"It is now {shown(answer['item'])}.")
 
     def add_switch(command: str, exposed: bool, help: str) -> None:
@@ -207,8 +210,8 @@ def _add_changing(app: typer.Typer, type: ContentType) -> None:
             yes: YesOption = False,
         ) -> None:
             at, item = open_account(account), {"type": type, **located(type, name, space)}
-            request = warned(at, "content/expose", yes, exposed=exposed, **item)
-            answer = at.admin("content/expose", expected_digest=digest, **request)
+            request = warned(at, ops.content.expose(exposed=exposed, **item), yes)
+            answer = at.admin(request.but(expected_digest=digest) if digest else request)
             output.report(as_json, answer, f"{shown(answer['item'])} is {command}d.")
 
     add_switch("expose", True, "Serve it to the Connections that have access to its space.")

@@ -18,6 +18,7 @@ from apistash.models.definitions.rule import Rule
 from apistash.models.definitions.skill import MAX_FILE_BYTES, Skill
 from apistash.models.keys import new_key
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash_cli.commands.content.export import stored
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, open_account
 from apistash_cli.commands.references import shown
@@ -102,20 +103,26 @@ def _of_account(at: Account) -> Findings:
             files = skill_files.fetch(at.api, skill, item["version"], wanted)
             subject = shown(item) if kind.role else f"{kind.word} {shown(item)}"
             yield from ((subject, each) for each in _of(content, files))
-    for connection in output.progress(list(at.pages("connections/list")), "Linting Connections"):
+    for connection in output.progress(
+        list(at.pages(ops.connections.list())), "Linting Connections"
+    ):
         name = connection["name"]
         # Only the sizes, since each Connection's result repeats the whole catalog.
-        found = at.admin("connections/explain", connection=name, with_items=False, sizes_only=True)
+        found = at.admin(
+            ops.connections.explain(connection=name, with_items=False, sizes_only=True)
+        )
         if sizes := found.get("sizes"):
             yield from ((f"connection {name}", each) for each in size_findings(sizes))
 
 
 def _make_room(at: Account, space: str) -> None:
     """A space's own file takes its account and its team for granted."""
-    at.admin("accounts/put")
+    at.admin(ops.accounts.put())
     kind, _, name = space.partition(":")
     if name:
-        at.admin("teams/put", name=name) if kind == "team" else at.admin("members/put", user=name)
+        at.admin(ops.teams.put(name=name)) if kind == "team" else at.admin(
+            ops.members.put(user=name)
+        )
 
 
 def _of_entries(file: WorkspaceFile) -> Findings:

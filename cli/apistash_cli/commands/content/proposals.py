@@ -1,11 +1,12 @@
 """`apistash proposals`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from apistash import Json
 from apistash.models.kinds import KINDS
+from apistash.operations import AdminRequest, ops
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.proposal_report import (
     change_of,
@@ -48,7 +49,7 @@ def list_proposals(
     as_json: JsonOption = False,
 ) -> None:
     """List the open proposals that you wrote or can review, oldest first."""
-    pages = open_account(account).pages("proposals/list", space=space, closed=closed)
+    pages = open_account(account).pages(ops.proposals.list(space=space, closed=closed))
     found = sorted(pages, key=lambda each: each["at"])
     rows = (
         [
@@ -69,7 +70,7 @@ def list_proposals(
 @proposals.command()
 def show(id: Id, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Show what a proposal changes, who will get it, and what was said of it."""
-    detail = open_account(account).admin("proposals/get", proposal=id)
+    detail = open_account(account).admin(ops.proposals.get(proposal=id))
     if (latest := detail["proposal"]["id"]) != id:
         output.warn(f"{id} has been revised. This is {latest}.")
     output.print_json(detail.pop("proposal") | detail) if as_json else print_detail(detail)
@@ -82,20 +83,22 @@ def approve(
     """Approve exactly this revision. That does not publish it."""
     at = open_account(account)
     request = {"account": at.slug, "proposal": id} | ({"comment": comment} if comment else {})
-    proposal = send_in_person(at.api, "proposals/approve", request, lambda: _approved(at, request))
+    proposal = send_in_person(
+        at.api, ops.proposals.approve(**request), lambda: _approved(at, request)
+    )
     _report(as_json, proposal, f"Approved {id}. {next_step(proposal['proposal'])}".strip())
 
 
 def _approved(at: Account, request: Json) -> Json | None:
     """The answer, once the person has approved it in the dashboard."""
     id = request["proposal"]
-    proposal = at.admin("proposals/get", proposal=id)["proposal"]
+    proposal = at.admin(ops.proposals.get(proposal=id))["proposal"]
     if proposal["id"] != id:
         raise Failure(f"It has been revised meanwhile. Read {proposal['id']} first.")
     is_open = proposal["state"] in ("open", "approved")
-    if at.api.admin("whoami")["user"] in proposal["approvals"]:
+    if at.api.admin(ops.whoami())["user"] in proposal["approvals"]:
         if is_open and "comment" in request:
-            return at.api.send("proposals/comment", request)
+            return at.api.admin(ops.proposals.comment(**request))
         return {"proposal": proposal, "changed": True}
     if not is_open:
         raise Failure(f"It has been {proposal['state']} meanwhile.")
@@ -111,7 +114,7 @@ def reject(
     as_json: JsonOption = False,
 ) -> None:
     """Turn a proposal down, and end its trial."""
-    answer = _end(open_account(account), "proposals/reject", id, comment, yes)
+    answer = _end(open_account(account), ops.proposals.reject(proposal=id, comment=comment), yes)
     _report(as_json, answer, f"Rejected {id}.")
 
 
@@ -124,12 +127,12 @@ def withdraw(
     as_json: JsonOption = False,
 ) -> None:
     """Take back a proposal of your own, and end its trial."""
-    answer = _end(open_account(account), "proposals/withdraw", id, comment, yes)
+    answer = _end(open_account(account), ops.proposals.withdraw(proposal=id, comment=comment), yes)
     _report(as_json, answer, f"Withdrew {id}.")
 
 
-def _end(at: Account, operation: str, id: str, comment: str | None, yes: bool) -> Json:
-    return at.admin(operation, comment=comment, **warned(at, operation, yes, proposal=id))
+def _end(at: Account, request: AdminRequest[Any], yes: bool) -> Json:
+    return at.admin(warned(at, request, yes))
 
 
 @proposals.command()
@@ -142,9 +145,13 @@ def publish(
 ) -> None:
     """Make an approved proposal the active version, for everybody."""
     at = open_account(account)
-    request = {"account": at.slug, "proposal": id} | ({"bypass": bypass} if bypass else {})
-    warned(at, "proposals/publish", yes, proposal=id)
-    answer = send_in_person(at.api, "proposals/publish", request)
+    warned(at, ops.proposals.publish(proposal=id), yes)
+    answer = send_in_person(
+        at.api,
+        ops.proposals.publish(
+            account=at.slug, proposal=id, **({"bypass": bypass} if bypass else {})
+        ),
+    )
     if (now := answer["proposal"])["state"] == "withdrawn":
         _report(as_json, answer, _LIVE_ALREADY)
         return
@@ -174,8 +181,8 @@ def try_out(
         raise Failure("Pass only one of --team, --percent and --stop.")
     team = team and team.removeprefix("team:")
     at = open_account(account)
-    answer = at.admin("proposals/try", proposal=id, team=team, percent=percent, stop=stop)
-    who = "" if as_json or stop else reach_of(at.admin("proposals/get", proposal=id))
+    answer = at.admin(ops.proposals.try_(proposal=id, team=team, percent=percent, stop=stop))
+    who = "" if as_json or stop else reach_of(at.admin(ops.proposals.get(proposal=id)))
     told = f"From their next call, {id} is served to {who}." if who else f"Nobody is served {id}."
     _report(as_json, answer, told)
 
@@ -188,14 +195,14 @@ def add_comment(
     as_json: JsonOption = False,
 ) -> None:
     """Comment on a proposal."""
-    answer = open_account(account).admin("proposals/comment", proposal=id, comment=text)
+    answer = open_account(account).admin(ops.proposals.comment(proposal=id, comment=text))
     _report(as_json, answer, f"Commented on {id}.")
 
 
 @proposals.command()
 def update(id: Id, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Merge the active version into an outdated proposal. The result needs approving again."""
-    answer = open_account(account).admin("proposals/update", proposal=id)
+    answer = open_account(account).admin(ops.proposals.update(proposal=id))
     if (now := answer["proposal"])["state"] == "withdrawn":
         _report(as_json, answer, _LIVE_ALREADY)
         return

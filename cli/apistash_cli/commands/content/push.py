@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from apistash.analysis.lint import SHOWN_CHARACTERS
+from apistash.operations import ops
 from apistash_cli.commands.content import push_output
 from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
@@ -40,7 +41,7 @@ def push(
     """Store the agents, rules, skills and commands of Claude Code, Copilot, Cursor and Codex."""
     saving, at = Saving(propose, bypass), open_account(account)
     if space:
-        at.admin("content/list", type="agents", space=space, limit=1)  # refuses an unknown one
+        at.admin(ops.content.list(type="agents", space=space, limit=1))  # refuses an unknown one
     now, found = State.of(at.api, at.slug), find(paths, split=split)
     items = matched(now, found, space, bool(overwrite))
     push_output.warn(items)
@@ -64,7 +65,7 @@ def push(
         overwrite=bool(overwrite),
         dry_run=dry_run,
     )
-    if (size := at.admin("accounts/get")["usage"]["catalog_bytes"]) > SHOWN_CHARACTERS:
+    if (size := at.admin(ops.accounts.get())["usage"]["catalog_bytes"]) > SHOWN_CHARACTERS:
         output.warn(
             f"The catalog is now {size:,} bytes, and a primary task starts with all of it that its "
             "Connection sees. Divide it among teams with --space, or see `apistash lint`."

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, group, open_account
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system import output
@@ -17,7 +18,7 @@ Space = Annotated[str, typer.Argument(help="organization or team:NAME.")]
 @review.command("list")
 def list_spaces(account: AccountOption = None, as_json: JsonOption = False) -> None:
     """List the spaces that have review."""
-    found = open_account(account).admin("review/get")["spaces"]
+    found = open_account(account).admin(ops.review.get())["spaces"]
     rows = ([each["space"], each["approvals"]] for each in found)
     empty = "No space has review. An admin turns it on with `apistash review on SPACE`."
     output.listing(as_json, found, ["space", "approvals"], rows, empty)
@@ -44,5 +45,4 @@ def off(space: Space, account: AccountOption = None, as_json: JsonOption = False
 
 
 def _set(at: Account, space: str, specs: list[Json]) -> Json:
-    request = {"account": at.slug, "spaces": specs, "only": space}
-    return send_in_person(at.api, "review/set", request)
+    return send_in_person(at.api, ops.review.set(account=at.slug, spaces=specs, only=space))

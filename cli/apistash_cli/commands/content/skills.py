@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from apistash.models.definitions.skill import Skill
+from apistash.operations import ops
 from apistash_cli.commands.options import AccountOption, JsonOption, SpaceOption, open_account
 from apistash_cli.commands.references import Reference, located
 from apistash_cli.remote import skill_files
@@ -22,7 +23,7 @@ def cat(
 ) -> None:
     """Show one of its files."""
     at, where = open_account(account), located("skills", name, space)
-    found = at.admin("content/get", type="skills", version=version, **where)
+    found = at.admin(ops.content.get(type="skills", version=version, **where))
     if (file := Skill.parse(found["definition"]).file(path)) is None:
         raise Failure(f"{name} has no file {path}. `apistash skills show` lists its files.")
     contents = skill_files.fetch(at.api, {"account": at.slug, **where}, found["version"], [file])

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from apistash.operations import ops
 from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
     AccountOption,
@@ -37,7 +38,7 @@ def upload(
     saving, at = Saving(propose, bypass), open_account(account)
     now, found = State.of(at.api, at.slug), Found()
     items = documents(
-        now, path, (space or at.admin("accounts/get")["scope"]).lower(), prefix, found
+        now, path, (space or at.admin(ops.accounts.get())["scope"]).lower(), prefix, found
     )
     for each in found.skipped:
         output.warn(f"{each['path']} is left out: {each['reason']}.")

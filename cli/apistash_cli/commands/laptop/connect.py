@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from apistash import Json
+from apistash.operations import ops
 from apistash.services.session.guidance import SETUP_BLOCK
 from apistash_cli.clients import registry, setup
 from apistash_cli.commands.laptop import connect_output, connect_system, disconnect, set_up
@@ -131,7 +132,7 @@ def connect(
         slug = account or login.account or had.account or "ACCOUNT"
         project = project._replace(address=f"{login.url}/o/{slug}")
         return connect_output.show_plan(_plan(project, name), project, name, as_json)
-    identity = login.api().admin("whoami")
+    identity = login.api().admin(ops.whoami())
     project = project._replace(address=_address(had, login, identity, account))
     _plan(project, name)  # so that a file that cannot be merged makes no key
     bound = credentials.binding(project, name or EVERY_CLIENT)
@@ -202,7 +203,7 @@ def _connect(
     if login.signed_in and not chosen.key:
         api = SignedInApi(login.signed_in, "agent_token")
         credential = credentials.SignIn(login.signed_in)
-    identity = api.admin("whoami")
+    identity = api.admin(ops.whoami())
     assigned = mcp_client.call_tool(api, "bootstrap", {"primary_agent": True}, probe=True)["agent"]
     manifest = _checked_manifest(project, credential, role) if role or patterns else None
     edits = _plan(project, name).edits

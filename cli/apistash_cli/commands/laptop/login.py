@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.commands.laptop import set_up
 from apistash_cli.commands.new_key import Issue
 from apistash_cli.commands.options import JsonOption, YesOption, group, hidden_input
@@ -97,7 +98,7 @@ def login(
         from apistash_cli.remote.oauth import flow  # its web server is slow to load
 
         new = flow.sign_in(url, account, invitation=invitation, open_browser=not no_browser)
-        identity = SignedInApi(new, "access_token").admin("whoami")
+        identity = SignedInApi(new, "access_token").admin(ops.whoami())
         logins.identify_saved_keys()
     else:
         if sys.stdin.isatty():
@@ -114,7 +115,7 @@ def login(
 
 def _save_key(url: str) -> Json:
     key = logins.checked_key(hidden_input("Key"))
-    identity = Api(url, key).admin("whoami")
+    identity = Api(url, key).admin(ops.whoami())
     account = identity.get("account") or ""
     logins.identify_saved_keys()
     logins.save(logins.Login(url=url, key=key, account=account, role=identity["role"]))
@@ -181,7 +182,7 @@ def _forget(identity: str) -> None:
 def whoami(as_json: JsonOption = False) -> None:
     """Show which server and key commands use."""
     api = logins.api()
-    identity = api.admin("whoami")
+    identity = api.admin(ops.whoami())
     output.report(as_json, identity | {"url": api.url}, f"{api.url} as {_who(identity)}")
 
 
@@ -194,7 +195,7 @@ def rotate_operator_key(yes: YesOption = False, as_json: JsonOption = False) -> 
     if not issue.finish_earlier_run():
         output.confirm(f"Replace the operator key of {old.url}?", yes)
         api = old.api()
-        issue.run(lambda hash: api.admin("operator/rotate", key_hash=hash), replaces_login=True)
+        issue.run(lambda hash: api.admin(ops.operator.rotate(key_hash=hash)), replaces_login=True)
 
 
 def _who(identity: Json) -> str:

@@ -8,6 +8,7 @@ import typer
 
 from apistash.models.kinds import KINDS
 from apistash.models.plan import PER_SPACE
+from apistash.operations import ops
 from apistash_cli.commands.confirm import confirmed, warned
 from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, group, open_account
 from apistash_cli.commands.references import located
@@ -24,7 +25,7 @@ Slug = Annotated[str, typer.Argument(help="The account's name.")]
 @accounts.command("list")
 def list_accounts(as_json: JsonOption = False) -> None:
     """List the accounts that the key administers."""
-    found = list(logins.api().pages("accounts/list"))
+    found = list(logins.api().pages(ops.accounts.list()))
     counted = ["agents", "teams", "members", "connections"]
     rows = (
         [each["account"], each["scope"], *(each["usage"][what] for what in counted)]
@@ -49,7 +50,7 @@ def create(
 ) -> None:
     """Create an account (operator only)."""
     answer = logins.api().admin(
-        "accounts/put", account=slug, scope="personal" if personal else "organization"
+        ops.accounts.put(account=slug, scope="personal" if personal else "organization")
     )
     output.report(
         as_json, answer, f"Created {slug}." if answer["changed"] else f"{slug} exists already."
@@ -63,7 +64,7 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show an account's plan, and how much of it is used."""
-    found = open_account(slug or account).admin("accounts/get")
+    found = open_account(slug or account).admin(ops.accounts.get())
     rows = (
         [
             what,
@@ -88,24 +89,24 @@ def plan(
 ) -> None:
     """Change an account's capacity (operator only). What is not named stays."""
     account = open_account(slug)
-    found = account.admin("accounts/get")
+    found = account.admin(ops.accounts.get())
     changed = {}
     for each in capacities:
         what, _, most = each.partition("=")
         if not most.isdecimal():
             raise Failure(f"'{each}' must be a name and a whole number, such as agents=5000.")
         changed[what] = int(most)
-    request = warned(account, "accounts/put", yes, plan=changed, revision=found["revision"])
-    output.report(as_json, account.admin("accounts/put", **request), f"Set the plan of {slug}.")
+    request = warned(account, ops.accounts.put(plan=changed, revision=found["revision"]), yes)
+    output.report(as_json, account.admin(request), f"Set the plan of {slug}.")
 
 
 @accounts.command()
 def delete(slug: Slug, yes: YesOption = False, as_json: JsonOption = False) -> None:
     """Delete an account and all that it holds (operator only)."""
     account = open_account(slug)
-    confirmed(account, "accounts/delete", yes)
+    confirmed(account, ops.accounts.delete(), yes)
     output.report(
-        as_json, account.api.sweep_after(account.admin("accounts/delete")), f"Deleted {slug}."
+        as_json, account.api.sweep_after(account.admin(ops.accounts.delete())), f"Deleted {slug}."
     )
 
 
@@ -143,13 +144,15 @@ def audit(
     """Show who changed what, newest first."""
     log = logins.api() if deployment else open_account(account)
     pages = log.pages(
-        "audit/list",
-        actor=actor,
-        action=action,
-        target=target,
-        user=user,
-        about=item and {"type": type} | (located(type, item) if type in KINDS else {"name": item}),
-        since=since and moment(since, ago=True),
+        ops.audit.list(
+            actor=actor,
+            action=action,
+            target=target,
+            user=user,
+            about=item
+            and {"type": type} | (located(type, item) if type in KINDS else {"name": item}),
+            since=since and moment(since, ago=True),
+        )
     )
     found = list(islice(pages, limit or None))
     rows = (

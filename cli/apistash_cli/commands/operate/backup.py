@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from apistash.operations import ops
 from apistash_cli.commands.options import JsonOption, YesOption
 from apistash_cli.remote import backups, logins
 from apistash_cli.remote.api import Unconfirmed
@@ -59,10 +60,10 @@ def restore(
 
 def _abandon(keep_data: bool, yes: bool, as_json: bool) -> None:
     api = logins.api()
-    accounts = ", ".join(each["account"] for each in api.pages("accounts/list")) or "none"
+    accounts = ", ".join(each["account"] for each in api.pages(ops.accounts.list())) or "none"
     fate = "keep the incomplete" if keep_data else "delete for good all the"
     output.confirm(f"Give up the restore at {api.url}, and {fate} accounts ({accounts})?", yes)
-    while not (answer := api.admin("restore/abandon", keep_data=keep_data))["done"]:
+    while not (answer := api.admin(ops.restore.abandon(keep_data=keep_data)))["done"]:
         continue
     output.report(as_json, api.sweep_after(answer), "Gave up the restore.")
 

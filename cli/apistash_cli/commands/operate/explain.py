@@ -6,6 +6,7 @@ import typer
 
 from apistash import Json
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash_cli.commands.operate.call import json_argument
 from apistash_cli.commands.options import AccountOption, JsonOption, open_account
 from apistash_cli.commands.references import shown
@@ -24,11 +25,9 @@ def explain(
 ) -> None:
     """Show what a Connection gets from bootstrap, and why anything is hidden from it."""
     found = open_account(account).admin(
-        "connections/explain",
-        connection=connection,
-        name=agent,
-        type=type,
-        arguments=json_argument(arguments),
+        ops.connections.explain(
+            connection=connection, name=agent, type=type, arguments=json_argument(arguments)
+        )
     )
     if as_json:
         output.print_json(found)

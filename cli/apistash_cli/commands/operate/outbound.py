@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from apistash.operations import ops
 from apistash_cli.commands.confirm import confirmed, warned
 from apistash_cli.commands.options import (
     AccountOption,
@@ -25,7 +26,7 @@ Name = Annotated[str, typer.Argument(help="As in {{secret:NAME}}.")]
 @hosts.command("list")
 def list_hosts(account: AccountOption = None, as_json: JsonOption = False) -> None:
     """List the allowed hosts."""
-    found = open_account(account).admin("accounts/get")["hosts"]
+    found = open_account(account).admin(ops.accounts.get())["hosts"]
     empty = "No host is allowed. Add one with `apistash hosts allow`."
     output.listing(as_json, found, ["host"], ([host] for host in found), empty)
 
@@ -33,7 +34,7 @@ def list_hosts(account: AccountOption = None, as_json: JsonOption = False) -> No
 @hosts.command()
 def allow(names: Hosts, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Let Custom Tools call these hosts."""
-    answer = open_account(account).admin("hosts/update", allow=names)
+    answer = open_account(account).admin(ops.hosts.update(allow=names))
     output.report(as_json, answer, "Allowed." if answer["changed"] else "Nothing to change.")
 
 
@@ -43,14 +44,14 @@ def remove(
 ) -> None:
     """Stop Custom Tools from calling these hosts."""
     at = open_account(account)
-    answer = at.admin("hosts/update", **warned(at, "hosts/update", yes, remove=names))
+    answer = at.admin(warned(at, ops.hosts.update(remove=names), yes))
     output.report(as_json, answer, "Removed." if answer["changed"] else "Nothing to change.")
 
 
 @secrets.command("list")
 def list_secrets(account: AccountOption = None, as_json: JsonOption = False) -> None:
     """List secrets, and the host of each."""
-    found = list(open_account(account).pages("secrets/list"))
+    found = list(open_account(account).pages(ops.secrets.list()))
     rows = ([each["name"], each["host"], output.when(each["set_at"])] for each in found)
     empty = "No secrets. Add one with `apistash secrets set`."
     output.listing(as_json, found, ["secret", "host", "set"], rows, empty)
@@ -66,8 +67,8 @@ def set_secret(
 ) -> None:
     """Set or replace a secret. Its value is asked for, or read from standard input."""
     at = open_account(account)
-    warned(at, "secrets/set", yes, name=name, host=host)
-    answer = at.admin("secrets/set", name=name, host=host, value=hidden_input("Value"))
+    warned(at, ops.secrets.set(name=name, host=host), yes)
+    answer = at.admin(ops.secrets.set(name=name, host=host, value=hidden_input("Value")))
     output.report(as_json, answer, f"Set '{name}' for {host}.")
 
 
@@ -77,6 +78,6 @@ def delete(
 ) -> None:
     """Delete a secret. The tools that use it stop working."""
     at = open_account(account)
-    request = confirmed(at, "secrets/delete", yes, name=name)
-    answer = at.api.sweep_after(at.admin("secrets/delete", **request))
+    request = confirmed(at, ops.secrets.delete(name=name), yes)
+    answer = at.api.sweep_after(at.admin(request))
     output.report(as_json, answer, f"Deleted '{name}'.")

@@ -1,12 +1,13 @@
 """`apistash usage`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from apistash import Json
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -53,7 +54,7 @@ def usage(
     elif name:
         for row in rows:
             item = {field: row[field] for field in ("type", "space", "name")}
-            _show(at.admin("usage/get", since=start, **item))
+            _show(at.admin(ops.usage.get(since=start, **item)))
     else:
         cells = (
             [row["type"], shown(row), row["loads"], row["people"], _counts(row["components"])]
@@ -63,14 +64,14 @@ def usage(
         output.table(["type", "name", "loads", "people", "components"], cells, empty)
 
 
-def _rows(at: Account, name: str | None, space: str | None, **request: str | None) -> list[Json]:
+def _rows(at: Account, name: str | None, space: str | None, **request: Any) -> list[Json]:
     """A name may be that of several types of item. A bare one is looked for in every space."""
     if not name:
-        return list(at.pages("usage/list", space=space, **request))
+        return list(at.pages(ops.usage.list(space=space, **request)))
     as_path, as_name = located("resources", name, space), located("agents", name, space)
-    rows = list(at.pages("usage/list", **as_path, **request))
+    rows = list(at.pages(ops.usage.list(**as_path, **request)))
     if not rows and as_name != as_path:
-        rows = list(at.pages("usage/list", **as_name, **request))
+        rows = list(at.pages(ops.usage.list(**as_name, **request)))
     if not rows:
         raise Failure(f"There is no item '{name}' whose usage this key may see.")
     return rows
@@ -100,7 +101,7 @@ def _show(figures: Json) -> None:
 
 
 def _list_connections(at: Account, name: str | None, as_json: bool) -> None:
-    found = list(at.pages("usage/connections", names=[name] if name else None, devices=True))
+    found = list(at.pages(ops.usage.connections(names=[name] if name else None, devices=True)))
     rows = (
         [
             c["client"] or c["name"],
@@ -133,7 +134,7 @@ def _device(device: Json) -> list[object]:
 def _never_synced(at: Account, connections: list[Json]) -> list[str]:
     """The members who could sign in, and have no device that has synced."""
     synced = {c["user"] for c in connections if any(d["last_sync"] for d in c["devices"])}
-    members = (m for m in at.pages("members/list") if not (m["suspended"] or m["deactivated"]))
+    members = (m for m in at.pages(ops.members.list()) if not (m["suspended"] or m["deactivated"]))
     return [member["user"] for member in members if member["user"] not in synced]
 
 

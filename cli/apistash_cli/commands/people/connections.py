@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.commands.confirm import confirmed, warned
 from apistash_cli.commands.new_key import Issue
 from apistash_cli.commands.options import (
@@ -95,7 +96,7 @@ def list_connections(
     user: Annotated[str | None, typer.Option(metavar="EMAIL", help="Only this member's.")] = None,
 ) -> None:
     """List Connections."""
-    found = list(open_account(account).pages("connections/list", query=search, user=user))
+    found = list(open_account(account).pages(ops.connections.list(query=search, user=user)))
     rows = (
         [c["name"], _state(c), c["user"], c["teams"], _assignment(c), c["admin"]] for c in found
     )
@@ -109,7 +110,7 @@ def list_connections(
 def show(name: Name, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Show a Connection's settings."""
     within = open_account(account)
-    found = within.admin("connections/get", name=name)
+    found = within.admin(ops.connections.get(name=name))
     if as_json:
         output.print_json(found)
         return
@@ -134,7 +135,7 @@ def show(name: Name, account: AccountOption = None, as_json: JsonOption = False)
     )
     keys = [("Key made", found["key_made_at"]), ("Old key ends", found["old_key_ends"])]
     output.fields((label, output.when(at)) for label, at in keys if at)
-    for use in within.pages("usage/connections", names=[name]):
+    for use in within.pages(ops.usage.connections(names=[name])):
         output.fields([("Last used", output.when(use["last_used"]))])
         output.fields([("Calls/minute", use["calls_per_minute"] or "no limit")])
 
@@ -173,7 +174,7 @@ def create(
     if assign:
         settings["assignment"] = located("agents", assign)
     if trust := _trust({}, trust_issuer, trust_subject, trust_claim):
-        at.admin("connections/create", name=name, trust=trust, **settings)
+        at.admin(ops.connections.create(name=name, trust=trust, **settings))
         address = f"{at.api.url}/o/{at.slug}"
         told = f"Created '{name}'. It has no key. In its job, set APISTASH_URL to {address}."
         output.report(as_json, {"name": name}, told)
@@ -182,7 +183,9 @@ def create(
     purpose = new_keys.connection_purpose(at.slug, name)
     issue = Issue(at.api.url, purpose, f"The key of '{name}'", as_json, {"name": name})
     if not issue.finish_earlier_run():
-        issue.run(lambda hash: at.admin("connections/create", name=name, key_hash=hash, **settings))
+        issue.run(
+            lambda hash: at.admin(ops.connections.create(name=name, key_hash=hash, **settings))
+        )
     _warn_of_surprises(at, name)
 
 
@@ -214,10 +217,10 @@ def update(
     settings = _settings(user, team, capability, tool, grant, expires, holder=holder, **switches)
     settings |= _limit(calls_per_minute) | ({} if plan is None else {"plans": listed(plan)})
     if (trust_issuer, trust_subject, trust_claim) != (None, None, None):
-        old = at.admin("connections/get", name=name)["trust"] or {}
+        old = at.admin(ops.connections.get(name=name))["trust"] or {}
         settings["trust"] = _trust(old, trust_issuer, trust_subject, trust_claim)
-    request = warned(at, "connections/update", yes, name=name, **settings)
-    answer = at.api.send("connections/update", {"account": at.slug, **request})
+    request = warned(at, ops.connections.update(name=name).but(**settings), yes)
+    answer = at.admin(request)
     output.report(
         as_json, answer, f"Updated '{name}'." if answer["changed"] else "Nothing to change."
     )
@@ -238,9 +241,7 @@ def assign(
         raise Failure("Name an Agent, or pass --none.")
     at = open_account(account)
     assignment = located("agents", agent, space) if agent else None
-    answer = at.api.send(
-        "connections/update", {"account": at.slug, "name": name, "assignment": assignment}
-    )
+    answer = at.admin(ops.connections.update(name=name).but(assignment=assignment))
     output.report(as_json, answer, f"'{name}' is assigned {agent or 'no Agent'}.")
     _warn_of_surprises(at, name)
 
@@ -269,10 +270,10 @@ def rotate(
         return
     at = open_account(account)
     ask = warned if overlap_seconds else confirmed
-    request = ask(at, "connections/rotate", yes, name=name, overlap_seconds=overlap_seconds)
+    request = ask(at, ops.connections.rotate(name=name, overlap_seconds=overlap_seconds), yes)
     issue.run(
-        lambda hash: at.admin("connections/rotate", key_hash=hash, **request),
-        replaces_login=at.api.admin("whoami")["connection"] == name,
+        lambda hash: at.admin(request.but(key_hash=hash)),
+        replaces_login=at.api.admin(ops.whoami())["connection"] == name,
     )
 
 
@@ -282,8 +283,8 @@ def revoke(
 ) -> None:
     """Delete a Connection. Its keys stop working at once."""
     at = open_account(account)
-    request = confirmed(at, "connections/revoke", yes, name=name)
-    output.report(as_json, at.admin("connections/revoke", **request), f"Revoked '{name}'.")
+    request = confirmed(at, ops.connections.revoke(name=name), yes)
+    output.report(as_json, at.admin(request), f"Revoked '{name}'.")
 
 
 def _settings(
@@ -343,7 +344,7 @@ def _grant(text: str) -> Json:
 def _warn_of_surprises(at: Account, name: str) -> None:
     # The change is made. An admin who has just given up its own rights gets no advice.
     with suppress(Failure):
-        found = at.admin("connections/explain", connection=name, with_items=False)
+        found = at.admin(ops.connections.explain(connection=name, with_items=False))
         for warning in [found["blocked"], *found["warnings"]]:
             if warning:
                 output.warn(warning)

@@ -6,6 +6,7 @@ import typer
 
 from apistash import Json
 from apistash.models.addresses import pasted_address
+from apistash.operations import ops
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, open_account
 from apistash_cli.commands.save_options import tell_of_proposals
@@ -19,17 +20,17 @@ def suspend(
 ) -> None:
     """End all of a member's access at once. What they own stays, and `resume` undoes it."""
     at, user = open_account(account), pasted_address(user)
-    request = warned(at, "members/suspend", yes, user=user, suspended=True)
-    answer = at.admin("members/suspend", **request)
+    request = warned(at, ops.members.suspend(user=user, suspended=True), yes)
+    answer = at.admin(request)
     output.report(as_json, answer, f"{user} is suspended. None of their keys or sign-ins work.")
 
 
 def resume(user: User, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Give a suspended member their access back."""
     at, user = open_account(account), pasted_address(user)
-    answer = at.admin("members/suspend", user=user, suspended=False)
+    answer = at.admin(ops.members.suspend(user=user, suspended=False))
     output.report(as_json, answer, f"{user} is not suspended.")
-    if at.admin("members/get", user=user)["deactivated"]:
+    if at.admin(ops.members.get(user=user))["deactivated"]:
         output.warn("Your identity provider has deactivated them, so they still have no access.")
 
 
@@ -46,12 +47,12 @@ def hand_over(
 ) -> None:
     """Move a member's private content to a team, where it arrives hidden or as proposals."""
     at, user, team = open_account(account), pasted_address(user), team.removeprefix("team:")
-    picked = {"items": items} if items else {}
-    request = warned(at, "members/hand_over", yes, user=user, team=team, **picked)
+
+    request = warned(at, ops.members.hand_over(user=user, team=team, items=items or None), yes)
     done: Json = {"moved": [], "renamed": {}, "proposals": []}
     more = True
     while more:
-        answer = at.admin("members/hand_over", **request)
+        answer = at.admin(request)
         done["moved"] += answer["moved"]
         done["renamed"] |= answer["renamed"]
         done["proposals"] += answer["proposals"]

@@ -1,12 +1,13 @@
 """`apistash teams` and `apistash members`."""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from apistash import Json
 from apistash.models.addresses import pasted_address
+from apistash.operations import AdminRequest, ops
 from apistash_cli.commands.confirm import confirmed, warned
 from apistash_cli.commands.options import (
     Account,
@@ -44,9 +45,9 @@ def list_teams(
 ) -> None:
     """List teams."""
     at = open_account(account)
-    sizes = Counter(team for member in at.pages("members/list") for team in member["teams"])
+    sizes = Counter(team for member in at.pages(ops.members.list()) for team in member["teams"])
     found = [
-        each | {"members": sizes[each["name"]]} for each in at.pages("teams/list", query=search)
+        each | {"members": sizes[each["name"]]} for each in at.pages(ops.teams.list(query=search))
     ]
     rows = ([each["name"], each["members"]] for each in found)
     output.listing(
@@ -57,7 +58,7 @@ def list_teams(
 @teams.command("create")
 def create_team(name: Team, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Create a team."""
-    answer = open_account(account).admin("teams/put", name=name)
+    answer = open_account(account).admin(ops.teams.put(name=name))
     output.report(
         as_json,
         answer,
@@ -75,7 +76,7 @@ def delete_team(
 ) -> None:
     """Delete a team. Access through it ends at once."""
     at = open_account(account)
-    answer = _remove(at, "teams/delete", yes, name=name, with_content=with_content)
+    answer = _remove(at, ops.teams.delete(name=name, with_content=with_content), yes)
     output.report(as_json, answer, f"Deleted the team {name}.")
 
 
@@ -87,7 +88,7 @@ def list_members(
     team: Annotated[str | None, typer.Option(metavar="NAME", help="Only this team's.")] = None,
 ) -> None:
     """List members, with their teams and rights."""
-    found = list(open_account(account).pages("members/list", query=search, team=team))
+    found = list(open_account(account).pages(ops.members.list(query=search, team=team)))
     rows = ([m["user"], m["teams"], m["maintains"], m["admin"], _state(m)] for m in found)
     output.listing(
         as_json,
@@ -113,7 +114,7 @@ def add_member(
     """Add a member, or add a member to more teams."""
     user, led = pasted_address(user), listed(maintains)
     join = listed([*(team or ()), *led] if led else team)
-    answer = open_account(account).admin("members/update", user=user, join=join, maintains=led)
+    answer = open_account(account).admin(ops.members.update(user=user, join=join, maintains=led))
     output.report(as_json, answer, f"Added {user}." if answer["changed"] else "Nothing to change.")
 
 
@@ -132,7 +133,7 @@ def update_member(
         raise Failure("Pass --maintains TEAM, --admin or --no-admin.")
     user, led = pasted_address(user), listed(maintains)
     answer = open_account(account).admin(
-        "members/update", user=user, join=led, leave=[], maintains=led, admin=admin
+        ops.members.update(user=user, join=led, leave=[], maintains=led, admin=admin)
     )
     told = f"Updated {user}." if answer["changed"] else "Nothing to change."
     output.report(as_json, answer, told)
@@ -157,22 +158,22 @@ def remove_member(
     """Remove a member from the account, which ends their keys at once, or only from some teams."""
     at = open_account(account)
     if team is not None:
-        request = warned(at, "members/update", yes, user=user, leave=listed(team))
-        answer = at.admin("members/update", **request)
+        request = warned(at, ops.members.update(user=user, leave=listed(team)), yes)
+        answer = at.admin(request)
         done = f"Removed {user} from {', '.join(team)}."
         output.report(as_json, answer, done if answer["changed"] else "Nothing to change.")
         return
-    answer = _remove(at, "members/delete", yes, user=user, with_content=with_content)
+    answer = _remove(at, ops.members.delete(user=user, with_content=with_content), yes)
     output.report(as_json, answer, f"Removed {user}. Their keys no longer work.")
 
 
-def _remove(at: Account, operation: str, yes: bool, **request: object) -> Json:
+def _remove(at: Account, request: AdminRequest[Any], yes: bool) -> Json:
     try:
-        return at.api.sweep_after(at.admin(operation, **confirmed(at, operation, yes, **request)))
+        return at.api.sweep_after(at.admin(confirmed(at, request, yes)))
     except Refused as refused:
         if refused.code == "not_empty":
             told = f"{refused} Pass --with-content to delete that too."
-            if user := request.get("user"):
+            if user := request.fields.get("user"):
                 told += (
                     f"\nTo keep it: apistash members hand-over {user} --team TEAM"
                     f"\nTo end their access meanwhile: apistash members suspend {user}"

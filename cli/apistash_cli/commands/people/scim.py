@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from apistash.operations import ops
 from apistash_cli.commands.new_key import Issue
 from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, open_account
 from apistash_cli.files.workspace import group_teams
@@ -22,22 +23,22 @@ def token(
     issue = Issue(at.api.url, f"scim {at.slug}", f"The SCIM token for {url}", as_json, {"url": url})
     if not end and issue.finish_earlier_run():
         return
-    if made := at.admin("scim/get")["token_made"]:
+    if made := at.admin(ops.scim.get())["token_made"]:
         output.confirm(
             f"End the SCIM token made {output.when(made)}? "
             "Until the provider has a new one, it cannot shut out leavers.",
             yes,
         )
     if end:
-        answer = at.admin("scim/end_token")
+        answer = at.admin(ops.scim.end_token())
         output.report(as_json, answer, "Ended." if answer["changed"] else "There is no token.")
     else:
-        issue.run(lambda hash: at.admin("scim/set_token", key_hash=hash))
+        issue.run(lambda hash: at.admin(ops.scim.set_token(key_hash=hash)))
 
 
 def groups(account: AccountOption = None, as_json: JsonOption = False) -> None:
     """List the groups that the provider has sent by SCIM, each with its team."""
-    found = open_account(account).admin("scim/get")["groups"]
+    found = open_account(account).admin(ops.scim.get())["groups"]
     rows = ([each["name"], each["external_id"], ", ".join(each["teams"])] for each in found)
     output.listing(as_json, found, ["group", "id", "team"], rows, "The provider has sent none.")
 

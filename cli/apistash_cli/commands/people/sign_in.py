@@ -6,6 +6,7 @@ import typer
 import yaml
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.commands.options import (
     AccountOption,
     JsonOption,
@@ -31,7 +32,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
 def invite(user: User, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Make a link that signs a member in, once. For an account with no provider."""
     at = open_account(account)
-    answer = at.admin("members/invite", user=user)
+    answer = at.admin(ops.members.invite(user=user))
     url = at.api.url + answer["path"]
     told = (
         f"Send {user} this link. It works once, within seven days:\n  {url}\n"
@@ -44,7 +45,7 @@ def invite(user: User, account: AccountOption = None, as_json: JsonOption = Fals
 def show(account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Show the settings, and the addresses to give people and the provider."""
     at = open_account(account)
-    view, address = at.admin("sign_in/get"), f"{at.api.url}/o/{at.slug}"
+    view, address = at.admin(ops.sign_in.get()), f"{at.api.url}/o/{at.slug}"
     if as_json:
         return output.print_json(view | {"address": address, "redirect_uri": f"{address}/callback"})
     output.fields([("address", address), ("redirect URI", f"{address}/callback")])
@@ -56,7 +57,9 @@ def show(account: AccountOption = None, as_json: JsonOption = False) -> None:
 @sign_in.command()
 def secret(account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Set the provider's client secret. It is asked for, or read from standard input."""
-    answer = open_account(account).admin("sign_in/set_secret", value=hidden_input("Client secret"))
+    answer = open_account(account).admin(
+        ops.sign_in.set_secret(value=hidden_input("Client secret"))
+    )
     output.report(as_json, answer, "Set the client secret. Next: apistash sign-in check")
 
 
@@ -82,7 +85,7 @@ def list_sign_ins(
     user: UserOption = None, account: AccountOption = None, as_json: JsonOption = False
 ) -> None:
     """List your sign-ins or, for an admin, everybody's."""
-    found = list(open_account(account).pages("sign_ins/list", user=user))
+    found = list(open_account(account).pages(ops.sign_ins.list(user=user)))
     rows = (
         [e["sign_in"], e["user"], _client(e), output.when(e["renewed"]), output.when(e["ends"])]
         for e in found
@@ -105,14 +108,14 @@ def end(
     if not (id or user):
         raise Failure("Give a sign-in's ID from `apistash sign-in list`, or --user EMAIL.")
     at = open_account(account)
-    found = [e for e in at.pages("sign_ins/list", user=user) if id in (None, e["sign_in"])]
+    found = [e for e in at.pages(ops.sign_ins.list(user=user)) if id in (None, e["sign_in"])]
     if id and not found:
         raise Failure(f"There is no sign-in {id}. It may have ended already.")
     found.sort(key=lambda each: each["current"])  # this command's own goes last
     if found:
         output.confirm(f"End, for {found[0]['user']}: {', '.join(map(_client, found))}?", yes)
     for each in found:
-        at.admin("sign_ins/end", user=each["user"], sign_in=each["sign_in"])
+        at.admin(ops.sign_ins.end(user=each["user"], sign_in=each["sign_in"]))
     ended = [each["sign_in"] for each in found]
     output.report(as_json, {"ended": ended}, f"Ended {output.count(len(ended), 'sign-in')}.")
 
@@ -126,7 +129,7 @@ def unbind(
     output.confirm(
         f"Let whoever next signs in as {user} become that member, with all they own?", yes
     )
-    answer = at.admin("members/unbind", user=user)
+    answer = at.admin(ops.members.unbind(user=user))
     output.report(as_json, answer, "Unbound." if answer["changed"] else "Nothing to change.")
 
 

@@ -9,6 +9,7 @@ from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import Skill
 from apistash.models.errors import Refusal
+from apistash.operations import ops
 from apistash_cli.files.drafts import Drafts
 from apistash_cli.files.drift import Drift
 from apistash_cli.files.pull import documents, fields
@@ -65,7 +66,7 @@ class Puller:
         drift = Drift.of(self.api, tracked.where, tracked.definition, pushed=not tracked.entry)
         if drift.base == item["version"]:
             return False
-        found = self.api.admin("content/get", **tracked.where)
+        found = self.api.admin(ops.content.get(**tracked.where))
         ours, theirs, pulled.edits = tracked.definition.as_json(), found["definition"], drift.edits
         if drift.definition is None and not self.overwrite:
             raise Failure(f"it differs, and it is not known which side changed. {_OVERWRITE}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from apistash import Json
+from apistash.operations import ops
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
@@ -23,7 +24,7 @@ class Spaces:
     @cached_property
     def root(self) -> str:
         """The label of the account's own space."""
-        return str(self.now.api.admin("accounts/get", account=self.now.slug)["scope"])
+        return str(self.now.api.admin(ops.accounts.get(account=self.now.slug))["scope"])
 
     def of(self, source: Source, earlier: list[Json]) -> str:
         """`earlier` are the stored items that came from the same file."""
@@ -53,8 +54,9 @@ class Spaces:
     def _exists(self, label: str) -> bool:
         if label not in self._exist:
             try:
-                where = {"account": self.now.slug, "type": "agents", "space": label}
-                self.now.api.admin("content/list", limit=1, **where)
+                self.now.api.admin(
+                    ops.content.list(limit=1, account=self.now.slug, type="agents", space=label)
+                )
                 self._exist[label] = True
             except Refused:
                 self._exist[label] = False

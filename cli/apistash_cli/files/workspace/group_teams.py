@@ -1,5 +1,6 @@
 """Applies a new `sign_in.groups` to the groups that the provider has already sent by SCIM."""
 
+from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 
@@ -9,7 +10,7 @@ def sync_teams(api: Api, account: str) -> int:
     moved, more = 0, True
     while more:
         try:
-            answer = api.admin("scim/sync_teams", account=account)
+            answer = api.admin(ops.scim.sync_teams(account=account))
         except Failure as failure:
             raise Failure(
                 f"Could not fill the mapped teams: {failure}\n"

@@ -1,9 +1,11 @@
 """The changes to teams, members, Connections and review that a workspace file calls for."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from apistash import Json
 from apistash.models.specs import ConnectionSpec, MemberSpec
+from apistash.operations import AdminRequest, ops
 from apistash_cli.files.breaks import LOSES_ROLE
 from apistash_cli.files.change import Action, Change
 from apistash_cli.files.state import State
@@ -14,8 +16,9 @@ from apistash_cli.files.workspace.outcome import Outcome, label_of
 def teams_and_members(outcome: Outcome, now: State) -> Iterator[Change]:
     file = outcome.workspace
     for name in file.teams:
-        request = {"account": file.account, "name": name}
-        yield from put("team", name, "teams/put", request, now.teams.get(name), [])
+        yield from put(
+            "team", name, ops.teams.put(account=file.account, name=name), now.teams.get(name), []
+        )
     for member in file.members:
         yield from _member(member, outcome, now)
 
@@ -31,7 +34,7 @@ def _member(spec: MemberSpec, outcome: Outcome, now: State) -> Iterator[Change]:
         old = old | {name: live(old.get(name, [])) for name in ("teams", "maintains")}
         fields = [name for name in request if request[name] != old.get(name)]
     request["account"] = outcome.workspace.account
-    yield from put("member", spec.user, "members/put", request, old, fields)
+    yield from put("member", spec.user, ops.members.put(**request), old, fields)
 
 
 def review(outcome: Outcome, now: State) -> Iterator[Change]:
@@ -42,9 +45,17 @@ def review(outcome: Outcome, now: State) -> Iterator[Change]:
     old = {space: approvals for space, approvals in now.review.items() if space not in gone}
     new = {each.space: each.approvals for each in file.review}
     if fields := [space for space in new | old if new.get(space) != old.get(space)]:
-        request = {"account": file.account, "spaces": [each.model_dump() for each in file.review]}
         removed = [space for space in old if space not in new]
-        yield Change("update", "review", file.account, "review/set", request, fields, removed)
+        yield Change(
+            "update",
+            "review",
+            file.account,
+            ops.review.set(
+                account=file.account, spaces=[each.model_dump() for each in file.review]
+            ),
+            fields,
+            removed,
+        )
 
 
 def connections(outcome: Outcome, now: State) -> Iterator[Change]:
@@ -54,20 +65,20 @@ def connections(outcome: Outcome, now: State) -> Iterator[Change]:
 
 def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Iterator[Change]:
     file, name, request = outcome.workspace, spec.name, spec.model_dump(mode="json")
-    account = {"account": file.account}
+    account: Json = {"account": file.account}
     if spec.assignment:
         request["assignment"]["space"] = label_of(file, spec.assignment.space)
     if old and (
         old["state"] == "member_left" or (old["user"] or old["holder"]) in outcome.goes.members
     ):
         # Its key left with its member, and must not come back to life.
-        yield Change("delete", "connection", name, "connections/revoke", account | {"name": name})
+        yield Change("delete", "connection", name, ops.connections.revoke(**account, name=name))
         old = None
     elif old and old["trust"] and not spec.trust:  # only a new Connection is given a key
-        yield Change("delete", "connection", name, "connections/revoke", account | {"name": name})
+        yield Change("delete", "connection", name, ops.connections.revoke(**account, name=name))
         old = None
     if old is None:
-        yield from put("connection", name, "connections/create", request | account, None, [])
+        yield from put("connection", name, ops.connections.create(**request, **account), None, [])
         return
     unordered = ("teams", "capabilities", "plans")
     wanted = request | {each: sorted(request[each]) for each in unordered}
@@ -75,7 +86,9 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
     if old["assignment_deleted"] and "assignment" not in fields:
         fields.append("assignment")
     had_role = old["assignment"] and old["state"] == "active" and not old["assignment_problems"]
-    for change in put("connection", name, "connections/update", request | account, old, fields):
+    for change in put(
+        "connection", name, ops.connections.update(name=name, **account).but(**request), old, fields
+    ):
         # The server would judge this without the teams and Agents that come before it.
         if fields and had_role and not outcome.has_role(spec):
             told = "It loses its assigned role:"
@@ -84,9 +97,9 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
 
 
 def put(
-    kind: str, name: str, operation: str, request: Json, old: Json | None, fields: list[str]
+    kind: str, name: str, request: AdminRequest[Any], old: Json | None, fields: list[str]
 ) -> Iterator[Change]:
     """The change, if any, that makes a thing as the file says and marks it as the file's."""
     if old is None or fields or not old["managed"]:
         action: Action = "create" if old is None else "update" if fields else "adopt"
-        yield Change(action, kind, name, operation, request | {"managed": True}, fields)
+        yield Change(action, kind, name, request.but(managed=True), fields)

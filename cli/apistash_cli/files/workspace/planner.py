@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from apistash import Json
 from apistash.models.kinds import KINDS
+from apistash.operations import AdminRequest, ops
 from apistash_cli.files.breaks import add_breaks
 from apistash_cli.files.change import Action, Change
 from apistash_cli.files.plan import Plan, Planner
@@ -61,7 +63,7 @@ def read_state(api: Api, file: Workspace, *, content_only: bool = False) -> Stat
     require_rights(now.caller, file.space)
     if not (now.only_plans or content_only):
         try:
-            now.account = api.admin("accounts/get", account=slug)
+            now.account = api.admin(ops.accounts.get(account=slug))
         except Refused as refused:
             if refused.code != "not_found" or file.space:
                 raise
@@ -69,10 +71,10 @@ def read_state(api: Api, file: Workspace, *, content_only: bool = False) -> Stat
             return now
     now.read_items(KINDS, file.space)
     if not (file.space or content_only):
-        now.teams = {each["name"]: each for each in api.pages("teams/list", account=slug)}
-        now.members = {each["user"]: each for each in api.pages("members/list", account=slug)}
-        now.connections = {c["name"]: c for c in api.pages("connections/list", account=slug)}
-        now.sign_in = api.admin("sign_in/get", account=slug)
+        now.teams = {each["name"]: each for each in api.pages(ops.teams.list(account=slug))}
+        now.members = {each["user"]: each for each in api.pages(ops.members.list(account=slug))}
+        now.connections = {c["name"]: c for c in api.pages(ops.connections.list(account=slug))}
+        now.sign_in = api.admin(ops.sign_in.get(account=slug))
     return now
 
 
@@ -86,31 +88,29 @@ class _Account:
         yield from self._hosts()
         # Removals come first, since they make room in the plan.
         for name in goes.connections:
-            yield self._change("delete", "connection", name, "connections/revoke", name=name)
+            yield self._change("delete", "connection", name, ops.connections.revoke(name=name))
         yield from (change for change in content if change.action == "delete")
         for user in goes.members:
-            yield self._change("delete", "member", user, "members/delete", user=user)
+            yield self._change("delete", "member", user, ops.members.delete(user=user))
         for name in goes.teams:
-            yield self._change("delete", "team", name, "teams/delete", name=name)
+            yield self._change("delete", "team", name, ops.teams.delete(name=name))
         yield from people.teams_and_members(self._outcome, self._now)
         yield from (change for change in content if change.action != "delete")
         yield from people.review(self._outcome, self._now)
         yield from self._sign_in()
         yield from people.connections(self._outcome, self._now)
 
-    def _change(
-        self, action: Action, kind: str, name: str, operation: str, /, **request: object
-    ) -> Change:
-        return Change(action, kind, name, operation, {"account": self._file.account, **request})
+    def _change(self, action: Action, kind: str, name: str, request: AdminRequest[Any]) -> Change:
+        return Change(action, kind, name, request.but(account=self._file.account))
 
     def _account(self) -> Iterator[Change]:
         file, old = self._file, self._now.account
         wanted: Json = {"plan": file.plan.model_dump(exclude_unset=True)} if file.plan else {}
         if file.offline_hours is not None:
             wanted["offline_hours"] = file.offline_hours
-        request = {"account": file.account, "scope": file.scope}
+        request: Json = {"account": file.account, "scope": file.scope}
         if old is None:
-            yield Change("create", "account", file.account, "accounts/put", request | wanted)
+            yield Change("create", "account", file.account, ops.accounts.put(**request, **wanted))
             return
         if file.plan and file.plan.over(old["limits"]) == old["limits"]:
             del wanted["plan"]  # only the operator may send one
@@ -119,7 +119,7 @@ class _Account:
         if wanted:
             fields = list(wanted)
             yield Change(
-                "update", "account", file.account, "accounts/put", request | wanted, fields
+                "update", "account", file.account, ops.accounts.put(**request, **wanted), fields
             )
 
     def _hosts(self) -> Iterator[Change]:
@@ -127,15 +127,15 @@ class _Account:
         old = set(self._now.account["hosts"] if self._now.account else ())
         new = old if self._file.hosts is None else set(self._file.hosts)
         for host in sorted(old - new):
-            yield self._change("delete", "host", host, "hosts/update", remove=[host])
+            yield self._change("delete", "host", host, ops.hosts.update(remove=[host]))
         for host in sorted(new - old):
-            yield self._change("create", "host", host, "hosts/update", allow=[host])
+            yield self._change("create", "host", host, ops.hosts.update(allow=[host]))
 
     def _sign_in(self) -> Iterator[Change]:
         settings = sign_in.wanted(self._file)
         if settings and (fields := sign_in.differing(settings, self._now)):
             name = self._file.account
-            change = self._change("update", "sign_in", name, "sign_in/put", sign_in=settings)
+            change = self._change("update", "sign_in", name, ops.sign_in.put(sign_in=settings))
             change.fields = fields
             if settings.get("groups"):
                 change.then = partial(sync_teams, account=name)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apistash import Json
 from apistash.models.keys import hash_key
+from apistash.operations import ops
 from apistash_cli.remote import logins, new_keys, saved_logins
 from apistash_cli.remote.api import Api, Refused, Unconfirmed
 from apistash_cli.remote.oauth.saved import split_address
@@ -52,7 +53,7 @@ def choose(login: logins.Login, identity: Json, address: str, wanted: Wanted, ha
         known = [Chosen(login.connection_key or ""), *(Chosen(made.get(u, ""), u) for u in uses)]
     for each in known:
         with suppress(Refused):
-            if each.key and Api(login.url, each.key).admin("whoami")["account"] == account:
+            if each.key and Api(login.url, each.key).admin(ops.whoami())["account"] == account:
                 return each
     if not special and identity["role"] == "admin":
         return Chosen(login.key)
@@ -69,7 +70,7 @@ def _member_behind(login: logins.Login, identity: Json) -> str | None:
     if not identity.get("connection"):
         return None
     own = login.api().admin(
-        "connections/get", account=identity["account"], name=identity["connection"]
+        ops.connections.get(account=identity["account"], name=identity["connection"])
     )
     return own.get("user") or own.get("holder")
 
@@ -87,8 +88,9 @@ def _create(login: logins.Login, identity: Json, account: str, purpose: str, wan
         settings["holder"] = identity.get("user") or _member_behind(login, identity)
     name, key = f"{wanted.label}-{secrets.token_hex(3)}", new_keys.make(login.url, purpose)
     try:
-        request = {"account": account, "name": name, "key_hash": hash_key(key)} | settings
-        login.api().admin("connections/create", **request)
+        login.api().admin(
+            ops.connections.create(account=account, name=name, key_hash=hash_key(key), **settings)
+        )
     except Failure as failure:
         if not isinstance(failure, Unconfirmed):
             new_keys.forget([key])

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 from apistash.models.keys import hash_key
 from apistash.models.records.core import Pass, now
-from apistash.services.api.dispatch import perform
+from apistash.operations import AdminRequest, Answer, ops
+from apistash.services.api.dispatch import ask
 from apistash.transport import web
 from apistash.transport.gateway import Response
 from apistash_auth import browsers, replies
@@ -24,9 +24,9 @@ def home(site: Site) -> Response:
         return _show(site, person)
     person.require_own_form(site)
     if site.sent("do") == "link":
-        link = _ask(site, person, "members/invite")
+        link = _ask(site, person, ops.members.invite(user=person.member.name))
         return _show(site, person, link=web.origin_of(site.request) + link.path)
-    _ask(site, person, "sign_ins/end", sign_in=site.sent("id"))
+    _ask(site, person, ops.sign_ins.end(user=person.member.name, sign_in=site.sent("id")))
     onward = replies.redirect(site.path)
     signed_out = site.sent("id") == person.found.family.id
     return replace(onward, cookies=(browsers.cookie_for(site, ""),)) if signed_out else onward
@@ -52,14 +52,14 @@ def dashboard(site: Site) -> Response:
 
 
 def _show(site: Site, person: Person, link: str = "") -> Response:
-    entries, cursor = [], ""
+    entries = []
+    cursor: str | None = ""
     while cursor is not None:
-        listed = _ask(site, person, "sign_ins/list", cursor=cursor)
+        listed = _ask(site, person, ops.sign_ins.list(user=person.member.name, cursor=cursor))
         entries += listed.items
         cursor = listed.next_cursor
     return replies.page(site, "home", person=person, sign_ins=entries, link=link)
 
 
-def _ask(site: Site, person: Person, operation: str, **request: str) -> Any:
-    about = {"account": site.slug, "user": person.member.name}
-    return perform(site.store, person.credential, operation, about | request)
+def _ask(site: Site, person: Person, request: AdminRequest[Answer]) -> Answer:
+    return ask(site.store, person.credential, request.but(account=site.slug))

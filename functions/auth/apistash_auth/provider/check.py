@@ -1,14 +1,15 @@
 """`apistash sign-in check`: tries the provider's settings from where sign-in runs."""
 
 from collections.abc import Iterator
-from typing import Literal, cast
+from typing import Literal
 from urllib.parse import parse_qs, urlsplit
 
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
 from apistash.models.records.sign_in import BROWSER, Settings
-from apistash.services.api.dispatch import perform
+from apistash.operations import ops
+from apistash.services.api.dispatch import ask
 from apistash.services.people.models.sign_in import SignInView
 from apistash.store import sign_ins
 from apistash.transport import rest
@@ -42,9 +43,9 @@ def endpoint(site: Site) -> Response:
         notes.update(tool="auth", page="/check")
         # As the admin API would take it: a client's token works only at /o/ACCOUNT/mcp.
         credential = Credential(site.request.key_hash)
-        view = perform(site.store, credential, "sign_in/get", {"account": site.slug})
+        view = ask(site.store, credential, ops.sign_in.get(account=site.slug))
         realm = site.realm()
-        verdicts = _verdicts(site, realm.settings, cast("SignInView", view)) if realm else ()
+        verdicts = _verdicts(site, realm.settings, view) if realm else ()
         findings = [Finding(check=name, result=v[0], detail=v[1]) for name, v in verdicts]
         callback = f"{site.issuer}/callback"
         return Report(address=site.issuer, redirect_uri=callback, findings=findings)

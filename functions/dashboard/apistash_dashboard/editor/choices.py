@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from apistash.models.kinds import ROLE_TYPES
+from apistash.operations import ops
 from apistash_dashboard.web.visit import Visit
 from apistash_dashboard.web.words import space_name
 
@@ -19,13 +20,13 @@ class Choices:
 
 
 def teams(visit: Visit) -> list[str]:
-    return [team.name for team in visit.every("teams/list")] if visit.in_organization else []
+    return [team.name for team in visit.every(ops.teams.list())] if visit.in_organization else []
 
 
 def members(visit: Visit) -> Choices:
     if not visit.in_organization:
         return Choices({})
-    page = visit.ask("members/list")
+    page = visit.ask(ops.members.list())
     return Choices({member.user: member.user for member in page.items}, not page.next_cursor)
 
 
@@ -62,7 +63,7 @@ def places(visit: Visit, teams: list[str], rows: int) -> Choices:
 
 
 def agents(visit: Visit) -> Choices:
-    pages = [visit.ask("content/list", type=type) for type in ROLE_TYPES]
+    pages = [visit.ask(ops.content.list(type=type)) for type in ROLE_TYPES]
     roles = (item for page in pages for item in page.items)
     labels = {
         f"{each.space}/{each.name}": f"{each.name} ({space_name(each.space)})" for each in roles
@@ -71,5 +72,5 @@ def agents(visit: Visit) -> Choices:
 
 
 def connections(visit: Visit) -> Choices:
-    page = visit.ask("connections/list")
+    page = visit.ask(ops.connections.list())
     return Choices({each.name: each.label for each in page.items}, not page.next_cursor)

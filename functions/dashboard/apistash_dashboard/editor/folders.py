@@ -12,6 +12,7 @@ from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
 from apistash.models.definitions.skill_draft import Draft, instructions_in, split_main_file
 from apistash.models.errors import Fault, Refusal, bad_field
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.versions.diff import text_in
 from apistash_dashboard.editor.line_ends import as_typed
@@ -52,9 +53,16 @@ class Files:
 
 def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, bytes]:
     """As many as one request returns, and always the first."""
-    place = {"space": detail.item.space, "name": detail.item.name, "version": detail.version}
     proposal = getattr(detail, "proposal", None)
-    found = visit.ask("skills/read", paths=list(paths), proposal=proposal, **place).files
+    found = visit.ask(
+        ops.skills.read(
+            paths=list(paths),
+            proposal=proposal,
+            space=detail.item.space,
+            name=detail.item.name,
+            version=detail.version,
+        )
+    ).files
     return {file.path: base64.b64decode(file.content) for file in found}
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from apistash import Json
 from apistash.models.errors import Refusal
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail, ItemView
 from apistash.services.review.models import ProposalDetail, ProposalView
 from apistash_dashboard.web.browser import Reply
@@ -49,12 +50,12 @@ def outlook(visit: Visit, spaces: list[str], type: str, space: str, name: str) -
 
 
 def reviewed_spaces(visit: Visit) -> dict[str, int]:
-    found = visit.ask("review/get").spaces if visit.in_organization else ()
+    found = visit.ask(ops.review.get()).spaces if visit.in_organization else ()
     return {each.space: each.approvals for each in found}
 
 
 def open_on(visit: Visit, type: str, space: str, name: str) -> list[ProposalView]:
-    found = visit.every("proposals/list", space=space) if _is_shared(space) else ()
+    found = visit.every(ops.proposals.list(space=space)) if _is_shared(space) else ()
     return [each for each in found if (each.type, each.name) == (type, name)]
 
 
@@ -69,12 +70,12 @@ def save(visit: Visit, request: Json, done: str, to: str) -> Reply:
     """Saves an item, or proposes it and leads to the proposal."""
     place = {name: request[name] for name in ("type", "space", "name")}
     if "propose" not in visit.form and place["space"] not in reviewed_spaces(visit):
-        return write(visit, "content/put", request, done, to)
+        return write(visit, ops.content.put(**request), done, to)
     if (own := own_on(visit, **place)) and visit.form["replaces"] != own.id:
         told = "You have an open proposal for this, so nothing was saved. Save again to replace it."
         raise Refusal("version_conflict", told)
     to = visit.url("proposal", **place)
-    return write(visit, "content/put", request | {"propose": True}, "proposed", to)
+    return write(visit, ops.content.put(**request, propose=True), "proposed", to)
 
 
 def _is_shared(space: str) -> bool:

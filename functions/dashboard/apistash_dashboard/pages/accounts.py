@@ -1,5 +1,6 @@
 """The way in, the operator's list of accounts, and an account's plan."""
 
+from apistash.operations import ops
 from apistash_dashboard.editor import merge
 from apistash_dashboard.pages import sign_in
 from apistash_dashboard.web.browser import Reply, redirect
@@ -12,18 +13,22 @@ from apistash_dashboard.web.visit import ROOT, Page, Visit, account_url
 def _home(visit: Visit) -> Reply:
     if not visit.reviews and visit.identity and visit.identity.account:
         return redirect(f"{account_url(visit.identity.account)}/you")
-    accounts = visit.ask("accounts/list", limit=2).items
+    accounts = visit.ask(ops.accounts.list(limit=2)).items
     return redirect(account_url(accounts[0].account) if len(accounts) == 1 else f"{ROOT}/accounts")
 
 
 def _list(visit: Visit) -> Reply:
-    return visit.show("accounts", page=listed(visit, "accounts/list"), url_of=account_url)
+    return visit.show("accounts", page=listed(visit, ops.accounts.list()), url_of=account_url)
 
 
 def _create(visit: Visit) -> Reply:
     slug = visit.form["account"].strip()
-    request = {"account": slug, "scope": visit.form["scope"], "id": ""}
-    return write(visit, "accounts/put", request, "created", account_url(slug))
+    return write(
+        visit,
+        ops.accounts.put(account=slug, scope=visit.form["scope"], id=""),
+        "created",
+        account_url(slug),
+    )
 
 
 def _plan(visit: Visit) -> Reply:
@@ -34,11 +39,12 @@ def _plan(visit: Visit) -> Reply:
 
 
 def _set_plan(visit: Visit) -> Reply:
-    form, account = visit.form, visit.ask("accounts/get")
+    form, account = visit.form, visit.ask(ops.accounts.get())
     typed = {what: form.number(what) for what in account.limits if what in form}
     plan = merge.settings(visit, typed, account.limits)
-    request = {"plan": plan, "revision": account.revision, **form.given("id")}
-    return write(visit, "accounts/put", request, "saved")
+    return write(
+        visit, ops.accounts.put(plan=plan, revision=account.revision, **form.given("id")), "saved"
+    )
 
 
 HOME = Page(_home, sign_out=sign_in.sign_out)

@@ -1,6 +1,7 @@
 """Connections: their settings and their keys."""
 
 from apistash import Json
+from apistash.operations import ops
 from apistash.services.admin.models import ConnectionView
 from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import usage
@@ -19,7 +20,7 @@ _SETS = ("teams", "capabilities", "tools")
 
 
 def _list(visit: Visit) -> Reply:
-    page = listed(visit, "connections/list", query=visit.query["search"].strip())
+    page = listed(visit, ops.connections.list(query=visit.query["search"].strip()))
     return visit.show("connections", page=page, uses=usage.last_uses(visit, page.items))
 
 
@@ -38,7 +39,7 @@ def _editor(visit: Visit, connection: ConnectionView | None, form: Form) -> Repl
 
 
 def _new(visit: Visit) -> Reply:
-    member = visit.query["user"] and visit.ask("members/get", user=visit.query["user"])
+    member = visit.query["user"] and visit.ask(ops.members.get(user=visit.query["user"]))
     theirs = {"user": member.user, "teams": member.teams} if member else {}
     blank = Form.of({"capabilities": ["agents"]} | theirs)
     return _editor(visit, None, visit.refused("save") or blank)
@@ -50,7 +51,7 @@ def _opened(visit: Visit) -> Json:
 
 
 def _show(visit: Visit) -> Reply:
-    connection = visit.ask("connections/get", **_opened(visit))
+    connection = visit.ask(ops.connections.get(**_opened(visit)))
     form = _as_form(connection)
     form = visit.refused("save") or form.but(base=merge.as_base(_settings(form)), id=connection.id)
     return _editor(visit, connection, form)
@@ -90,27 +91,29 @@ def _settings(form: Form) -> Json:
 
 
 def _create(visit: Visit) -> Reply:
-    request = _settings(visit.form) | {"name": visit.form["name"].strip()}
-    return keys.issue(visit, "connections/create", request)
+    return keys.issue(
+        visit, ops.connections.create(**_settings(visit.form), name=visit.form["name"].strip())
+    )
 
 
 def _save(visit: Visit) -> Reply:
-    form, connection = visit.form, visit.ask("connections/get", **_opened(visit))
+    form, connection = visit.form, visit.ask(ops.connections.get(**_opened(visit)))
     theirs = _settings(_as_form(connection))
     new = merge.settings(visit, _settings(form), theirs, _SETS)
     changes = {name: value for name, value in new.items() if value != theirs[name]}
-    request = changes | _opened(visit) | {"revision": connection.revision}
-    return write(visit, "connections/update", request, "saved")
+    request = ops.connections.update(**_opened(visit), revision=connection.revision)
+    return write(visit, request.but(**changes), "saved")
 
 
 def _rotate(visit: Visit) -> Reply:
-    overlap = {"overlap_seconds": visit.form.number("overlap") or 0}
-    request = _opened(visit) | visit.form.given("revision") | overlap
-    return keys.issue(visit, "connections/rotate", request)
+    shown, overlap = _opened(visit) | visit.form.given("revision"), visit.form.number("overlap")
+    return keys.issue(visit, ops.connections.rotate(**shown, overlap_seconds=overlap or 0))
 
 
 def _revoke(visit: Visit) -> Reply:
-    return write(visit, "connections/revoke", _opened(visit), "revoked", visit.url("connections"))
+    return write(
+        visit, ops.connections.revoke(**_opened(visit)), "revoked", visit.url("connections")
+    )
 
 
 LIST = Page(_list)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from apistash import __version__
+from apistash.operations import ops
 from apistash.services.usage.models import Device, LastUse
 from apistash.transport.web import origin_of
 from apistash_dashboard.web.browser import Reply
@@ -29,7 +30,7 @@ class Owner(NamedTuple):
 
 def by_sign_in(visit: Visit, user: str) -> dict[str, Device]:
     """For a list of one member's sign-ins."""
-    uses = visit.every("usage/connections", user=user, devices=True)
+    uses = visit.every(ops.usage.connections(user=user, devices=True))
     return {each.sign_in: each for use in uses for each in use.devices if each.sign_in}
 
 
@@ -54,13 +55,13 @@ def _owners(visit: Visit) -> list[Owner]:
     """Members who can sign in, and the keys with no member that have synced."""
     held: dict[str, list[tuple[LastUse, Device]]] = defaultdict(list)
     keys = []
-    for use in visit.every("usage/connections", devices=True):
+    for use in visit.every(ops.usage.connections(devices=True)):
         devices = [(use, device) for device in use.devices if device.kind != "browser"]
         if use.user:
             held[use.user] += devices
         elif any(device.last_sync for device in use.devices):
             keys.append(Owner(use.name, False, devices))
-    members = visit.every("members/list") if visit.in_organization else ()
+    members = visit.every(ops.members.list()) if visit.in_organization else ()
     active = (each.user for each in members if not (each.suspended or each.deactivated))
     return [*(Owner(user, True, held[user]) for user in active), *keys]
 

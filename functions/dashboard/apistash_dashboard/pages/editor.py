@@ -1,6 +1,7 @@
 """Makes an item, or a new version of one. A refused save shows again what was typed."""
 
 from apistash.models.errors import Refusal
+from apistash.operations import ops
 from apistash_dashboard.editor import choices, clashes, items, merge, proposals
 from apistash_dashboard.editor.folders import Files
 from apistash_dashboard.pages.item_lists import item_url, opened, type_in
@@ -31,7 +32,7 @@ def _create(visit: Visit) -> Reply:
 
 
 def _edit(visit: Visit) -> Reply:
-    detail = visit.ask("content/get", **opened(visit))
+    detail = visit.ask(ops.content.get(**opened(visit)))
     item = detail.item
     if not visit.manages(item.space):
         raise Refusal("permission_denied", "Only an admin, or its team's maintainer, can edit it.")
@@ -46,9 +47,9 @@ def _edit(visit: Visit) -> Reply:
 
 
 def _save(visit: Visit) -> Reply:
-    form, current = visit.form, visit.ask("content/get", **opened(visit))
+    form, current = visit.form, visit.ask(ops.content.get(**opened(visit)))
     item, place = current.item, opened(visit) | {"id": current.item.id, "name": current.item.name}
-    was = visit.ask("content/get", version=form.number("base"), **place)
+    was = visit.ask(ops.content.get(version=form.number("base"), **place))
     files, base, theirs = Files(visit, was, current), items.stored(was), items.stored(current)
     new = merge.definitions(visit, files, base, items.edited(visit, was, files), theirs)
     request = place | files.request(new) | {"expected_version": item.version, "note": form["note"]}

@@ -5,6 +5,7 @@ import time
 from apistash.models.errors import bad_field
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import now
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemView
 from apistash_dashboard.web.browser import Reply, redirect
 from apistash_dashboard.web.pager import listed
@@ -17,7 +18,9 @@ HANDING_SECONDS = 15
 
 def private_items(visit: Visit, user: str) -> list[ItemView]:
     space = f"user:{user}"
-    return [item for type in KINDS for item in visit.every("content/list", type=type, space=space)]
+    return [
+        item for type in KINDS for item in visit.every(ops.content.list(type=type, space=space))
+    ]
 
 
 def hand_over(visit: Visit) -> Reply:
@@ -28,10 +31,10 @@ def hand_over(visit: Visit) -> Reply:
     request = {"user": user, "items": form.all("items"), **form.given("id", "team")}
     result = {"user": user, "since": now().isoformat()}
     reply = write(
-        visit, "members/hand_over", request, "handed", visit.url("member/handed", **result)
+        visit, ops.members.hand_over(**request), "handed", visit.url("member/handed", **result)
     )
     deadline = time.monotonic() + HANDING_SECONDS
-    while visit.send("members/hand_over", request).more:
+    while visit.ask(ops.members.hand_over(**request)).more:
         if time.monotonic() > deadline:
             return redirect(visit.url("member/handed", done="partly_handed", **result))
     return reply
@@ -40,7 +43,7 @@ def hand_over(visit: Visit) -> Reply:
 def _show_result(visit: Visit) -> Reply:
     """Read from the audit log, so that it tells what happened even if the work was cut off."""
     user, since = visit.query["user"], visit.query["since"]
-    moves = listed(visit, "audit/list", action=".move", target=f"user:{user}/", since=since)
+    moves = listed(visit, ops.audit.list(action=".move", target=f"user:{user}/", since=since))
     return visit.show("handed", user=user, page=moves, left=private_items(visit, user))
 
 

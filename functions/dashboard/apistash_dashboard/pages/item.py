@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail
 from apistash_dashboard.editor import folders, proposals
 from apistash_dashboard.pages import item_facts, usage
@@ -17,7 +18,7 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def _show(visit: Visit) -> Reply:
-    detail = visit.ask("content/get", version=visit.query.number("version"), **opened(visit))
+    detail = visit.ask(ops.content.get(version=visit.query.number("version"), **opened(visit)))
     return visit.show(
         f"item_{detail.item.type}",
         markdown=Formatter().as_html if visit.query["view"] == "formatted" else None,
@@ -30,23 +31,27 @@ def _show(visit: Visit) -> Reply:
 
 def _rename(visit: Visit) -> Reply:
     name = visit.form["new_name"].strip()
-    request = opened(visit) | {"new_name": name}
-    return write(visit, "content/rename", request, "renamed", visit.here(name=name, version=None))
+    return write(
+        visit,
+        ops.content.rename(**opened(visit), new_name=name),
+        "renamed",
+        visit.here(name=name, version=None),
+    )
 
 
 def _delete(visit: Visit) -> Reply:
     item = opened(visit)
     if item["space"] in proposals.reviewed_spaces(visit):
         to = visit.url("proposal", type=item["type"], space=item["space"], name=item["name"])
-        return write(visit, "content/delete", item | {"propose": True}, "proposed", to)
+        return write(visit, ops.content.delete(**item, propose=True), "proposed", to)
     return write(
-        visit, "content/delete", item, "item_deleted", visit.url("content", type=item["type"])
+        visit, ops.content.delete(**item), "item_deleted", visit.url("content", type=item["type"])
     )
 
 
 def _download(visit: Visit) -> Reply:
     version = visit.query.number("version")
-    return as_download(visit, visit.ask("content/get", version=version, **opened(visit)))
+    return as_download(visit, visit.ask(ops.content.get(version=version, **opened(visit))))
 
 
 def as_download(visit: Visit, detail: ItemDetail) -> Reply:

@@ -16,6 +16,7 @@ from apistash.models.definitions.rule import Rule
 from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
+from apistash.operations import AdminRequest, Answer, ops
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.versions.diff import text_in
 from apistash_dashboard.editor import folders
@@ -35,11 +36,11 @@ def about(visit: Visit, detail: ItemDetail) -> Json:
     )
     if KINDS[item.type].synced:
         facts["runs"] = visit.ask(
-            "content/runnable", version=detail.version, **_place(detail)
+            ops.content.runnable(version=detail.version, **_place(detail))
         ).parts
     if detail.version == item.waiting:
         facts["diff"] = visit.ask(
-            "content/diff", old=item.version, new=item.waiting, **_place(detail)
+            ops.content.diff(old=item.version, new=item.waiting, **_place(detail))
         )
     facts["needs_another"] = _needs_another(visit, detail)
     return facts | (_BY_TYPE[item.type](visit, detail) if item.type in _BY_TYPE else {})
@@ -52,7 +53,7 @@ def _needs_another(visit: Visit, detail: ItemDetail) -> bool:
     if waits and visit.may_decide(item):
         request = _place(detail) | {"version": detail.version}
         try:
-            visit.ask("impact", operation="content/approve", request=request)
+            visit.ask(ops.impact(operation="content/approve", request=request))
         except Refusal as refusal:
             if refusal.code != "permission_denied":
                 raise
@@ -64,8 +65,10 @@ def _place(detail: ItemDetail) -> Json:
     return detail.item.model_dump(include={"type", "space", "name", "id"})
 
 
-def _if_managed(visit: Visit, detail: ItemDetail, operation: str) -> Any:
-    return visit.ask(operation, **_place(detail)) if visit.manages(detail.item.space) else None
+def _if_managed(
+    visit: Visit, detail: ItemDetail, request: Callable[..., AdminRequest[Answer]]
+) -> Answer | None:
+    return visit.ask(request(**_place(detail))) if visit.manages(detail.item.space) else None
 
 
 def _agent(visit: Visit, detail: ItemDetail) -> Json:
@@ -73,15 +76,15 @@ def _agent(visit: Visit, detail: ItemDetail) -> Json:
     return {
         "tokens": agent_tokens(agent),
         "findings": findings(agent),
-        "assignees": _if_managed(visit, detail, "content/assignees"),
-        "joined": _if_managed(visit, detail, "content/joined"),
+        "assignees": _if_managed(visit, detail, ops.content.assignees),
+        "joined": _if_managed(visit, detail, ops.content.joined),
     }
 
 
 def _rule(visit: Visit, detail: ItemDetail) -> Json:
     return {
         "findings": list(rule_findings(Rule.parse(detail.definition))),
-        "joined": _if_managed(visit, detail, "content/joined"),
+        "joined": _if_managed(visit, detail, ops.content.joined),
     }
 
 
@@ -131,7 +134,7 @@ def _tool(visit: Visit, detail: ItemDetail) -> Json:
     assert visit.account is not None
     lacks = [] if tool.host in visit.account.hosts else [f"the host {tool.host} is allowed"]
     for name in tool.secrets if visit.is_admin else ():
-        found = visit.ask("secrets/list", query=name).items
+        found = visit.ask(ops.secrets.list(query=name)).items
         if not any((each.name, each.host) == (name, tool.host) for each in found):
             lacks.append(f"the secret {name} is set for {tool.host}")
     return {"cautions": [f"It cannot run until {each}." for each in lacks]}

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemView
 from apistash_dashboard.editor import choices
 from apistash_dashboard.web.browser import Reply
@@ -41,14 +42,18 @@ def expose(visit: Visit) -> Reply:
     form = visit.form
     exposed = form["exposed"] == "yes"
     seen = {"expected_digest": form["digest"]} if exposed or "reviewed" in form else {}
-    request = where(form) | seen | {"exposed": exposed}
     to = visit.url("review") if "reviewed" in form else f"{visit.here()}#{quote(form['id'])}"
-    return write(visit, "content/expose", request, "exposed" if exposed else "hidden", to)
+    return write(
+        visit,
+        ops.content.expose(**where(form), **seen, exposed=exposed),
+        "exposed" if exposed else "hidden",
+        to,
+    )
 
 
 def _list(visit: Visit) -> Reply:
     type, space, search = type_in(visit.query), visit.query["space"], visit.query["search"].strip()
-    page = listed(visit, "content/list", type=type, space=space or None, query=search)
+    page = listed(visit, ops.content.list(type=type, space=space or None, query=search))
     return visit.show("content", type=type, page=page, spaces=choices.spaces(visit))
 
 

@@ -3,6 +3,7 @@
 from apistash import Json
 from apistash.models.addresses import pasted_address
 from apistash.models.errors import bad_field
+from apistash.operations import ops
 from apistash.services.admin.models import MemberView
 from apistash.transport.web import origin_of
 from apistash_dashboard.editor import choices, merge
@@ -16,14 +17,15 @@ from apistash_dashboard.web.visit import Page, Visit
 
 def _list(visit: Visit) -> Reply:
     search, team = visit.query["search"].strip(), visit.query["team"] or None
-    page = listed(visit, "members/list", query=search, team=team)
+    page = listed(visit, ops.members.list(query=search, team=team))
     return visit.show("members", page=page, teams=choices.teams(visit))
 
 
 def _add(visit: Visit) -> Reply:
     user = pasted_address(visit.form["user"])
-    request = {"user": user, "id": ""}
-    return write(visit, "members/update", request, "created", visit.url("member", user=user))
+    return write(
+        visit, ops.members.update(user=user, id=""), "created", visit.url("member", user=user)
+    )
 
 
 def _opened(visit: Visit) -> Json:
@@ -31,18 +33,18 @@ def _opened(visit: Visit) -> Json:
 
 
 def _show(visit: Visit) -> Reply:
-    member = visit.ask("members/get", **_opened(visit))
+    member = visit.ask(ops.members.get(**_opened(visit)))
     opened = {"was_in": member.teams, "base": merge.as_base(_rights(member))}
     return visit.show(
         "member",
         member=member,
         form=visit.refused("save") or Form.of({"teams": member.teams} | _rights(member) | opened),
         teams=choices.teams(visit),
-        connections=listed(visit, "connections/list", user=member.user),
-        sign_ins=list(visit.every("sign_ins/list", user=member.user)),
+        connections=listed(visit, ops.connections.list(user=member.user)),
+        sign_ins=list(visit.every(ops.sign_ins.list(user=member.user))),
         devices=devices.by_sign_in(visit, member.user),
         private=hand_over.private_items(visit, member.user),
-        has_provider="issuer" in visit.ask("sign_in/get").sign_in,
+        has_provider="issuer" in visit.ask(ops.sign_in.get()).sign_in,
         origin=origin_of(visit.request),
     )
 
@@ -53,9 +55,8 @@ def _rights(member: MemberView) -> Json:
 
 def _save(visit: Visit) -> Reply:
     """Sends only what was ticked or unticked, so that it undoes nobody else's change."""
-    form, member = visit.form, visit.ask("members/get", **_opened(visit))
+    form, member = visit.form, visit.ask(ops.members.get(**_opened(visit)))
     old, new = set(form.all("was_in")), set(form.all("teams"))
-    teams = {"join": sorted(new - old), "leave": sorted((old - new) & set(member.teams))}
     ours, theirs = (
         {"maintains": sorted(form.all("maintains")), "admin": "admin" in form},
         _rights(member),
@@ -64,18 +65,34 @@ def _save(visit: Visit) -> Reply:
     changes = {name: value for name, value in rights.items() if value != theirs[name]}
     if outside := set(changes.get("maintains", ())) - {*member.maintains, *member.teams, *new}:
         raise bad_field(f"tick {min(outside)} under Teams too", "maintains")
-    return write(visit, "members/update", _opened(visit) | teams | changes, "saved")
+    return write(
+        visit,
+        ops.members.update(
+            **_opened(visit),
+            join=sorted(new - old),
+            leave=sorted((old - new) & set(member.teams)),
+            **changes,
+        ),
+        "saved",
+    )
 
 
 def _suspend(visit: Visit) -> Reply:
     suspended = visit.form["do"] == "suspend"
-    request = _opened(visit) | {"suspended": suspended}
-    return write(visit, "members/suspend", request, "suspended" if suspended else "resumed")
+    return write(
+        visit,
+        ops.members.suspend(**_opened(visit), suspended=suspended),
+        "suspended" if suspended else "resumed",
+    )
 
 
 def _remove(visit: Visit) -> Reply:
-    request = _opened(visit) | {"with_content": "with_content" in visit.form}
-    return write(visit, "members/delete", request, "deleted", visit.url("members"))
+    return write(
+        visit,
+        ops.members.delete(**_opened(visit), with_content="with_content" in visit.form),
+        "deleted",
+        visit.url("members"),
+    )
 
 
 LIST = Page(_list, add=_add)

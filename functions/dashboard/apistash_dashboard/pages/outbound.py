@@ -1,5 +1,6 @@
 """The hosts and secrets that Custom Tools may use."""
 
+from apistash.operations import ops
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.pager import listed
 from apistash_dashboard.web.submit import write
@@ -7,22 +8,25 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def _show(visit: Visit) -> Reply:
-    return visit.show("outbound", page=listed(visit, "secrets/list"))
+    return visit.show("outbound", page=listed(visit, ops.secrets.list()))
 
 
 def _change_hosts(visit: Visit) -> Reply:
-    return write(visit, "hosts/update", {visit.form["do"]: [visit.form["host"].strip()]}, "saved")
+    return write(
+        visit, ops.hosts.update().but(**{visit.form["do"]: [visit.form["host"].strip()]}), "saved"
+    )
 
 
 def _set_secret(visit: Visit) -> Reply:
     """The form for a new secret has an empty ID, and the one that replaces a secret has its ID."""
     name, host, value = (visit.form[field].strip() for field in ("name", "host", "secret"))
-    request = {"name": name, "host": host, "value": value, **visit.form.given("id")}
-    return write(visit, "secrets/set", request, "saved")
+    return write(
+        visit, ops.secrets.set(name=name, host=host, value=value, **visit.form.given("id")), "saved"
+    )
 
 
 def _delete_secret(visit: Visit) -> Reply:
-    return write(visit, "secrets/delete", visit.form.given("name", "id"), "deleted")
+    return write(visit, ops.secrets.delete(**visit.form.given("name", "id")), "deleted")
 
 
 OUTBOUND = Page(

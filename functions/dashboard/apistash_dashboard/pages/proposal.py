@@ -1,7 +1,12 @@
 """One proposal, and each step of its review. Every form names the revision that its page showed."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from apistash import Json
 from apistash.models.errors import Refusal, bad_field
+from apistash.operations import AdminRequest, ops
 from apistash.services.api.table import OPERATIONS
 from apistash.services.review.models import ProposalDetail
 from apistash_dashboard.editor import choices, proposals
@@ -11,11 +16,13 @@ from apistash_dashboard.web.browser import Reply, redirect
 from apistash_dashboard.web.submit import write
 from apistash_dashboard.web.visit import Page, View, Visit
 
+Step = Callable[..., AdminRequest[Any]]
+
 
 def _show(visit: Visit) -> Reply:
     if not visit.query["id"]:
         return _to_own(visit)
-    detail: ProposalDetail = visit.ask("proposals/get", proposal=visit.query["id"].strip())
+    detail: ProposalDetail = visit.ask(ops.proposals.get(proposal=visit.query["id"].strip()))
     proposal = detail.proposal
     if visit.query["done"] in ("published", "updated") and proposal.state == "withdrawn":
         return redirect(visit.here(id=proposal.id, done="live_already"))
@@ -42,34 +49,35 @@ def _to_own(visit: Visit) -> Reply:
     )
 
 
-def _step(done: str, anchor: str = "") -> View:
-    """The operation that the form is named after."""
-    return lambda visit: _take(visit, f"proposals/{visit.form['do']}", {}, done, anchor)
+def _step(step: Step, done: str, anchor: str = "") -> View:
+    return lambda visit: _take(visit, step, done, anchor)
 
 
 def _bypass(visit: Visit) -> Reply:
     if not (reason := visit.form["reason"].strip()):
         raise bad_field("is required, for the audit log", "reason")
-    return _take(visit, "proposals/publish", {"bypass": reason}, "published")
+    return _take(visit, partial(ops.proposals.publish, bypass=reason), "published")
 
 
 def _try(visit: Visit) -> Reply:
     form = visit.form
-    request = form.given("team") | ({"stop": True} if "stop" in form else {})
+    request: Json = form.given("team") | ({"stop": True} if "stop" in form else {})
     request |= {"percent": form.number("percent") or 0} if "percent" in form else {}
-    return _take(visit, "proposals/try", request, "stopped" if "stop" in form else "trying")
+    return _take(
+        visit, partial(ops.proposals.try_, **request), "stopped" if "stop" in form else "trying"
+    )
 
 
-def _take(visit: Visit, operation: str, request: Json, done: str, anchor: str = "") -> Reply:
+def _take(visit: Visit, step: Step, done: str, anchor: str = "") -> Reply:
     """Takes a step. A comment that was typed anywhere on the page goes with it."""
-    shown = {"proposal": visit.form["proposal"]}
+    request = step(proposal=(id := visit.form["proposal"]))
     typed = (visit.form[name].strip() for name in ("comment", "why"))
     comment = "\n\n".join(filter(None, typed))
-    if comment and "comment" in OPERATIONS[operation].request.model_fields:
-        request |= {"comment": comment}
+    if comment and "comment" in OPERATIONS[request.operation].request.model_fields:
+        request = request.but(comment=comment)
     elif comment and visit.form["nonce"]:  # the same comment twice is stored once
-        visit.ask("proposals/comment", comment=comment, **shown)
-    return write(visit, operation, shown | request, done, _page(visit) + anchor)
+        visit.ask(ops.proposals.comment(proposal=id, comment=comment))
+    return write(visit, request, done, _page(visit) + anchor)
 
 
 def _page(visit: Visit) -> str:
@@ -77,7 +85,7 @@ def _page(visit: Visit) -> str:
 
 
 def _download(visit: Visit) -> Reply:
-    detail = visit.ask("proposals/get", proposal=visit.query["id"])
+    detail = visit.ask(ops.proposals.get(proposal=visit.query["id"]))
     if detail.proposal.id != visit.query["id"]:
         raise Refusal("version_conflict", f"It has been revised. Read {detail.proposal.id} first.")
     return as_download(visit, proposals.Proposed.of(detail))
@@ -85,12 +93,12 @@ def _download(visit: Visit) -> Reply:
 
 ONE = Page(
     _show,
-    comment=_step("commented", "#comments"),
-    approve=_step("proposal_approved"),
-    reject=_step("proposal_rejected"),
-    withdraw=_step("withdrawn"),
-    update=_step("updated"),
-    publish=_step("published"),
+    comment=_step(ops.proposals.comment, "commented", "#comments"),
+    approve=_step(ops.proposals.approve, "proposal_approved"),
+    reject=_step(ops.proposals.reject, "proposal_rejected"),
+    withdraw=_step(ops.proposals.withdraw, "withdrawn"),
+    update=_step(ops.proposals.update, "updated"),
+    publish=_step(ops.proposals.publish, "published"),
     bypass=_bypass,
     trial=_try,
 )

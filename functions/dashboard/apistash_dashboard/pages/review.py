@@ -5,7 +5,9 @@ The queue decides nothing. A decision is made on the page that shows the version
 
 import time
 
+from apistash import Json
 from apistash.models.kinds import KINDS
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemView
 from apistash_dashboard.editor import choices, proposals
 from apistash_dashboard.pages.item_lists import expose, opened, type_in
@@ -24,13 +26,13 @@ def _show(visit: Visit) -> Reply:
     if "closed" in visit.query:
         return visit.show("review_closed", proposals=proposals_page(visit, closed=True))
     if visit.query["type"]:
-        page = listed(visit, "content/list", type=type_in(visit.query), vetted=False)
+        page = listed(visit, ops.content.list(type=type_in(visit.query), vetted=False))
         waiting, unread, more_waiting, more_unread = [], page.items, False, []
     else:
         page = Listed([], None, None, None)
-        held = [visit.ask("content/list", type=t, awaiting=True, limit=PAGE_SIZE) for t in KINDS]
+        held = [visit.ask(ops.content.list(type=t, awaiting=True, limit=PAGE_SIZE)) for t in KINDS]
         served = {
-            type: visit.ask("content/list", type=type, vetted=False, limit=UNREAD_PER_TYPE)
+            type: visit.ask(ops.content.list(type=type, vetted=False, limit=UNREAD_PER_TYPE))
             for type, kind in KINDS.items()
             if kind.synced
         }
@@ -44,7 +46,7 @@ def _show(visit: Visit) -> Reply:
         if not KINDS[item.type].synced or time.monotonic() > deadline:
             return item, version, None
         place = item.model_dump(include={"type", "space", "name", "id"})
-        return item, version, visit.ask("content/runnable", version=version, **place).parts
+        return item, version, visit.ask(ops.content.runnable(version=version, **place)).parts
 
     return visit.show(
         "review",
@@ -65,11 +67,17 @@ def _show(visit: Visit) -> Reply:
     )
 
 
+_DECISIONS = {
+    "approve": (ops.content.approve, "approved"),
+    "reject": (ops.content.reject, "rejected"),
+}
+
+
 def decide(visit: Visit) -> Reply:
     form = visit.form
-    shown = {"version": form.number("version"), "expected_digest": form["digest"]}
-    done = {"approve": "approved", "reject": "rejected"}[form["do"]]
-    return write(visit, f"content/{form['do']}", opened(visit) | shown, done, visit.url("review"))
+    shown: Json = {"version": form.number("version"), "expected_digest": form["digest"]}
+    step, done = _DECISIONS[form["do"]]
+    return write(visit, step(**opened(visit), **shown), done, visit.url("review"))
 
 
 QUEUE = Page(_show, expose=expose, require=require_review)

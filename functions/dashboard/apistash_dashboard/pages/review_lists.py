@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from apistash.operations import ops
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.pager import PAGE_SIZE, Listed, numbered
 from apistash_dashboard.web.submit import write
@@ -13,7 +14,7 @@ MAX_SORTED = 5_000
 
 def proposals_page(visit: Visit, *, closed: bool) -> Listed:
     """Those that wait for the visitor come first, and then the newest."""
-    asked = visit.every("proposals/list", closed=closed) if visit.in_organization else ()
+    asked = visit.every(ops.proposals.list(closed=closed)) if visit.in_organization else ()
     found = sorted(islice(asked, MAX_SORTED), key=lambda e: (e.awaits_you, e.at), reverse=True)
     start = max(0, visit.query.number("skip") or 0)
     end = start + PAGE_SIZE
@@ -24,4 +25,4 @@ def require_review(visit: Visit) -> Reply:
     """Sets one space, and leaves the others as they are. No approvals means no review."""
     space, approvals = visit.form["space"], visit.form.number("approvals")
     spaces = [{"space": space, "approvals": approvals}] if approvals != 0 else []
-    return write(visit, "review/set", {"only": space, "spaces": spaces}, "saved")
+    return write(visit, ops.review.set(only=space, spaces=spaces), "saved")

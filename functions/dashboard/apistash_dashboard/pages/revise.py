@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from apistash import Json
 from apistash.models.errors import Refusal
+from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.review.models import ProposalDetail, ProposalView
 from apistash_dashboard.editor import clashes, items, merge
@@ -15,7 +16,7 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def _revisable(visit: Visit) -> ProposalDetail:
-    detail: ProposalDetail = visit.ask("proposals/get", proposal=visit.query["id"])
+    detail: ProposalDetail = visit.ask(ops.proposals.get(proposal=visit.query["id"]))
     if not detail.steps:
         raise Refusal("version_conflict", "This proposal is closed, so it cannot be revised.")
     if "revise" not in detail.steps:
@@ -68,8 +69,10 @@ def _save(visit: Visit) -> Reply:
         "expected_version": live.version if live else 0,
         "note": visit.form["note"],
     }
-    request = _place(proposal) | files.request(new) | settings
-    return write(visit, "content/put", request, "revised", visit.url("proposal", id=proposal.id))
+    request: Json = _place(proposal) | files.request(new) | settings
+    return write(
+        visit, ops.content.put(**request), "revised", visit.url("proposal", id=proposal.id)
+    )
 
 
 def _opened(visit: Visit, proposal: ProposalView, latest: Proposed) -> ItemDetail:
@@ -89,7 +92,7 @@ def _base_and_live(visit: Visit, proposal: ProposalView) -> tuple[ItemDetail | N
 
 
 def _version(visit: Visit, proposal: ProposalView, number: int | None = None) -> ItemDetail:
-    found: ItemDetail = visit.ask("content/get", version=number, **_place(proposal))
+    found: ItemDetail = visit.ask(ops.content.get(version=number, **_place(proposal)))
     return found
 
 

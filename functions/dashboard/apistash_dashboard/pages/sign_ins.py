@@ -3,6 +3,7 @@
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
 from apistash.models.records.core import now
+from apistash.operations import ops
 from apistash.transport.web import origin_of
 from apistash_dashboard.web import keys, submit
 from apistash_dashboard.web.browser import Reply
@@ -10,22 +11,29 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def end(visit: Visit) -> Reply:
-    return submit.write(visit, "sign_ins/end", visit.form.given("user", "sign_in"), "ended")
+    return submit.write(visit, ops.sign_ins.end(**visit.form.given("user", "sign_in")), "ended")
 
 
 def invite(visit: Visit) -> Reply:
     """The link's code is derived as a new key is, so a reload shows it and nothing stores it."""
     salt, user = submit.new_salt(), visit.query["user"]
-    request = {"user": user, "code_hash": hash_key(_code(visit, salt)), **visit.form.given("id")}
     to = visit.url("member/invitation", user=user, receipt=submit.receipt_id(visit))
-    return submit.write(visit, "members/invite", request, "invited", to, salt=salt)
+    return submit.write(
+        visit,
+        ops.members.invite(
+            user=user, code_hash=hash_key(_code(visit, salt)), **visit.form.given("id")
+        ),
+        "invited",
+        to,
+        salt=salt,
+    )
 
 
 def _show_link(visit: Visit) -> Reply:
     receipt, user = submit.find_receipt(visit, visit.query["receipt"][:64]), visit.query["user"]
     if receipt and visit.account and now() - receipt.at < keys.SHOWN_FOR:
         code = _code(visit, receipt.salt)
-        for each in visit.every("sign_ins/list", user=user):
+        for each in visit.every(ops.sign_ins.list(user=user)):
             if hash_key(code).startswith(each.sign_in):
                 origin, slug = origin_of(visit.request), visit.account.account
                 link = f"{origin}/o/{slug}/invitation?code={code}"

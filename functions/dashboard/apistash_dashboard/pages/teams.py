@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from apistash.operations import ops
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.pager import listed
 from apistash_dashboard.web.submit import write
@@ -9,8 +10,8 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def _list(visit: Visit) -> Reply:
-    page = listed(visit, "teams/list", query=visit.query["search"].strip())
-    everybody = visit.ask("members/list")
+    page = listed(visit, ops.teams.list(query=visit.query["search"].strip()))
+    everybody = visit.ask(ops.members.list())
     members = defaultdict(list)
     for member in everybody.items:
         for team in member.teams:
@@ -20,12 +21,17 @@ def _list(visit: Visit) -> Reply:
 
 
 def _create(visit: Visit) -> Reply:
-    return write(visit, "teams/put", {"name": visit.form["name"].strip(), "id": ""}, "created")
+    return write(visit, ops.teams.put(name=visit.form["name"].strip(), id=""), "created")
 
 
 def _delete(visit: Visit) -> Reply:
-    request = visit.form.given("name", "id") | {"with_content": "with_content" in visit.form}
-    return write(visit, "teams/delete", request, "deleted")
+    return write(
+        visit,
+        ops.teams.delete(
+            **visit.form.given("name", "id"), with_content="with_content" in visit.form
+        ),
+        "deleted",
+    )
 
 
 LIST = Page(_list, create=_create, delete=_delete)

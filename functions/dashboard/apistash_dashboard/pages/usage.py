@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.records.core import now
+from apistash.operations import AdminRequest, ops
 from apistash.services.admin.models import ConnectionView
 from apistash.services.content.models.items import ItemView
 from apistash.services.usage.models import LastUse
@@ -17,13 +19,13 @@ SPANS = {"7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
 
 
 def _home(visit: Visit) -> Reply:
-    return visit.show("home", usage=_asked(visit, "usage/overview"))
+    return visit.show("home", usage=_asked(visit, ops.usage.overview()))
 
 
 def of_item(visit: Visit, item: ItemView) -> Json | None:
     """None if the visitor may read the item but not its figures."""
     try:
-        return _asked(visit, "usage/get", type=item.type, space=item.space, name=item.name)
+        return _asked(visit, ops.usage.get(type=item.type, space=item.space, name=item.name))
     except Refusal as refusal:
         if refusal.code not in ("permission_denied", "not_found"):
             raise
@@ -32,13 +34,15 @@ def of_item(visit: Visit, item: ItemView) -> Json | None:
 
 def last_uses(visit: Visit, connections: Iterable[ConnectionView]) -> dict[str, LastUse]:
     names = [connection.name for connection in connections]
-    return {use.name: use for use in visit.every("usage/connections", names=names)} if names else {}
+    return (
+        {use.name: use for use in visit.every(ops.usage.connections(names=names))} if names else {}
+    )
 
 
-def _asked(visit: Visit, operation: str, **request: str) -> Json:
+def _asked(visit: Visit, request: AdminRequest[Any]) -> Json:
     days = visit.query["days"] if visit.query["days"] in SPANS else "30"
     first = now() - timedelta(int(days) - 1)  # today is one of them
-    figures = visit.ask(operation, since=first.isoformat(), **request)
+    figures = visit.ask(request.but(since=first.isoformat()))
     chart = charts.over_time(figures.periods, figures.by_month)
     return {"figures": figures, "chart": chart, "days": days, "spans": SPANS}
 

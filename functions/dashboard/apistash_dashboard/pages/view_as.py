@@ -2,6 +2,7 @@
 
 from apistash import Json
 from apistash.analysis.lint import bootstrap_findings
+from apistash.operations import ops
 from apistash_dashboard.editor import choices
 from apistash_dashboard.pages.item_lists import type_in
 from apistash_dashboard.web.browser import Reply
@@ -21,9 +22,16 @@ def _show(visit: Visit) -> Reply:
     query, found, findings, page = visit.query, None, [], None
     type, arguments = type_in(query), _arguments(query)
     if query["connection"]:
-        asked = {"connection": query["connection"], "type": type, "name": query["item"].strip()}
-        shown_from = {"skip": max(0, query.number("skip") or 0), "limit": PAGE_SIZE}
-        found = visit.ask("connections/explain", arguments=arguments, **asked, **shown_from)
+        shown_from: Json = {"skip": max(0, query.number("skip") or 0), "limit": PAGE_SIZE}
+        found = visit.ask(
+            ops.connections.explain(
+                arguments=arguments,
+                connection=query["connection"],
+                type=type,
+                name=query["item"].strip(),
+                **shown_from,
+            )
+        )
         page = numbered(visit, found.items, shown_from["skip"], found.more_items)
         if found.bootstrap and "agent" in found.bootstrap:
             findings = bootstrap_findings(found.bootstrap)

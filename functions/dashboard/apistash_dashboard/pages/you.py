@@ -2,6 +2,7 @@
 
 from apistash.clients.configs import CLIENTS
 from apistash.models.errors import Refusal
+from apistash.operations import ops
 from apistash.transport.web import origin_of
 from apistash_dashboard.pages import devices, sign_ins
 from apistash_dashboard.web.browser import Reply
@@ -14,9 +15,9 @@ def _show(visit: Visit) -> Reply:
         raise Refusal("not_found", "This page is a member's, and your key does not stand for one.")
     return visit.show(
         "you",
-        member=visit.ask("members/get", user=user),
-        connections=listed(visit, "connections/list", user=user),
-        sign_ins=list(visit.every("sign_ins/list", user=user)),
+        member=visit.ask(ops.members.get(user=user)),
+        connections=listed(visit, ops.connections.list(user=user)),
+        sign_ins=list(visit.every(ops.sign_ins.list(user=user))),
         devices=devices.by_sign_in(visit, user),
         origin=origin_of(visit.request),
         clients=CLIENTS,

@@ -7,13 +7,14 @@ form's receipt, which the browser never sees.
 import base64
 import hmac
 from datetime import timedelta
+from typing import Any
 
-from apistash import Json
 from apistash.access import rules
 from apistash.clients.configs import CLIENTS
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
 from apistash.models.records.core import Connection, Key, now
+from apistash.operations import AdminRequest, ops
 from apistash.services.session.guidance import SETUP_BLOCK
 from apistash.store.snapshot import Snapshot
 from apistash.transport.web import origin_of
@@ -25,11 +26,11 @@ PATH = f"{ROOT}/key"
 SHOWN_FOR = timedelta(minutes=15)
 
 
-def issue(visit: Visit, operation: str, request: Json) -> Reply:
+def issue(visit: Visit, request: AdminRequest[Any]) -> Reply:
     """Runs an operation that takes a new key's hash, and goes to the page that shows the key."""
     salt, to = submit.new_salt(), f"{PATH}?receipt={submit.receipt_id(visit)}"
     key_hash = hash_key(derived(visit.secret, salt))
-    return submit.write(visit, operation, request | {"key_hash": key_hash}, "key", to, salt=salt)
+    return submit.write(visit, request.but(key_hash=key_hash), "key", to, salt=salt)
 
 
 def show(visit: Visit) -> Reply:
@@ -41,7 +42,7 @@ def show(visit: Visit) -> Reply:
         if found := visit.store.read(lambda snapshot: _current(snapshot, hash_key(key))):
             stored, connection = found
             if visit.identity:
-                visit.account = visit.ask("accounts/get", account=stored.tenant.slug)
+                visit.account = visit.ask(ops.accounts.get(account=stored.tenant.slug))
             return visit.show(
                 "key",
                 name=connection.name,

@@ -1,8 +1,10 @@
 """One page of a list, with the links to those around it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from apistash.operations import AdminRequest, PageOf
 from apistash_dashboard.web.visit import Visit
 
 PAGE_SIZE = 50
@@ -12,15 +14,15 @@ TRAIL_BYTES = 1_100
 
 @dataclass(frozen=True)
 class Listed:
-    items: list[Any]
+    items: Sequence[Any]
     first: str | None
     previous: str | None
     next: str | None
 
 
-def listed(visit: Visit, operation: str, /, **request: Any) -> Listed:
+def listed(visit: Visit, request: AdminRequest[PageOf[Any]]) -> Listed:
     trail = visit.query.all("after")
-    page = visit.ask(operation, cursor=trail[-1] if trail else "", limit=PAGE_SIZE, **request)
+    page = visit.ask(request.but(cursor=trail[-1] if trail else "", limit=PAGE_SIZE))
     cut = "cut" in visit.query
     return Listed(
         page.items,

@@ -4,14 +4,15 @@ import hmac
 import secrets
 from contextlib import suppress
 from datetime import timedelta
-from typing import Literal, cast
+from typing import Literal
 
 from apistash.access import rules
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential, hash_key
 from apistash.models.records.core import Pass, now
+from apistash.operations import ops
 from apistash.services.admin.models import Identity
-from apistash.services.api.dispatch import perform
+from apistash.services.api.dispatch import ask
 from apistash.store.failures import Stale
 from apistash.store.store import Store
 
@@ -30,7 +31,7 @@ def identify(store: Store, key_hash: str) -> Identity:
 
 def visitor(store: Store, credential: Credential) -> Identity:
     """Says who is visiting, and refuses anybody who may not use the dashboard."""
-    identity = cast("Identity", perform(store, credential, "whoami", {}))
+    identity = ask(store, credential, ops.whoami())
     if identity.role == "connection":
         raise Refusal("permission_denied", "The dashboard needs an admin or operator key.")
     return identity

@@ -9,12 +9,13 @@ import hashlib
 import secrets
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from pydantic_core import to_json
 
-from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.records.core import Receipt, now
+from apistash.operations import AdminRequest, ops
 from apistash.services.admin.impact_models import Impact
 from apistash_dashboard.web.browser import Reply, redirect
 from apistash_dashboard.web.visit import Visit
@@ -33,14 +34,14 @@ class Unconfirmed(Exception):
 
 
 def write(
-    visit: Visit, operation: str, request: Json, done: str, to: str = "", *, salt: str = ""
+    visit: Visit, request: AdminRequest[Any], done: str, to: str = "", *, salt: str = ""
 ) -> Reply:
     """Runs an admin operation, then goes `to` a page (by default this one) with a notice."""
     if not visit.form["nonce"]:
         raise Refusal(
             "invalid_params", "This form is incomplete, so nothing was done. Send it again."
         )
-    _require_consent(visit, operation, request)
+    _require_consent(visit, request)
     to = to or visit.here()
     receipt = Receipt(
         id=receipt_id(visit),
@@ -49,7 +50,7 @@ def write(
         location=_with(to, f"done={done}"),
         salt=salt,
     )
-    answer = replace(visit, store=visit.store.once(receipt)).send(operation, request)
+    answer = replace(visit, store=visit.store.once(receipt)).ask(request)
     if not getattr(answer, "changed", True):
         return repeated(visit) or redirect(_with(to, "done=unchanged"))
     if not getattr(answer, "swept", True):
@@ -81,10 +82,12 @@ def new_salt() -> str:
     return secrets.token_hex(16)
 
 
-def _require_consent(visit: Visit, operation: str, request: Json) -> None:
-    asked = {name: value for name, value in request.items() if name not in ("value", "files")}
+def _require_consent(visit: Visit, request: AdminRequest[Any]) -> None:
+    asked = {
+        name: value for name, value in request.fields.items() if name not in ("value", "files")
+    }
     within = {"account": asked.pop("account")} if "account" in asked else {}
-    impact = visit.ask("impact", operation=operation, request=asked, **within)
+    impact = visit.ask(ops.impact(operation=request.operation, request=asked, **within))
     if impact.consequences and visit.form["accepted"] != impact.digest:
         raise Unconfirmed(impact)
 

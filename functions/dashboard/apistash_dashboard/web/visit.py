@@ -9,8 +9,9 @@ from urllib.parse import quote, urlencode
 from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
 from apistash.models.kinds import KINDS
+from apistash.operations import AdminRequest, Answer, Item, PageOf, ops
 from apistash.services.admin.models import AccountView, Identity
-from apistash.services.api.dispatch import perform
+from apistash.services.api import dispatch
 from apistash.services.content.models.items import ItemView
 from apistash.store.store import Store
 from apistash.transport.codes import HTTP_STATUS
@@ -105,18 +106,15 @@ class Visit:
 
     # The admin API
 
-    def send(self, operation: str, request: dict[str, Any]) -> Any:
-        within = {"account": self.account.account} if self.account else {}
-        return perform(self.store, self.credential, operation, within | request)
+    def ask(self, request: AdminRequest[Answer]) -> Answer:
+        if self.account and "account" not in request.fields:
+            request = request.but(account=self.account.account)
+        return dispatch.ask(self.store, self.credential, request)
 
-    def ask(self, operation: str, /, **request: Any) -> Any:
-        """Leaves out the fields that are None."""
-        return self.send(operation, {k: v for k, v in request.items() if v is not None})
-
-    def every(self, operation: str, /, **request: Any) -> Iterator[Any]:
+    def every(self, request: AdminRequest[PageOf[Item]]) -> Iterator[Item]:
         cursor: str | None = ""
         while cursor is not None:
-            page = self.ask(operation, cursor=cursor, **request)
+            page = self.ask(request.but(cursor=cursor))
             yield from page.items
             cursor = page.next_cursor
 
@@ -124,7 +122,7 @@ class Visit:
         """How many proposals the visitor could approve. An error page asks the store for none."""
         if self.problem or not (self.reviews and self.in_organization):
             return 0
-        return sum(each.awaits_you for each in self.ask("proposals/list").items)
+        return sum(each.awaits_you for each in self.ask(ops.proposals.list()).items)
 
     # Addresses
 

@@ -1,11 +1,13 @@
 """Runs an admin operation, within the checks that surround every one."""
 
 from dataclasses import replace
+from typing import cast
 
 from apistash.access.rules import Caller
 from apistash.models.base import Model
 from apistash.models.errors import Refusal, restore_unfinished
 from apistash.models.keys import Credential
+from apistash.operations import AdminRequest, Answer
 from apistash.services.admin.mask import without_ids
 from apistash.services.admin.models import Deleted
 from apistash.services.admin.session import AdminSession, NoSuch, session_in, without_deleted_teams
@@ -67,3 +69,13 @@ def perform(
         return without_ids(response) if session.member else response
 
     return until_settled(attempt)
+
+
+def ask(
+    store: Store,
+    credential: Credential,
+    request: AdminRequest[Answer],
+    notes: dict[str, object] | None = None,
+) -> Answer:
+    """`perform`, for a function that calls an operation in its own process."""
+    return cast("Answer", perform(store, credential, request.operation, request.fields, notes))
