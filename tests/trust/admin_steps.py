@@ -35,6 +35,12 @@ def is_member(key):
     return key is not None and key.role == "member"
 
 
+def why_not_approved(key, type, item):
+    if is_member(key) and item.only_an_admin_exposes(type):
+        return "permission_denied"
+    return "needs_browser" if key and key.use == "command" else None
+
+
 class AdminSteps(History):
     def found(self, dice):
         for account in self.accounts:
@@ -278,9 +284,9 @@ class AdminSteps(History):
                 if is_member(key) and type == "tools" and item.exposed:
                     item.await_an_admin()
 
-    def review(self, dice):
+    def review(self, dice, account=None, type=None):
         """Compares each item's state, and then approves or turns down what a model saved."""
-        account, type = self.account(dice), dice.choice([*TYPES, *REVIEWED * 3])
+        account, type = account or self.account(dice), type or dice.choice([*TYPES, *REVIEWED * 3])
         items = {
             (space.label, name): item
             for space in (account.root, *account.spaces.values())
@@ -306,11 +312,8 @@ class AdminSteps(History):
             verb = "reject" if item.waiting and dice.random() < 0.4 else "approve"
             number = item.waiting or item.active
             space = account.spaces.get(label, account.root)
-            key, error = self.sender(dice, account, space), None
-            if verb == "approve" and is_member(key) and item.only_an_admin_exposes(type):
-                error = "permission_denied"
-            elif verb == "approve" and key and key.use == "command":
-                error = "needs_browser"
+            key = self.sender(dice, account, space)
+            error = why_not_approved(key, type, item) if verb == "approve" else None
             if self.send(key, account, f"content/{verb}", error, space, version=number, **where):
                 tally[f"{verb} {'a waiting' if item.waiting else 'the active'} version"] += 1
                 if verb == "reject":
@@ -318,6 +321,18 @@ class AdminSteps(History):
                 else:
                     item.approve(number)
                     item.take_name(name, number)
+
+    def approve_without_the_right(self, dice):
+        """Tries approvals that whoever manages the space is still refused, one of each kind."""
+        account, refusals = self.account(dice), {}
+        for key in (key for key in self.working(account) if key.role != "connection"):
+            for space in filter(key.manages, (account.root, *account.spaces.values())):
+                for (type, name), item in space.items.items():
+                    if error := why_not_approved(key, type, item):
+                        where = {"type": type, "space": space.label, "name": name}
+                        refusals[error, space.kind] = key, space, where | {"version": item.active}
+        for (error, _), (key, space, request) in refusals.items():
+            self.send(key, account, "content/approve", error, space, **request)
 
     def rotate_or_wait(self, dice):
         """Then tries a Connection's latest keys, which leaves both instances warm with them."""

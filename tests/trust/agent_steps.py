@@ -17,7 +17,7 @@ from tests.trust.history import (
     some,
     tally,
 )
-from tests.trust.model import CAPABILITIES, REVIEWED, SCOPES, SignIn
+from tests.trust.model import CAPABILITIES, REVIEWED, SCOPES, TYPES, SignIn
 
 EXTENSION = "io.modelcontextprotocol/skills"
 
@@ -51,7 +51,43 @@ class AgentSteps(History):
         verbs = ["create", "update", "update", "delete"] + ["rename", "activate"] * (
             type == "agents"
         )
-        verb, text, new_name = dice.choice(verbs), dice.choice(TEXTS), dice.choice(NAMES)
+        self.write_as(dice, (caller, key, works), dice.choice(verbs), (type, prefix, name))
+
+    def able_to(self, verb, types):
+        """Each working key with each type and space, by its prefix, that it may write that way."""
+        return [
+            (key, type, prefix, space)
+            for key in self.keys
+            if not key.ended_by(self.now)
+            for prefix, space in key.connection.reach.items()
+            for type in types
+            if key.connection.admits(f"{verb}_{NOUNS[type]}")
+            and key.connection.may(verb, type, space)
+        ]
+
+    def save_for_approval(self, dice):
+        """Updates an item, if any key may, and reviews it. Chance alone seldom does both."""
+        able = [
+            (key, (type, prefix, name))
+            for key, type, prefix, space in self.able_to("update", dice.choice([REVIEWED, TYPES]))
+            for kind, name in space.items
+            if kind == type
+        ]
+        if able:
+            key, target = dice.choice(able)
+            self.write_as(dice, (key.connection, key.secret, True), "update", target)
+            self.review(dice, key.connection.account, target[0])
+
+    def create_past_the_plan(self, dice):
+        able = self.able_to("create", TYPES)
+        if full := [each for each in able if each[0].connection.account.no_room_for(each[1])]:
+            key, type, prefix, _ = dice.choice(full)
+            target = (type, prefix, dice.choice(NAMES))
+            self.write_as(dice, (key.connection, key.secret, True), "create", target)
+
+    def write_as(self, dice, who, verb, target):
+        (caller, key, works), (type, prefix, name) = who, target
+        text, new_name = dice.choice(TEXTS), dice.choice(NAMES)
         space = caller.reach.get(prefix)
         item = space and space.items.get((type, name))
         version = item.active if item and dice.random() < 0.7 else dice.choice([1, 2, 3])
