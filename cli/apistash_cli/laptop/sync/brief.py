@@ -49,7 +49,7 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
         Texts(content.copy, content.place.folder, outcome.status == "current"),
     )
     started_as = content.called(agent, AGENTS)
-    usual = next((it for it in content.placed(AGENTS) if it[0].name == role.selected), None)
+    usual = content.placed_role()
     name, own = "", ""
     if chosen := started_as or usual:
         item, placed = chosen

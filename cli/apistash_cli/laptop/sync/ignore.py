@@ -26,8 +26,8 @@ class Ignore:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._checkout = checkout_of(folder.tops[LIBRARY])
-        # The .gitignore files that are not ours to change.
-        self._foreign: set[Path] = set()
+        # The subfolders whose .gitignore is not ours to change.
+        self._foreign: set[str] = set()
 
     @cached_property
     def tracked(self) -> set[Path]:
@@ -84,8 +84,8 @@ class Ignore:
 
     def still_visible(self, units: Iterable[str]) -> set[str]:
         """Those of the hidden units that a .gitignore of the repository's shows all the same."""
-        paths = {unit: path for unit in units if (path := self._folder.real(unit))}
-        doubtful = {u: p for u, p in paths.items() if p.with_name(".gitignore") in self._foreign}
+        beside = (unit for unit in units if unit.partition("/")[0] in self._foreign)
+        doubtful = {unit: path for unit in beside if (path := self._folder.real(unit))}
         if not (doubtful and self._checkout):
             return set()
         seen = git.not_ignored(self._checkout.top, self._inside(doubtful.values()))
@@ -95,7 +95,7 @@ class Ignore:
         file = self._folder.tops[top] / ".gitignore"
         old = _read(file)
         if file.is_symlink() or file in self.tracked or (file.exists() and START not in old):
-            self._foreign.add(file)
+            self._foreign.add(top)
             return
         # By way of a link, two clients can share the folder.
         label = f" for {self._folder.path.name}" if (self._folder.path / top).is_symlink() else ""

@@ -32,6 +32,11 @@ class Content(NamedTuple):
         pairs = ((i, self.ledger.items.get(i.id)) for i in self.manifest.items if i.type == type)
         return [(item, placed) for item, placed in pairs if placed and item.is_ready]
 
+    def placed_role(self) -> tuple[Item, Placed] | None:
+        item = self.manifest.agent(self.role.selected)
+        placed = self.ledger.items.get(item.id) if item else None
+        return (item, placed) if item and placed else None
+
     def in_context(self) -> list[Item]:
         """The items whose text the hook gives to every session."""
         role = self.manifest.agent(self.role.selected)

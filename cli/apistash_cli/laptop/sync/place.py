@@ -59,7 +59,7 @@ class Place(NamedTuple):
 
     def pending(self, manifest: Manifest) -> list[Item]:
         """What it should hold, and has not been downloaded."""
-        return [item for item in manifest.items if not item.is_ready and item.matches(self.only)]
+        return [item for item in manifest.items if item.facts is None and item.matches(self.only)]
 
     def neighbours(self) -> list["Place"]:
         """The other clients' folders beside this one, that have been synced."""

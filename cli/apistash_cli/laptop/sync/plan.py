@@ -66,7 +66,9 @@ class Planner:
         place, role = self._place, self._place.role_in(manifest)
         items = [item for item in manifest.chosen(role, place.only) if item.is_ready]
         had = {id: it.local for id, it in (before.items | dict(elsewhere)).items()}
-        names = local_names(items, {id: file_name(it) for id, it in had.items()}, self._client)
+        # Only the name of a team's item depends on the past, and a ledger may be a stranger's.
+        had = {id: file_name(local) for id, local in had.items() if "/" in id}
+        names = local_names(items, had, self._client)
         common = short_id(__version__, self._copy.login, place.folder, bool(place.room))
 
         def add(item: Item, rules: str = "") -> None:
