@@ -38,7 +38,7 @@ def merge(path, more):
 
 class Laptop:
     def __init__(self, home, **environment):
-        self.home, self._within = home, []
+        self.home, self.within = home, []
         home.mkdir(parents=True, exist_ok=True)
         path = [NODE_MODULES / ".bin", Path(sys.executable).parent, os.environ["PATH"]]
         self.environment = {"PATH": os.pathsep.join(map(str, path))} | environment
@@ -46,11 +46,11 @@ class Laptop:
     def manage(self, tree):
         """From now on, its programs see the files of `tree`/etc in /etc. Nothing else does."""
         mount = f'mount -t overlay overlay -o lowerdir={tree}/etc:/etc /etc && exec "$@"'
-        self._within = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+        self.within = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
 
     def run(self, *command, cwd=None, stdin="", code=0):
         ran = subprocess.run(
-            list(map(str, [*self._within, *command])),
+            list(map(str, [*self.within, *command])),
             env={"HOME": str(self.home)} | self.environment,
             cwd=cwd or self.home,
             input=stdin,
@@ -76,7 +76,7 @@ class Laptop:
             ran = run_peer(
                 client.removesuffix("-code"),
                 *({"codex": "exec", "opencode": "run"}.get(client, "-p"), prompt, *options),
-                within=self._within,
+                within=self.within,
                 home=self.home,
                 cwd=project,
                 **stand_in.environment | self.environment,
@@ -106,13 +106,14 @@ class Laptop:
 
     def _trust_in_codex(self, project, model_url):
         file, mark = self.home / ".codex/config.toml", "# The test's.\n"
-        own = file.read_text().partition(mark)[0].removeprefix(_CODEX) if file.exists() else ""
-        config = f'{_CODEX}{own}{mark}[model_providers.scripted]\nname = "scripted"\n'
+        old = file.read_text().replace(_CODEX, "") if file.exists() else ""
+        config = _CODEX + "".join(old.split(mark)[::2])
+        config += f'{mark}[model_providers.scripted]\nname = "scripted"\n'
         config += f'base_url = "{model_url}/v1"\n[projects."{project}"]\ntrust_level = "trusted"\n'
-        write(file, config)
+        write(file, config + mark)
         for hook in self._ask_codex("hooks/list", {"cwds": [str(project)]})["data"][0]["hooks"]:
             config += f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
-        write(file, config)
+        write(file, config + mark)
 
     def _ask_codex(self, method, params):
         hello = ("initialize", {"clientInfo": {"name": "test", "version": "1"}})

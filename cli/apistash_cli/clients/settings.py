@@ -1,7 +1,7 @@
 """The kinds of thing that an adapter can ask for in a client's settings, and reading those."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,11 +46,11 @@ class Listed(NamedTuple):
 
 
 class Unlisted(NamedTuple):
-    """The entry with this `id` is taken out of one list of a JSON file."""
+    """What is taken out of one list of a JSON file, since other settings do its work."""
 
     path: Path
     place: tuple[str, ...]
-    id: str
+    is_ours: Callable[[Any], bool]
 
 
 class Opening(NamedTuple):

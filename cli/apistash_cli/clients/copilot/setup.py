@@ -59,7 +59,7 @@ class Copilot(Setup):
         return [
             listed(scope.root / ".github/mcp.json", "mcpServers", f"${{{variable}}}"),
             listed(editor, "servers", f"${{env:{variable}}}"),
-            Unlisted(editor, ("inputs",), "apistash-key"),
+            Unlisted(editor, ("inputs",), _asks_for_key),
         ]
 
     def relay(self, program: str) -> list[Setting]:
@@ -87,6 +87,10 @@ class Copilot(Setup):
 
     def problems(self, start: Path) -> Iterator[str]:
         return left_to_plugins(_POLICIES)
+
+
+def _asks_for_key(entry: object) -> bool:
+    return isinstance(entry, dict) and entry.get("id") == "apistash-key"
 
 
 SETUP = Copilot()

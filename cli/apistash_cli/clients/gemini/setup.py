@@ -1,5 +1,6 @@
 """Gemini CLI's settings: hooks, MCP servers, allowed tools, GEMINI.md and trusted folders."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,8 @@ from apistash_cli.clients.settings import (
     Opening,
     Server,
     Setting,
+    Unlisted,
+    Whole,
     deciding,
     list_in,
     table_in,
@@ -32,6 +35,13 @@ _UNHIDDEN = f"""\
 # Gemini CLI reads no file that git ignores, as it does those that apistash syncs.
 !/.gemini/{LIBRARY}/**
 !/.gemini/skills/**
+"""
+_POLICY = f"""\
+[[rule]]
+mcpName = "{SERVER}"
+toolName = {json.dumps(READING_TOOLS)}
+decision = "allow"
+priority = 100
 """
 
 
@@ -65,16 +75,19 @@ class Gemini(Setup):
 
     def permissions(self, scope: Scope) -> list[Setting]:
         path, tools = self._settings(scope), [f"mcp_apistash_{tool}" for tool in READING_TOOLS]
-        allowed = Listed(path, ("tools", "allowed"), tools)
         if scope.name == "project":
+            allowed = Listed(path, ("tools", "allowed"), tools)
             return [allowed, Opening(scope.root / ".geminiignore", _UNHIDDEN)]
         # A sync writes the same lines into this file, in whichever folder a session starts.
         place = ("context", "fileFiltering", "customIgnoreFilePaths")
-        unhidden = Listed(path, place, [f".gemini/{LIBRARY}/readable"])
-        if not scope.fills_home:
-            return [allowed, unhidden]
-        library = (self.home().resolve() / LIBRARY).as_posix()
-        return [allowed, unhidden, Listed(path, ("context", "includeDirectories"), [library])]
+        settings: list[Setting] = [Listed(path, place, [f".gemini/{LIBRARY}/readable"])]
+        if scope.name == "laptop":  # `tools.allowed` would make it print a warning in every folder
+            settings.append(Whole(self.home() / "policies/apistash.toml", _POLICY))
+            settings.append(Unlisted(path, ("tools", "allowed"), tools.__contains__))
+        if scope.fills_home:
+            library = (self.home().resolve() / LIBRARY).as_posix()
+            settings.append(Listed(path, ("context", "includeDirectories"), [library]))
+        return settings
 
     def instruction_files(self, root: Path | None) -> list[Path]:
         configs = [

@@ -75,10 +75,8 @@ def _in_json(text: str, setting: Hooks | Server | Listed | Unlisted, wanted: boo
             return _with_hooks(text, setting, wanted)
         case Server():
             return server_entry.in_json(text, setting, wanted)
-        case Unlisted(id=id):
-            return jsonc.drop(
-                text, setting.place, lambda e: isinstance(e, dict) and e.get("id") == id
-            )
+        case Unlisted():
+            return jsonc.drop(text, setting.place, setting.is_ours)
         case Listed() if not wanted:
             return jsonc.drop(text, setting.place, setting.values.__contains__)
         case Listed():
