@@ -26,7 +26,7 @@ def lead(world, member):
 
 def names(world, who, **request):
     pages = world.api(who).pages(
-        "content/list", account="example", type="agents", limit=1, **request
+        ops.content.list(account="example", type="agents", limit=1, **request)
     )
     return [f"{item['space']}/{item['name']}" for item in pages]
 
@@ -246,10 +246,10 @@ def test_a_joined_rule_shows_a_member_no_more_than_its_own_page(world, lead):
 
 
 def test_a_members_sweep_does_not_read_the_whole_account(world, member):
-    def lists_content(api):
+    def lists_sign_ins(api):
         with world.wire.recording() as sent:
             assert api.admin(ops.sweep())["swept"]
-        return any("#agents" in str(each.request) for each in sent)
+        return any("#sign-ins" in str(each.request) for each in sent)
 
     world.connect("boss", admin=True)
-    assert (lists_content(world.api(member)), lists_content(world.api("boss"))) == (False, True)
+    assert (lists_sign_ins(world.api(member)), lists_sign_ins(world.api("boss"))) == (False, True)

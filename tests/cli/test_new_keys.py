@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+from apistash.operations import ops
 from apistash_cli.remote import logins
 from apistash_cli.system import output
 from tests.support.command import APISTASH, as_in_a_terminal
@@ -40,7 +41,7 @@ def check_that_a_second_run_shows_working_keys(world, cli, home, name, **environ
     assert mode == 0o600
     keys = keys_in(cli(*COMMANDS[name][1].split(), "--json", **environment))
     assert len(keys) == (3 if name == "apply" else 1)
-    assert all(world.api(key).admin("whoami") for key in keys)
+    assert all(world.api(key).admin(ops.whoami()) for key in keys)
     assert kept_in(home) == []
     # A second rotation would have ended the key that is still in use.
     assert world.bootstrap("pipeline")

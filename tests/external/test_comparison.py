@@ -142,9 +142,6 @@ def test_what_reaches_the_model_from_files_reaches_it_from_apistash(
         baseline = pool.submit(with_files, client, tmp_path / "files", cache)
         results = with_apistash(client, tmp_path / "apistash", cache, world, cli)
         files = baseline.result()
-    import pickle
-
-    pickle.dump((files, results), open(f"/tmp/connect/{client}.pkl", "wb"))
     assert all(counts["role"] == counts["Rule"] == 1 for counts in files.values()), files
     verdicts = {
         place: verdict(place, files[LIKE.get(place, place)], *result)

@@ -30,7 +30,7 @@ OWN_MODULES = {
     "services/content/skill_files.py",
     "services/session/rule_context.py",
     "services/session/skills.py",
-    "services/session/sync.py",  # what a caller that lists no types is sent
+    "services/sync.py",  # what a caller that lists no types is sent
     "services/session/models/sync.py",
     "services/usage/advice.py",  # what each client reports
     "transport/mcp/skill_methods.py",
