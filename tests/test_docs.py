@@ -12,6 +12,7 @@ from apistash_cli.files.read import native
 from scripts import operation_types, reference
 
 ROOT = Path(__file__).parents[1]
+PARTS = ("cli", "layers", "functions", "tests/clients", "tests/trust")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -29,6 +30,15 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_file_that_the_architecture_names_exists():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    files = [path for part in PARTS for path in (ROOT / part).rglob("*.*")]
+    files += (ROOT / "tests/external").glob("*.py")
+    there = "".join(f"{path.as_posix()}\n" for path in files)
+    assert len(named) > 80
+    assert [name for name in named if f"/{name}" not in there] == []
 
 
 def test_the_reference_is_up_to_date():

@@ -29,6 +29,8 @@ class ClientConfig:
     entry: dict[str, Any]
     # Otherwise it reads the key from the environment.
     asks_for_key: bool = False
+    # The synced types whose every use its hook reports.
+    reports: tuple[str, ...] = ()
 
     def snippet(self, url: str) -> str:
         """The whole of a config file that lists only this server."""
@@ -53,6 +55,7 @@ CLIENTS = {
         "mcpServers",
         # Without alwaysLoad, a server that is slow to start misses the first turn.
         {"type": "http", **_bearer("${APISTASH_KEY}"), "alwaysLoad": True},
+        reports=("agents", "skills", "prompts"),
     ),
     "codex": ClientConfig(
         "Codex",
@@ -62,6 +65,7 @@ CLIENTS = {
         "mcp_servers",
         # Without omit_tools_from, it hides the tools until the model searches for them.
         {"bearer_token_env_var": "APISTASH_KEY", "omit_tools_from": ["deferred"]},
+        reports=("agents",),
     ),
     "cursor": ClientConfig(
         "Cursor",
@@ -79,6 +83,7 @@ CLIENTS = {
         "servers",
         {"type": "http", **_bearer("${input:apistash-key}")},
         asks_for_key=True,
+        reports=("agents", "skills"),
     ),
     "gemini": ClientConfig(
         "Gemini CLI",
@@ -87,6 +92,7 @@ CLIENTS = {
         ".gemini/settings.json",
         "mcpServers",
         {"type": "http", **_bearer("${APISTASH_KEY}")},
+        reports=("skills",),
     ),
     "opencode": ClientConfig(
         "OpenCode",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from apistash.access import rules
 from apistash.analysis.globs import EVERY_FILE
 from apistash.analysis.tokens import estimate_tokens
+from apistash.clients.configs import CLIENTS
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records import usage_sheets as sheets
 from apistash.models.records.core import Connection, Head, now
@@ -16,13 +17,6 @@ MOST_LISTED = 100
 # A component is nearly always loaded if this share of a role's tasks load it, given enough tasks.
 NEARLY_ALWAYS, ENOUGH_TASKS = 0.8, 10
 BYTES_PER_TOKEN = 4
-# The synced types whose every use a client's hook reports. Any other client reports none of them.
-REPORTED: dict[str, tuple[ContentType, ...]] = {
-    "claude-code": ("agents", "skills", "prompts"),
-    "copilot": ("agents", "skills"),
-    "gemini": ("skills",),
-    "codex": ("agents",),
-}
 
 
 def advise(
@@ -75,9 +69,7 @@ def _unloaded(session: AdminSession, heads: list[Head]) -> list[tuple[Head, m.Un
 def _unreported_types(month: Window) -> set[ContentType]:
     """Those that some client of this month uses from its synced copy, and does not report."""
     synced = {type for type, kind in KINDS.items() if kind.synced and not kind.joins_roles}
-    return {
-        type for name in month.clients() for type in synced if type not in REPORTED.get(name, ())
-    }
+    return {type for name in month.clients() for type in synced if type not in _reported_by(name)}
 
 
 def _is_counted(head: Head, unreported: set[ContentType]) -> bool:
@@ -116,3 +108,7 @@ def _nearly_always(
         for (head, key, loads), outline in zip(found, outlines, strict=True)
         if any(each["key"] == key and "load_when" in each for each in outline["components"])
     ]
+
+
+def _reported_by(client: str) -> tuple[str, ...]:
+    return CLIENTS[client].reports if client in CLIENTS else ()
