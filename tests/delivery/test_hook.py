@@ -267,6 +267,17 @@ def test_vs_code_gets_one_json_value_even_with_a_notice(desk, relay):
     assert '"progress"' in printed().splitlines()[0]
 
 
+def test_vs_code_runs_the_hook_after_every_tool_and_only_a_skill_is_reported(world, desk, relay):
+    put_skill(world, "pdf")
+    desk.run("connect", "copilot")
+    paths = []
+    answering(relay, lambda real, path: paths.append(path) or real)
+    for tool, expected in (("read_file", []), ("skill", ["/v1/sync/used"])):
+        event = {"hook_event_name": "PostToolUse", "tool_name": tool}
+        desk.hook_output("copilot", "--used", event=event | {"tool_input": {"skill": "pdf"}})
+        assert eventually(lambda: paths == expected)  # noqa: B023
+
+
 @pytest.mark.parametrize("client", ["claude-code", pytest.param("codex", marks=thorough)])
 def test_of_the_entries_that_run_for_one_session_one_answers(desk, client):
     desk.run("connect", client)
@@ -342,6 +353,15 @@ def test_when_every_answer_is_slow_a_first_start_waits_and_a_later_one_finishes_
     world.put("code-reviewer", "team:engineering", identity="Be brief.")
     assert ROLE in desk.start().model
     assert eventually(lambda: desk.holding("Be brief."))
+
+
+@thorough
+def test_a_slow_server_is_waited_for_when_the_copy_is_too_old_to_use(desk, relay, monkeypatch):
+    desk.run("connect", "codex")
+    hours_later(monkeypatch, 72)
+    answering(relay, lambda real, _: time.sleep(2.5) or real)
+    told = desk.start("codex")
+    assert (ROLE in told.model, told.person) == (True, "")
 
 
 @pytest.mark.parametrize("client", ["copilot", "cursor"])

@@ -66,6 +66,36 @@ def test_a_client_that_was_installed_after_the_login_has_no_hook(desk, doctor, i
     doctor(0)
 
 
+def test_a_client_that_nobody_set_up_is_named_and_is_neither_blamed_nor_synced(
+    desk, log_in, install
+):
+    log_in("assigned")
+    install("cursor")
+    desk.run("connect", "claude-code")
+    said = " ".join(desk.run("doctor").out.split())
+    assert "not set up here: Cursor. `apistash connect` sets up" in said
+    desk.run("sync")
+    assert not (desk.project / ".cursor").exists()
+    assert "lacks the apistash hook" in desk.run("doctor", "--client", "cursor", code=1).out
+
+    desk.run("connect")
+    report = desk.run("doctor", "--json").json
+    assert [each["client"] for each in report["clients"]] == ["claude-code", "cursor"]
+    assert report["notes"] == []
+
+
+def test_a_client_that_is_not_installed_is_not_examined(cli, desk, log_in, install):
+    def examined(*options):
+        return [each["client"] for each in desk.run(*options, "--json").json["clients"]]
+
+    install("claude-code")
+    log_in("assigned")
+    cli("connect", "--user")
+    assert examined("doctor") == examined("sync") == ["claude-code"]
+    write(desk.project / ".apistash.json", {"clients": {"codex": {"hooks": True}}})
+    assert examined("doctor") == ["claude-code"]
+
+
 def test_it_knows_an_mcp_entry_that_cannot_authenticate(world, desk, doctor):
     desk.run("connect", "cursor")
     [problem] = doctor(1)["problems"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import pytest
 import yaml
 
 from apistash_cli.remote.oauth import saved
+from tests.support.command import APISTASH
 from tests.support.desk import Desk
 from tests.support.outages import answering, hours_later
 from tests.support.provider import CLIENT_SECRET
@@ -226,3 +228,25 @@ def test_a_renewal_whose_answers_are_lost_takes_nothing_away(signed_in, relay, m
         signed_in.run("sync", "--client", "claude-code", "--json").json["clients"][0]["status"]
         == "current"
     )
+
+
+def test_a_renewal_that_a_full_disk_cannot_save_takes_nothing_away(signed_in):
+    def start(**limit):
+        hook = [*APISTASH, "hook", "claude-code", "--from", "project"]
+        return subprocess.check_output(hook, cwd=signed_in.project, input="{}", text=True, **limit)
+
+    expire()
+    before = tokens()
+    full = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    assert ("engineering/code-reviewer" in full, "last good copy" in full) == (True, True)
+    assert tokens() == before
+    assert signed_in.run("sync", "--json").json["clients"][0]["status"] == "current"
+
+
+def test_the_committed_files_are_the_same_from_a_sign_in_and_from_a_key(world, signed_in, relay):
+    signed_in.commit()
+    signed_in.run("connect", "--remove")
+    assert ".mcp.json" in signed_in.git("status", "--short")
+    key = {"APISTASH_URL": relay.url, "APISTASH_KEY": world.key("assigned")}
+    signed_in.run("connect", "claude-code", **key)
+    assert signed_in.git("status", "--short") == ""

@@ -61,7 +61,7 @@ class Desk:
         return json.loads(ours[-1]) if ours else {}
 
     def start(self, client="claude-code", *arguments, entry="project", **event):
-        """Runs the hooks of a new session, as the client would. Before 0.3 they had no `entry`."""
+        """Runs the hooks of a new session, as the client would. `entry` is their --from, if any."""
         event = {"session_id": str(next(self._sessions)), "cwd": str(self.project)} | event
         arguments = (client, *arguments, *(["--from", entry] if entry else []))
         parts = [] if "--subagent" in arguments else hook.of(client).parts_run()

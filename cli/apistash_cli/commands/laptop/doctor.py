@@ -40,11 +40,16 @@ def doctor(
     project = projects.everywhere() if user else projects.find(start)
     if project is None or not (names := [client] if client else checks.clients_in(project)):
         raise Failure("No client is connected here. Run `apistash connect`.")
+    # A project can name a client that only colleagues have.
+    names = [name for name in names if setup.of(name).is_installed()] or names
     found = [_examined(project, name, start) for name in names]
+    notes = [] if client else checks.not_set_up(project, start)
     if as_json:
-        output.print_json({"clients": found})
+        output.print_json({"clients": found, "notes": notes})
     for report in [] if as_json else found:
         _say(report)
+    for note in [] if as_json else notes:
+        output.say(f"note: {note}", "dim")
     if any(report["problems"] for report in found):
         raise typer.Exit(1)
     if not as_json:

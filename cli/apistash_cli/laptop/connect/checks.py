@@ -22,12 +22,26 @@ def named_in(project: Project) -> list[str]:
 
 
 def clients_in(project: Project) -> list[str]:
-    """The clients that it names, and the installed ones that it connects too."""
-    return [
-        each.name
-        for each in setup.every()
-        if each.name in project.clients or (project.every_client and each.is_installed())
-    ]
+    """The clients that a project names, and the installed ones that are meant to serve it too.
+
+    `connect CLIENT` sets up that client alone, so beside it another counts only if it has a hook.
+    """
+
+    def counts(client: Setup) -> bool:
+        if client.name in project.clients:
+            return project.root is not None or client.is_installed()
+        is_meant = not project.clients or has_hook(project, client.name)
+        return project.every_client and client.is_installed() and is_meant
+
+    return [client.name for client in setup.every() if counts(client)]
+
+
+def not_set_up(project: Project, start: Path) -> list[str]:
+    """Names the installed clients that `clients_in` leaves out, and the command that adds them."""
+    served = clients_in(project)
+    titles = [it.title for it in setup.every() if it.name not in served and it.is_installed()]
+    said = f"Installed, but not set up here: {', '.join(titles)}."
+    return [f"{said} {_again(project, start)} sets up every client."] if titles else []
 
 
 def has_hook(project: Project, client: str) -> bool:

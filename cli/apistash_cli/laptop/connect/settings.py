@@ -53,7 +53,7 @@ def changed(text: str, setting: Setting, wanted: bool) -> str:
 
 
 def is_present(text: str, setting: Setting) -> bool:
-    """Whether the file has this setting, perhaps in the form that an earlier release wrote."""
+    """Whether the file has this setting, even if it is spelled in another way."""
     try:
         match setting:
             case Hooks():

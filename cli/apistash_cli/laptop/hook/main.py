@@ -17,8 +17,8 @@ from apistash_cli.laptop.hook import relay, sessions
 from apistash_cli.system.failure import Failure
 
 _FLAGS = "[--from NAME] [--subagent|--used]"
-# The entries of a project that was connected before 0.3 have no --from, and this many parts.
-_EARLIER_PARTS = [2, 3, 4, 5, 6]
+# Settings whose entries have no --from list these parts, for subagents too, and skip none.
+_FIXED_PARTS = [2, 3, 4, 5, 6]
 
 
 def main(arguments: list[str]) -> None:
@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> None:
     parts = waiting = list[int]()
     try:
         if "--from" not in arguments and own.parts():
-            parts = waiting = _EARLIER_PARTS
+            parts = waiting = _FIXED_PARTS
         elif not is_subagent:
             # A part may have started just before another session had it skipped.
             parts, waiting = own.parts_run(), own.parts_run(since=started - 5)

@@ -17,7 +17,7 @@ from apistash_cli.system.state import read_json, short_id
 def placed_in(folder: Path) -> dict[str, dict[str, list[str]]]:
     """The digests that the units of such a folder were given, here or before it was moved."""
     units: dict[str, dict[str, list[str]]] = {}
-    for _, record in _records():
+    for record in _records():
         placed = record.get("placed", {}) if Path(record["folder"]).name == folder.name else {}
         for unit, files in placed.items():
             for path, digests in files.items():
@@ -27,7 +27,7 @@ def placed_in(folder: Path) -> dict[str, dict[str, list[str]]]:
 
 
 def folders_of(login: str) -> list[Path]:
-    return [Path(record["folder"]) for _, record in _records() if record.get("identity") == login]
+    return [Path(record["folder"]) for record in _records() if record.get("identity") == login]
 
 
 def adopt(copy: Copy, folder: Path) -> Manifest | None:
@@ -55,6 +55,6 @@ def discard(folder: Path) -> None:
     shutil.rmtree(Path(synced_home(), short_id(folder)), ignore_errors=True)
 
 
-def _records() -> Iterator[tuple[Path, Json]]:
-    records = ((path, read_json(path)) for path in Path(synced_home()).glob("*/record.json"))
-    return ((path.parent, record) for path, record in records if "folder" in record)
+def _records() -> Iterator[Json]:
+    records = map(read_json, Path(synced_home()).glob("*/record.json"))
+    return (record for record in records if "folder" in record)

@@ -135,7 +135,8 @@ class Ignore:
         return f" in {worktree}:{self._pattern(self._folder.tops[LIBRARY].parent)}"
 
     def _is_own(self, label: str) -> bool:
-        return label in (self._label, f" for {self._folder.path}")  # the second is from before 0.3
+        """In the first format, a block names its folder by the whole path."""
+        return label in (self._label, f" for {self._folder.path}")
 
     def _is_gone(self, label: str) -> bool:
         worktree = found[1] if (found := _OF_WORKTREE.match(label)) else ""

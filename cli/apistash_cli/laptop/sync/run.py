@@ -140,7 +140,9 @@ class _Sync(NamedTuple):
 
     def _online(self, credential: Credential, copy: Copy, attempt: int) -> Outcome:
         earlier, places = self._stored(copy), [self.place, *self.above]
-        seconds = BY_HAND if not self.session else WITH_A_COPY if earlier else WITH_NONE
+        age, allowed = copy.age()
+        has_fallback = earlier and age < allowed and self._is_enough(earlier)
+        seconds = BY_HAND if not self.session else WITH_A_COPY if has_fallback else WITH_NONE
         if attempt:
             seconds = seconds._replace(first_answer=seconds.role_and_rules)
         deadlines = Deadlines(*(self.started + each for each in seconds))
@@ -163,8 +165,7 @@ class _Sync(NamedTuple):
 
     def _offline(self, copy: Copy, outcome: Outcome, may_write: bool = True) -> Outcome:
         manifest = self._stored(copy)
-        needed = manifest.essential(self.place.role_in(manifest)) if manifest else []
-        if not manifest or not all(item.is_ready for item in needed):
+        if not (manifest and self._is_enough(manifest)):
             return self._without(outcome._replace(status="unreachable"))
         age, allowed = copy.age()
         outcome = outcome._replace(age=age, allowed_age=allowed)
@@ -176,6 +177,10 @@ class _Sync(NamedTuple):
         if ledger.login != copy.login:
             ledger = layout.unplaced(self.place, manifest, "Its files are not in place yet.")
         return outcome._replace(content=Content(copy, manifest, self.place, ledger, []))
+
+    def _is_enough(self, manifest: Manifest) -> bool:
+        """Whether a session here could start from what has been downloaded."""
+        return all(item.is_ready for item in manifest.essential(self.place.role_in(manifest)))
 
     def _stored(self, copy: Copy) -> Manifest | None:
         if manifest := copy.manifest():
