@@ -2,7 +2,8 @@
 
 from apistash import Json
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import Skill
 from apistash.services.versions.diff import Difference, differences
 from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.state import State
@@ -47,10 +48,10 @@ def is_worth_showing(found: Difference) -> bool:
     return found.field == "content"
 
 
-def with_texts(files: list[SkillFile], contents: dict[str, bytes]) -> Json:
+def with_texts(files: list[FolderFile], contents: dict[str, bytes]) -> Json:
     texts = {f.path: skill_files.as_text(f, contents[f.path]) for f in files if f.path in contents}
     return {"files": [file.model_dump() | {"text": texts.get(file.path)} for file in files]}
 
 
-def _files(definition: Definition | None) -> list[SkillFile]:
+def _files(definition: Definition | None) -> list[FolderFile]:
     return definition.files if isinstance(definition, Skill) else []

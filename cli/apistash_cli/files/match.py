@@ -11,7 +11,8 @@ from pathlib import PurePath
 from apistash import Json
 from apistash.analysis.credentials import texts_of
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import Skill
 from apistash.operations import ops
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.differences import skill_of
@@ -113,7 +114,7 @@ class Matcher:
             )
         )
 
-    def _stored(self, old: Json, file: SkillFile) -> bytes:
+    def _stored(self, old: Json, file: FolderFile) -> bytes:
         skill = skill_of(self.now.where(stored_key(old)))
         return skill_files.fetch(self.now.api, skill, old["version"], [file])[file.path]
 
@@ -132,11 +133,11 @@ def _is_near(item: Desired, old: Json) -> bool:
     return is_in_repository or same_folder or old["name"] == item.name
 
 
-def _on_disk(item: Desired, file: SkillFile) -> bytes:
+def _on_disk(item: Desired, file: FolderFile) -> bytes:
     return skill_files.unchanged(item.blobs[file.sha256], file.sha256)
 
 
-def _lines(definition: Definition, read: Callable[[SkillFile], bytes]) -> Counter[str]:
+def _lines(definition: Definition, read: Callable[[FolderFile], bytes]) -> Counter[str]:
     """Each line of its texts, with its length. A Skill's other files count by their digests."""
     if isinstance(definition, Skill):
         main = definition.main_file

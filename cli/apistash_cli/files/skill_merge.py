@@ -5,7 +5,8 @@ from pathlib import Path
 
 from apistash import Json
 from apistash.analysis import line_merge
-from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.services.versions.diff import text_in
 from apistash_cli.clients.translate.skills import OUTSIDE
 from apistash_cli.files.differences import skill_of
@@ -61,7 +62,7 @@ def has_all(api: Api, where: Json, source: Source, sides: tuple[Stored, Stored])
     return not (pull_skill(api, where, source, sides, drafts, overwrite=False) or drafts.changed())
 
 
-def _at(path: str, *sides: dict[str, SkillFile]) -> list[SkillFile | None]:
+def _at(path: str, *sides: dict[str, FolderFile]) -> list[FolderFile | None]:
     return [side.get(path) for side in sides]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from apistash import Json
-from apistash.models.definitions.skill import MAX_FILE_BYTES, SkillFile
+from apistash.models.definitions.folder import MAX_FILE_BYTES, FolderFile
 from apistash.operations import ops
 from apistash_cli.remote.api import Api
 from apistash_cli.system import output
@@ -60,7 +60,7 @@ def unchanged(path: Path, digest: str) -> bytes:
     raise Unreadable(f"{path.name} changed while it was being sent; run the command again")
 
 
-def fetch(api: Api, skill: Json, version: int, files: Sequence[SkillFile]) -> dict[str, bytes]:
+def fetch(api: Api, skill: Json, version: int, files: Sequence[FolderFile]) -> dict[str, bytes]:
     """The bytes of some of one version's files, by path."""
     contents: dict[str, bytes] = {}
     while rest := files[len(contents) :]:
@@ -73,7 +73,7 @@ def fetch(api: Api, skill: Json, version: int, files: Sequence[SkillFile]) -> di
     return contents
 
 
-def as_text(file: SkillFile, content: bytes) -> str:
+def as_text(file: FolderFile, content: bytes) -> str:
     """A file's text, or a line that stands for it if it is not text."""
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := content.decode()):

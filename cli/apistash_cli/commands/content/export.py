@@ -13,7 +13,8 @@ import typer
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
-from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.kinds import KINDS, ContentType
 from apistash.operations import ops
 from apistash_cli.commands.options import (
@@ -108,7 +109,7 @@ class _Export:
             warnings.append("it is unexposed, and its files do not say so")
         return warnings
 
-    def _files(self, item: Json, version: int, files: list[SkillFile]) -> dict[str, bytes]:
+    def _files(self, item: Json, version: int, files: list[FolderFile]) -> dict[str, bytes]:
         skill = {"account": self.at.slug, "space": item["space"], "name": item["name"]}
         contents = skill_files.fetch(self.at.api, skill, version, files)
         return {file.sha256: contents[file.path] for file in files}
@@ -126,7 +127,7 @@ class _Export:
         return self._files(item, version, [file])[digest]
 
 
-def _files_of(content: Definition) -> list[SkillFile]:
+def _files_of(content: Definition) -> list[FolderFile]:
     return content.files if isinstance(content, Skill) else []
 
 

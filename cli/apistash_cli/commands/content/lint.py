@@ -13,9 +13,10 @@ from apistash.analysis.lint import Finding, findings, size_findings
 from apistash.analysis.lint_others import prompt_findings, rule_findings, skill_findings
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
+from apistash.models.definitions.folder import MAX_FILE_BYTES
 from apistash.models.definitions.prompt import Prompt
 from apistash.models.definitions.rule import Rule
-from apistash.models.definitions.skill import MAX_FILE_BYTES, Skill
+from apistash.models.definitions.skill import Skill
 from apistash.models.keys import new_key
 from apistash.models.kinds import KINDS
 from apistash.operations import ops

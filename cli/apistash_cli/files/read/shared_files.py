@@ -7,7 +7,8 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from apistash.models.definitions.skill import MAIN_FILE, MAX_FILE_BYTES, MAX_FILES
+from apistash.models.definitions.folder import MAX_FILE_BYTES, MAX_FILES
+from apistash.models.definitions.skill import MAIN_FILE
 from apistash_cli.files.read.includes import MAX_MENTIONS
 from apistash_cli.files.read.location import is_clutter
 from apistash_cli.files.walk import walk, why_left_out

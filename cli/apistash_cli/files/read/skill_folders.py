@@ -6,14 +6,13 @@ from pathlib import Path
 
 from apistash import Json
 from apistash.analysis.skill_format import departures
-from apistash.models.definitions.skill import (
-    MAIN_FILE,
+from apistash.models.definitions.folder import (
     MAX_FILE_BYTES,
     MAX_FILES,
-    MAX_SKILL_BYTES,
-    Skill,
-    SkillFile,
+    MAX_FOLDER_BYTES,
+    FolderFile,
 )
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.errors import Refusal
 from apistash_cli.clients.formats import MANUAL_ONLY
 from apistash_cli.clients.translate.skills import OUTSIDE, is_manual_only, own_paths
@@ -124,9 +123,9 @@ def _own_paths_in(skill: Json, contents: dict[str, bytes]) -> Iterator[str]:
             )
 
 
-def _entry(name: str, path: Path, content: bytes) -> SkillFile:
+def _entry(name: str, path: Path, content: bytes) -> FolderFile:
     try:
-        return SkillFile.of(name, content, executable=bool(path.stat().st_mode & stat.S_IXUSR))
+        return FolderFile.of(name, content, executable=bool(path.stat().st_mode & stat.S_IXUSR))
     except Refusal as refusal:
         raise Failure(f"the file {name}: {refusal}") from None
 
@@ -139,8 +138,8 @@ def _check_sizes(files: dict[str, Path]) -> None:
     for path, size in sizes.items():
         if size > MAX_FILE_BYTES:
             raise Failure(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB for one file")
-    if sum(sizes.values()) > MAX_SKILL_BYTES:
-        raise Failure(f"its files are over the limit of {MAX_SKILL_BYTES // 2**20} MiB in all")
+    if sum(sizes.values()) > MAX_FOLDER_BYTES:
+        raise Failure(f"its files are over the limit of {MAX_FOLDER_BYTES // 2**20} MiB in all")
 
 
 def _inside(path: Path, folder: Path) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 
 from apistash import Json
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.definitions.skill_draft import Draft, instructions_in, split_main_file
 from apistash.models.errors import Fault, Refusal, bad_field
 from apistash.operations import ops
@@ -36,7 +37,7 @@ class Files:
     def add(self, contents: Iterable[bytes]) -> None:
         self._new |= {hashlib.sha256(content).hexdigest(): content for content in contents}
 
-    def read(self, file: SkillFile) -> bytes:
+    def read(self, file: FolderFile) -> bytes:
         if file.sha256 in self._new:
             return self._new[file.sha256]
         if file.sha256 not in self._fetched:
@@ -93,7 +94,7 @@ def edited(visit: Visit, skill: Skill, files: Files) -> Skill:
             raise Refusal("not_found", f"It has no file {path}.")
         content = as_typed(form["text"], _text_of(path, files.read(file))).encode()
         files.add([content])
-        return draft.with_files([(SkillFile.of(path, content, file.executable), content)]).skill
+        return draft.with_files([(FolderFile.of(path, content, file.executable), content)]).skill
     main_file = files.read(skill.main_file)
     was = str(skill.front_matter["description"]), split_main_file(main_file)[1]
     description, instructions = _description(form, was[0]), as_typed(form["instructions"], was[1])
@@ -121,7 +122,7 @@ def _with_rows(form: Form, draft: Draft, files: Files) -> Skill:
     files.add(draft.contents)
     others = (file for file in draft.skill.files if file.path != MAIN_FILE)
     before = {str(index): file for index, file in enumerate(others)}
-    listed: dict[str, SkillFile] = {}
+    listed: dict[str, FolderFile] = {}
     for index, row in enumerate(form.rows("files")):
         try:
             file = _file_in(row, before.get(row["origin"]), files)
@@ -135,12 +136,12 @@ def _with_rows(form: Form, draft: Draft, files: Files) -> Skill:
     return Skill.parse(draft.skill.as_json() | {"files": every})
 
 
-def _file_in(row: Form, old: SkillFile | None, files: Files) -> SkillFile:
+def _file_in(row: Form, old: FolderFile | None, files: Files) -> FolderFile:
     uploads, executable = row.files("upload"), "executable" in row
     path = row["path"].strip() or (uploads[-1].name if uploads else "")
     if old and not uploads:
-        return SkillFile.parse(old.model_dump() | {"path": path, "executable": executable})
+        return FolderFile.parse(old.model_dump() | {"path": path, "executable": executable})
     if not (uploads or row["text"]):  # a browser forgets the chosen file on a reload
         raise bad_field("choose a file for it, or type its text")
     files.add([content := uploads[-1].content if uploads else row["text"].encode()])
-    return SkillFile.of(path, content, executable)
+    return FolderFile.of(path, content, executable)

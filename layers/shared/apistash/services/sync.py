@@ -14,7 +14,8 @@ from apistash.access.rules import Caller
 from apistash.analysis import runnable
 from apistash.models.base import Input, Model
 from apistash.models.definitions.by_type import model_of
-from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
 from apistash.services import registry
@@ -101,7 +102,7 @@ def download(call: Call, request: m.Download, piece_bytes: int = LARGE_PIECE_BYT
     allowed = {id: _served_files(stored[id], vetted[id]) for id in stored}
 
     # Each entry's head, and the file that must be read for it: the one asked for, or a SKILL.md.
-    entries: list[tuple[Head | None, SkillFile | None]] = []
+    entries: list[tuple[Head | None, FolderFile | None]] = []
     sizes = []
     for item, head in zip(request.items, found, strict=False):
         file = None
@@ -182,11 +183,11 @@ def _text_sizes(heads: Iterable[Head | None]) -> Iterator[int]:
         seen.add(head and head.id)
 
 
-def _served_files(definition: Json, vetted: bool) -> dict[str, SkillFile]:
+def _served_files(definition: Json, vetted: bool) -> dict[str, FolderFile]:
     if "files" not in definition:
         return {}
     listed = (definition if vetted else runnable.disarmed(definition))["files"]
-    return {file["sha256"]: SkillFile.model_validate(file) for file in listed}
+    return {file["sha256"]: FolderFile.model_validate(file) for file in listed}
 
 
 def _definitions(store: Reader, heads: Sequence[Head]) -> list[Json]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from apistash import Json
-from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.errors import bad_field
 
 _FRONT_MATTER = re.compile(
@@ -39,7 +40,7 @@ class Draft:
         text = f"---\nname: {_scalar(name)}\ndescription: {_scalar(description)}\n---\n"
         content = (text + instructions).encode()
         front_matter = {"name": name, "description": description}
-        files = [SkillFile.of(MAIN_FILE, content)]
+        files = [FolderFile.of(MAIN_FILE, content)]
         return cls(Skill.parse({"front_matter": front_matter, "files": files}), [content])
 
     def with_main_file(self, old: bytes, instructions: str | None = None, **fields: str) -> Self:
@@ -57,11 +58,11 @@ class Draft:
             closing += newline
         body = text[found.end() :] if instructions is None else instructions
         content = (opening + block + closing + body).encode(errors="surrogateescape")
-        file = SkillFile.of(MAIN_FILE, content, self.skill.main_file.executable)
+        file = FolderFile.of(MAIN_FILE, content, self.skill.main_file.executable)
         return self._with([(file, content)], (), fields)
 
     def with_files(
-        self, put: Iterable[tuple[SkillFile, bytes]], remove: Collection[str] = ()
+        self, put: Iterable[tuple[FolderFile, bytes]], remove: Collection[str] = ()
     ) -> Self:
         """Adds, replaces and removes files other than SKILL.md."""
         put = list(put)
@@ -73,7 +74,7 @@ class Draft:
         return self._with(put, remove, {})
 
     def _with(
-        self, put: list[tuple[SkillFile, bytes]], remove: Collection[str], fields: dict[str, str]
+        self, put: list[tuple[FolderFile, bytes]], remove: Collection[str], fields: dict[str, str]
     ) -> Self:
         gone = {*remove, *(file.path for file, _ in put)}
         files = [*(file for file, _ in put), *(f for f in self.skill.files if f.path not in gone)]

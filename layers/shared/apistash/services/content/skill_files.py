@@ -3,7 +3,8 @@
 import base64
 from typing import cast
 
-from apistash.models.definitions.skill import MAX_FILE_BYTES, Skill
+from apistash.models.definitions.folder import MAX_FILE_BYTES
+from apistash.models.definitions.skill import Skill
 from apistash.models.errors import bad_field
 from apistash.models.records.core import Head, Upload
 from apistash.services.admin import models

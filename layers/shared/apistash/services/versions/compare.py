@@ -3,7 +3,8 @@
 from apistash import Json
 from apistash.analysis.runnable import runnable
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
@@ -55,7 +56,7 @@ def _add_texts(
 ) -> None:
     """Gives each changed file its `text`, on both sides or on neither."""
     old, new = ({f.path: f for f in s.files} if isinstance(s, Skill) else {} for s in folders)
-    pairs: list[list[SkillFile]] = []
+    pairs: list[list[FolderFile]] = []
     room = COMPARED_BYTES
     for path in new | old:
         pair = [side[path] for side in (old, new) if path in side]

@@ -6,14 +6,15 @@ from itertools import chain, islice
 
 from apistash.analysis.credentials import require_none, texts_of
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import MAX_SKILL_BYTES, Skill, SkillFile
+from apistash.models.definitions.folder import MAX_FOLDER_BYTES, FolderFile
+from apistash.models.definitions.skill import Skill
 from apistash.models.errors import Place
 from apistash.models.records.core import Head
 from apistash.services.versions.load import definition_of
 from apistash.store.store import Store
 
 VERSIONS_SEARCHED = 20
-BYTES_SEARCHED = 2 * MAX_SKILL_BYTES
+BYTES_SEARCHED = 2 * MAX_FOLDER_BYTES
 
 
 def refuse_in_version(
@@ -30,7 +31,7 @@ def refuse_in_files(store: Store, head: Head | None, contents: list[bytes]) -> N
     require_none(texts_of(contents, ("files",)), _stored(store, head))
 
 
-def _files(definition: Definition) -> list[SkillFile]:
+def _files(definition: Definition) -> list[FolderFile]:
     return definition.files if isinstance(definition, Skill) else []
 
 

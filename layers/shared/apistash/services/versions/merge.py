@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from apistash import Json
 from apistash.analysis.merge import Clash, Decide, Merger, merge
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import MAIN_FILE, Skill, SkillFile
+from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.definitions.skill_draft import Draft, split_main_file
 from apistash.models.errors import Refusal
 from apistash.services.versions.diff import as_text, text_in
@@ -17,7 +18,7 @@ from apistash.services.versions.diff import as_text, text_in
 MERGED_BYTES = 2_000_000
 MERGED_FILES = 30
 
-Read = Callable[[SkillFile], bytes]
+Read = Callable[[FolderFile], bytes]
 
 
 class Combined(NamedTuple):
@@ -67,12 +68,12 @@ def _skills(sides: list[Skill | None], read: Read, decide: Decide) -> Combined:
     merger = Merger(decide)
     front_matter, main_file = _main_file(merger, sides, read)
     executable = merger.value(("executable",), *(s and s.main_file.executable for s in sides))
-    files, contents = [SkillFile.of(MAIN_FILE, main_file, executable).model_dump()], [main_file]
+    files, contents = [FolderFile.of(MAIN_FILE, main_file, executable).model_dump()], [main_file]
     texts = _texts_changed_by_both(sides, read)
     for entry in merger.entries("files", *(_entries(side, texts) for side in sides)):
         if isinstance(content := entry["content"], str):
             contents.append(content.encode())
-            content = SkillFile.of(entry["path"], contents[-1]).model_dump()
+            content = FolderFile.of(entry["path"], contents[-1]).model_dump()
         files.append(content | {"path": entry["path"], "executable": entry["executable"]})
     merged = {"description", "front_matter", "files"}
     rest = merger.fields(

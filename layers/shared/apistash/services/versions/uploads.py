@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from apistash.access import rules
-from apistash.models.definitions.skill import MAX_FILE_BYTES, MAX_FILES, MAX_SKILL_BYTES
+from apistash.models.definitions.folder import MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_BYTES
 from apistash.models.errors import Fault, Refusal, bad_field
 from apistash.models.records.core import File, Head, Upload, new_id, now
 from apistash.models.space import Space
@@ -89,7 +89,7 @@ def _require_room(author: Author, upload: Upload) -> None:
     uploads = author.store.lists.uploads(author.account_id)
     own = [upload, *(u for u in uploads if u.by == upload.by and u.target != upload.target)]
     sizes = [size for each in own for size in each.staged.values()]
-    if len(sizes) > 4 * MAX_FILES or sum(sizes) > 4 * MAX_SKILL_BYTES:
+    if len(sizes) > 4 * MAX_FILES or sum(sizes) > 4 * MAX_FOLDER_BYTES:
         told = "Too many files were sent for Skills and never saved. They are removed in a day."
         raise Refusal("limit_exceeded", told)
     rules.require_room(author.account, {"stored_bytes": sum(sizes)})

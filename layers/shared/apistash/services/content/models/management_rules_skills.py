@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from apistash.models.base import Input, Result
+from apistash.models.definitions.folder import MAX_FILES, FilePath, FolderFile
 from apistash.models.definitions.resource import Encoding
 from apistash.models.definitions.rule import Globs, LoadWhen, RolePatterns
-from apistash.models.definitions.skill import MAX_FILES, SkillFile, SkillPath
 from apistash.models.errors import bad_field
 from apistash.models.fields import NOT_BLANK, Description, Text, distinct_by, entries
 from apistash.models.space import CatalogEntry
@@ -42,12 +42,12 @@ class UpdateRule(Expecting, Named):
 
 
 class NewFile(Input):
-    path: SkillPath = Field(description="Within the Skill's folder, such as references/forms.md.")
+    path: FilePath = Field(description="Within the Skill's folder, such as references/forms.md.")
     content: str
     encoding: Encoding = "text"
     executable: bool = False
 
-    def stored(self) -> tuple[SkillFile, bytes]:
+    def stored(self) -> tuple[FolderFile, bytes]:
         try:
             as_text = self.encoding == "text"
             data = (
@@ -57,7 +57,7 @@ class NewFile(Input):
             raise bad_field(
                 f"the content of '{self.path}' is not valid {self.encoding}", "files"
             ) from None
-        return SkillFile.of(self.path, data, self.executable), data
+        return FolderFile.of(self.path, data, self.executable), data
 
 
 NewFiles = Annotated[list[NewFile], entries(32), distinct_by("path")]
@@ -76,11 +76,11 @@ class UpdateSkill(Expecting, Named):
     description: SkillDescription | None = None
     instructions: Text | None = Field(default=None, description="SKILL.md without front matter.")
     files: NewFiles = Field(default=[], description="Files to add or replace. The others stay.")
-    remove_files: Annotated[list[SkillPath], entries(MAX_FILES)] = []
+    remove_files: Annotated[list[FilePath], entries(MAX_FILES)] = []
 
 
 class GetSkill(GetNamed):
-    path: SkillPath | None = Field(default=None, description="Also return this file's content.")
+    path: FilePath | None = Field(default=None, description="Also return this file's content.")
 
 
 class Reviewed(Written):
