@@ -61,7 +61,7 @@ def test_the_sign_in_example_applies(empty, tmp_path):
 def test_the_native_example_is_what_export_writes():
     [text] = blocks("import.md", "markdown")
     source = native.read(Path("a.md"), text)
-    assert native.write(source.name, source.space, True, source.definition) == text
+    assert native.write({"name": source.name, "space": source.space}, source.definition) == text
 
 
 @pytest.mark.thorough

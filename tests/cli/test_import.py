@@ -310,7 +310,7 @@ def test_the_native_form_holds_any_text_exactly(identity, description, instructi
         "front_matter": {"a": [description]},
     }
     agent = Agent.parse(fields | {"components": components})
-    text = native.write("1", "team:a", False, agent)
+    text = native.write({"name": "1", "space": "team:a", "exposed": False}, agent)
     assert "\r" not in text
     assert native.read(Path("a.md"), text).definition.digest() == agent.digest()
 

@@ -236,6 +236,8 @@ WRITES = {
     "content/activate": admin("content/activate", version=1, **ITEM),
     "content/rename": admin("content/rename", new_name="new", **ITEM),
     "content/expose": admin("content/expose", exposed=False, **ITEM),
+    "content/set": admin("content/set", optional=True, library=True, **ITEM),
+    "library/use": admin("library/use", add=["marketing/*"]),
     "content/delete": admin("content/delete", **ITEM),
     "content/delete with proposals": admin("content/delete", purge=True, **PROPOSED),
     "content/delete as a proposal": admin("content/delete", propose=True, **ITEM),

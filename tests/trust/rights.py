@@ -25,7 +25,7 @@ _ITEM = {"type": "agents", "name": "none"}
 _PROPOSAL = {"proposal": "00000000-1"}
 
 RIGHTS = {
-    **_each("connection", "whoami", None, account=None),
+    **_each("connection", "whoami library/use", None, account=None),
     **_each("member", "accounts/list", None, account=None),
     **_each("member", "accounts/get teams/list members/list connections/list audit/list", None),
     **_each("member", "review/get proposals/list content/deleted", None),
@@ -48,6 +48,7 @@ RIGHTS = {
     **_each(Space, "content/activate content/approve content/reject", version=1, **_ITEM),
     **_each(Space, "content/rename", new_name="other", **_ITEM),
     **_each(Space, "content/expose", exposed=True, **_ITEM),
+    **_each(Space, "content/set", library=True, **_ITEM),
     **_each(Space, "content/put", definition={"identity": "x"}, expected_version=1, **_ITEM),
     **_each(Space, "skills/missing", None, name="none", files=[HASH]),
     **_each(Space, "skills/stage", None, name="none", files=["eA=="]),

@@ -12,7 +12,7 @@ from apistash_cli.remote.api import Refused
 
 LOSES_ROLE = "loses role"
 # The other consequences only repeat the change, or speak of the file that asks for it.
-_WORTH_SAYING = (LOSES_ROLE, "changes rules", "breaks tool", "ends access")
+_WORTH_SAYING = (LOSES_ROLE, "loses item", "changes rules", "breaks tool", "ends access")
 
 
 def add_breaks(now: State, changes: list[Change]) -> None:
@@ -45,9 +45,12 @@ def _questions(change: Change) -> Iterator[AdminRequest[Any]]:
     request, item = change.request, change.item
     if change.rename:
         yield ops.content.rename(**change.rename)
-    if item and item.old and item.exposed is False and "exposed" in change.fields:
+    if item and item.old:
         where = {key: item.old[key] for key in ("type", "space", "name")}
-        yield ops.content.expose(**where, exposed=False)
+        if item.exposed is False and "exposed" in change.fields:
+            yield ops.content.expose(**where, exposed=False)
+        elif item.sharing.get("library") is False and "library" in change.fields:
+            yield ops.content.set(**where, library=False)
     if request.operation in ("teams/delete", "members/delete"):
         yield request.but(with_content=True)  # which is pruned before it
     elif (change.action == "delete" and change.kind != "connection") or (

@@ -1,6 +1,6 @@
 """An item as files say that it should be. `push`, `apply` and `resources upload` all make these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +24,8 @@ class Desired:
     source: Source | None = None
     # None leaves an old item as it is, and exposes a new one.
     exposed: bool | None = None
+    # Those of `optional` and `library` that are to be set. The others stay as they are.
+    sharing: dict[str, bool] = field(default_factory=dict)
     # The stored item that it stands for, once they have been matched.
     old: Json | None = None
     # Set if it goes by another name on the server, because its own was taken or was changed there.

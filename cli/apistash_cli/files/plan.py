@@ -9,12 +9,14 @@ from functools import cached_property
 from typing import Literal
 
 from apistash import Json
+from apistash.access.library import require_sharable
 from apistash.analysis.credentials import require_none, texts_of
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.rule import Rule
 from apistash.models.errors import Place, Refusal
 from apistash.models.kinds import KINDS
+from apistash.models.space import Space
 from apistash.operations import ops
 from apistash.services.versions.diff import differences
 from apistash_cli.files import drift
@@ -92,6 +94,7 @@ class Planner:
     def _save(self, item: Desired, stored: Definition | None, plan: Plan) -> list[Change]:
         """`stored` is the active version, if that is not what the file gives."""
         old, is_new_text = item.old, item.old is None or stored is not None
+        require_sharable(item.type, Space.labelled(item.space), item.sharing)
         change = self._put(item, "create" if old is None else "update", item.definition)
         if is_new_text:
             self._refuse_credentials(item, stored)
@@ -104,6 +107,7 @@ class Planner:
             _describe(change, item, stored)
         if item.exposed not in (None, old["exposed"]):
             change.fields.append("exposed")
+        change.fields += (name for name, is_on in item.sharing.items() if is_on != old[name])
         is_adopted = bool(self.owner and not old[self.owner])
         if item.is_renamed:
             change.action, change.was = "rename", old["name"]
@@ -119,13 +123,14 @@ class Planner:
         if stored and change.proposes and is_adopted:
             # At once, or the other file could prune the item while its proposal waits.
             changes.insert(0, adoption := self._put(item, "adopt", stored))
-            adoption.request.fields.pop("exposed", None)
+            for setting in ("exposed", *item.sharing):
+                adoption.request.fields.pop(setting, None)
         return changes
 
     def _put(self, item: Desired, action: Action, definition: Definition) -> Change:
         """It is refused if the item has changed since it was compared."""
         request = self.now.where(item.key) | self._file_of(item) | self.saving.asked
-        request |= {"definition": definition.as_json(), "note": self.command}
+        request |= {"definition": definition.as_json(), "note": self.command} | item.sharing
         request["expected_version"] = item.old["version"] if item.old else 0
         if item.exposed is not None:
             request["exposed"] = item.exposed

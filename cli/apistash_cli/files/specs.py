@@ -17,7 +17,7 @@ from apistash.models.fields import (
     ResourcePath,
     SpaceLabel,
 )
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import SHARING, ContentType
 
 
 class Placed(Definition):
@@ -34,12 +34,21 @@ class Placed(Definition):
         fields = {name: getattr(self, name) for name in model.model_fields}
         return model.model_construct(**fields).named(self.name)
 
+    def sharing(self) -> dict[str, bool]:
+        """Those of `optional` and `library` that it gives."""
+        return self.given(*SHARING)
 
-class AgentSpec(Agent, Placed):
+
+class Findable(Placed):
+    optional: bool | None = None
+    library: bool | None = None
+
+
+class AgentSpec(Agent, Findable):
     content_type = "agents"
 
 
-class PromptSpec(Prompt, Placed):
+class PromptSpec(Prompt, Findable):
     content_type = "prompts"
 
 
@@ -53,9 +62,9 @@ class CustomToolSpec(CustomTool, Placed):
     content_type = "tools"
 
 
-class RuleSpec(Rule, Placed):
+class RuleSpec(Rule, Findable):
     content_type = "rules"
 
 
-class SkillSpec(Skill, Placed):
+class SkillSpec(Skill, Findable):
     content_type = "skills"

@@ -107,6 +107,8 @@ class _Export:
             )
         if files and not item["exposed"]:
             warnings.append("it is unexposed, and its files do not say so")
+        if files and item["optional"]:
+            warnings.append("it is optional, and its files do not say so")
         return warnings
 
     def _files(self, item: Json, version: int, files: list[FolderFile]) -> dict[str, bytes]:

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from apistash import Json
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.kinds import KINDS, SHARING, ContentType
 from apistash.operations import ops
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.approve import add_approving
 from apistash_cli.commands.content.delete import add_deleting
+from apistash_cli.commands.content.sharing import add_setting
 from apistash_cli.commands.options import (
     Account,
     AccountOption,
@@ -30,6 +31,8 @@ def commands_for(type: ContentType) -> typer.Typer:
     app = group(f"{KINDS[type].noun}s: versions, names and exposure.")
     _add_reading(app, type)
     _add_changing(app, type)
+    if KINDS[type].findable:
+        add_setting(app, type)
     add_deleting(app, type)
     add_approving(app, type)
     return app
@@ -58,7 +61,7 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
             [
                 shown(i),
                 f"{i['version']} ({i['waiting']} waits)" if i["waiting"] else i["version"],
-                i["exposed"],
+                _exposure(i),
                 textwrap.shorten(i["description"], 80, placeholder="..."),
             ]
             for i in found
@@ -90,6 +93,7 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
             "version": found["version"],
             "exposed": item["exposed"],
         }
+        facts |= {name: item[name] for name in SHARING if item[name] or as_json}
         facts["digest"] = found["digest"]
         if item["waiting"]:
             facts["waiting"] = item["waiting"]
@@ -145,6 +149,11 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
             (by_file(at, where, found), "file") if KINDS[type].has_files else (found, "component")
         )
         output.print_json(found) if as_json else print_diff(found, part)
+
+
+def _exposure(item: Json) -> object:
+    settings = ", ".join(name for name in SHARING if item[name])
+    return f"{'yes' if item['exposed'] else 'no'} ({settings})" if settings else item["exposed"]
 
 
 def _file_line(file: Json) -> str:

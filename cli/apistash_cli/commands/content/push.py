@@ -7,7 +7,7 @@ import typer
 
 from apistash.analysis.lint import SHOWN_CHARACTERS
 from apistash.operations import ops
-from apistash_cli.commands.content import push_output
+from apistash_cli.commands.content import push_output, sharing
 from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
     AccountOption,
@@ -31,6 +31,8 @@ def push(
     split: Annotated[
         bool, typer.Option("--split", help="Make an Agent's examples and reference conditional.")
     ] = False,
+    optional: sharing.OptionalOption = None,
+    library: sharing.LibraryOption = None,
     overwrite: OverwriteOption = None,
     dry_run: DryRunOption = False,
     account: AccountOption = None,
@@ -44,6 +46,8 @@ def push(
         at.admin(ops.content.list(type="agents", space=space, limit=1))  # refuses an unknown one
     now, found = State.of(at.api, at.slug), find(paths, split=split)
     items = matched(now, found, space, bool(overwrite))
+    for item in items:
+        item.sharing = item.sharing | sharing.given(optional, library)
     push_output.warn(items)
 
     def show(stored: Stored) -> None:

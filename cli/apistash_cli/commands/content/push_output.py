@@ -7,6 +7,9 @@ from apistash.analysis.tokens import agent_tokens, estimate_tokens
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.rule import Rule
 from apistash.models.definitions.skill import Skill
+from apistash.models.kinds import KINDS
+from apistash.models.space import Space
+from apistash_cli.commands.content.sharing import who_gets
 from apistash_cli.files.change import Change
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.read.find import Found
@@ -21,7 +24,7 @@ _MARKS = {
     "proposed": ("?", "cyan"),
     "unchanged": ("=", "dim"),
 }
-_SKIPPED_SHOWN = 10
+_SKIPPED_SHOWN = _NAMES_SHOWN = 10
 
 
 def entry_for(item: Desired, change: Change | None, in_full: bool) -> Json:
@@ -29,11 +32,11 @@ def entry_for(item: Desired, change: Change | None, in_full: bool) -> Json:
     assert source is not None
     version = old["version"] if old else 1
     if change:
-        version = change.version or (
-            old["latest_version"] + 1 if old and change.fields else version
-        )
+        is_new_text = old and old["digest"] != content.digest()
+        version = change.version or (old["latest_version"] + 1 if old and is_new_text else version)
     entry: Json = {"path": str(source.path), "name": item.key[2], "version": version}
     entry |= {"type": item.type, "space": item.space, "change": "unchanged"}
+    entry |= _settings_of(item)
     if change:
         entry["change"] = "proposed" if change.proposal else _WORDS[change.action]
         entry |= {k: v for k, v in change.as_json().items() if k in ("proposal", "was", "reason")}
@@ -50,6 +53,13 @@ def entry_for(item: Desired, change: Change | None, in_full: bool) -> Json:
             for c in content.components
         ]
     return entry
+
+
+def _settings_of(item: Desired) -> Json:
+    """`exposed`, `optional` and `library`, as they are once it is stored."""
+    new = {"exposed": True, "optional": KINDS[item.type].starts_optional, "library": False}
+    before = {name: item.old[name] for name in new} if item.old else new
+    return before | item.sharing | ({} if item.exposed is None else {"exposed": item.exposed})
 
 
 def warn(items: list[Desired]) -> None:
@@ -76,6 +86,19 @@ def show(entries: list[Json], found: Found, dry_run: bool) -> None:
     counts.update(skipped=len(found.skipped), failed=len(found.failed))
     summary = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "Nothing was stored"
     output.say(f"{summary}.{' Nothing was changed.' * dry_run}", "bold")
+    _show_who_gets([each for each in entries if each["change"] != "proposed"], dry_run)
+
+
+def _show_who_gets(entries: list[Json], dry_run: bool) -> None:
+    audiences = Counter(map(who_gets, entries))
+    for audience, count in audiences.items():
+        goes = "would go" if dry_run else "goes" if count == 1 else "go"
+        output.say(f"{output.count(count, 'item')} {goes} to {audience}.")
+    asked = [each for each in entries if each["optional"] and each["exposed"]]
+    if asked and not dry_run:
+        names = [Space.labelled(each["space"]).prefix + each["name"] for each in asked]
+        shown = " ".join(names) if len(names) <= _NAMES_SHOWN else "NAME"
+        output.say(f"To ask for {'it' if len(asked) == 1 else 'them'}: apistash add {shown}")
 
 
 def _show_skipped(skipped: list[dict[str, str]]) -> None:

@@ -38,11 +38,10 @@ def form_of(item: Json, content: Definition, format: str, read: Callable[[str], 
         files = {f"{folder}/{f.path}": File(f.sha256, None, f.executable) for f in content.files}
         return Written(files, (folder,))
     if format == "native":
-        placed = name, item["space"], item["exposed"]
         if isinstance(content, Agent):
-            path, text = f"{name}.md", native.write(*placed, content)
+            path, text = f"{name}.md", native.write(item, content)
         else:
-            path, text = f"{type}/{name}.md", native.write_other(KINDS[type].word, *placed, content)
+            path, text = f"{type}/{name}.md", native.write_other(KINDS[type].word, item, content)
         return Written({path: File.of(text)}, (path,))
     if isinstance(content, Agent):
         texts = as_skill.files_of(name, agent := content.as_json())

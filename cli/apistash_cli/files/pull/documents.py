@@ -135,8 +135,8 @@ def _edit_native(source: Source, new: Definition, drafts: Drafts) -> None:
 
 def _as_native(source: Source, content: Definition) -> str:
     if isinstance(content, Agent):
-        return native.write(source.name, "organization", True, content)
-    return native.write_other(KINDS[source.type].word, source.name, "organization", True, content)
+        return native.write({"name": source.name}, content)
+    return native.write_other(KINDS[source.type].word, {"name": source.name}, content)
 
 
 def _edit_toml(source: Source, new: Json, drafts: Drafts) -> None:

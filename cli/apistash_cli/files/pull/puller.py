@@ -45,7 +45,7 @@ class Puller:
         pulled, before = Pulled(tracked), dict(self.drafts.new)
         try:
             changed = self._definition(pulled)
-            return pulled if self._exposure(tracked) or changed else None
+            return pulled if self._settings(tracked) or changed else None
         except (Failure, Refusal) as problem:
             if isinstance(problem, Refused) and problem.code != "not_found":
                 raise
@@ -106,14 +106,15 @@ class Puller:
         new = {k: v for k, v in (source.definition.as_json() | changes).items() if v is not None}
         documents.edit_source(source, type(source.definition).parse(new), self.drafts)
 
-    def _exposure(self, tracked: Tracked) -> bool:
-        """Only where the files say whether it is exposed. Elsewhere `apply` leaves that be."""
-        entry, exposed = tracked.entry, tracked.item["exposed"]
-        if entry is None or entry.exposed in (None, exposed):
+    def _settings(self, tracked: Tracked) -> bool:
+        """Only those that the files give, such as `exposed`. `apply` leaves the others be."""
+        if (entry := tracked.entry) is None:
             return False
-        typed = self._typed(entry, "exposed")
-        self._data[entry.file][entry.type][entry.index] = typed | {"exposed": exposed}
-        return True
+        changed = {name: not on for name, on in entry.settings.items() if on != tracked.item[name]}
+        if changed:
+            typed = self._typed(entry, next(iter(changed)))
+            self._data[entry.file][entry.type][entry.index] = typed | changed
+        return bool(changed)
 
     def _typed(self, entry: Entry, changing: str) -> Json:
         if entry.is_glob:

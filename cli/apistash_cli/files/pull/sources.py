@@ -28,7 +28,8 @@ class Entry:
     # The fields that it gives beside a `file`. A glob's are those of many items.
     own: Json
     is_glob: bool
-    exposed: bool | None
+    # Those of `exposed`, `optional` and `library` that the files give.
+    settings: dict[str, bool]
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def of_pushed(now: State, path: Path, space: str | None, split: bool) -> Trackin
 def _entry(file: WorkspaceFile, at: At, item: Desired) -> Entry:
     pointed = file.pointed.get(at)
     own, is_glob = (pointed.own, pointed.is_glob) if pointed else ({}, False)
-    return Entry(file.path, item.type, file.typed_index(*at), own, is_glob, item.exposed)
+    settings = item.sharing | ({} if item.exposed is None else {"exposed": item.exposed})
+    return Entry(file.path, item.type, file.typed_index(*at), own, is_glob, settings)
 
 
 def _tracked(now: State, item: Desired, old: Json, entry: Entry | None) -> Tracked:

@@ -35,7 +35,7 @@ def matched(now: State, found: Found, space: str | None, overwrite: bool) -> lis
     items = _named(items, now, found)
     for item in items:
         if item.source and not item.old:
-            item.exposed = item.source.exposed
+            item.exposed, item.sharing = item.source.exposed, item.source.sharing
             if not (space or item.source.space) and item.space == spaces.root:
                 spaces.warn_of_unknown(item.source)
     _warn_of_other_agents(items, found, by_origin)

@@ -6,6 +6,7 @@ from pathlib import Path
 from apistash import Json
 from apistash.models.definitions.agent import MAX_COMPONENTS, Agent, Component
 from apistash.models.definitions.base import Definition
+from apistash.models.kinds import SHARING
 from apistash_cli.files.read import front_matter
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.specs import AgentSpec, Placed, PromptSpec, RuleSpec
@@ -44,7 +45,9 @@ def read(path: Path, text: str) -> Source:
         spec = _agent(fields, text, body)
     else:
         raise Failure("type: must be agent, rule or prompt")
-    return Source(path, spec.name, spec.definition(), True, spec.space, spec.exposed)
+    return Source(
+        path, spec.name, spec.definition(), True, spec.space, spec.exposed, spec.sharing()
+    )
 
 
 def _agent(fields: Json, text: str, body: str) -> AgentSpec:
@@ -80,22 +83,24 @@ def _with_text(fields: Json, name: str, below: str) -> Json:
     return {name: text + ending} | fields
 
 
-def write_other(word: str, name: str, space: str, exposed: bool, definition: Definition) -> str:
+def write_other(word: str, item: Json, definition: Definition) -> str:
     """A Rule or a Prompt. `word` is 'rule' or 'prompt'."""
     own, text_field = definition.model_dump(mode="json", exclude_defaults=True), _OTHERS[word][1]
     text = own.pop(text_field)
-    fields = {MARK: FORMAT, "type": word} | _placement(name, space, exposed) | own
+    fields = {MARK: FORMAT, "type": word} | _placement(item) | own
     return _block("---", fields, "---", text_field, text) + "\n"
 
 
-def _placement(name: str, space: str, exposed: bool) -> Json:
-    fields: Json = {"name": name}
-    fields |= {} if space in ("organization", "personal") else {"space": space}
-    return fields | ({} if exposed else {"exposed": False})
+def _placement(item: Json) -> Json:
+    """`item` is as the admin API lists it. Only its name is required."""
+    fields: Json = {"name": item["name"]}
+    fields |= {"space": item["space"]} if ":" in item.get("space", "") else {}
+    fields |= {} if item.get("exposed", True) else {"exposed": False}
+    return fields | {setting: True for setting in SHARING if item.get(setting)}
 
 
-def write(name: str, space: str, exposed: bool, agent: Agent) -> str:
-    fields = {MARK: FORMAT} | _placement(name, space, exposed)
+def write(item: Json, agent: Agent) -> str:
+    fields = {MARK: FORMAT} | _placement(item)
     fields |= agent.model_dump(include={"description", "front_matter"}, exclude_defaults=True)
     blocks = [_block("---", fields, "---", "identity", agent.identity)]
     blocks += (

@@ -25,6 +25,7 @@ class Source:
     native: bool = False
     space: str | None = None
     exposed: bool | None = None
+    sharing: dict[str, bool] = field(default_factory=dict)
     # Why each component is always-on or conditional, by its key.
     reasons: dict[str, str] = field(default_factory=dict)
     # The same Agent without --split.
@@ -53,7 +54,7 @@ class Source:
         return replace(self, reread=f"{self.reread}, and {reason}" if self.reread else reason)
 
     def as_workspace_entry(self) -> Json:
-        placed = {"name": self.name, "space": self.space, "exposed": self.exposed}
+        placed = {"name": self.name, "space": self.space, "exposed": self.exposed} | self.sharing
         return self.definition.as_json() | {k: v for k, v in placed.items() if v is not None}
 
 

@@ -22,6 +22,7 @@ def desired_in(
             pointed = file.pointed.get((type, index))
             space, source = label_of(workspace, spec.space), pointed.source if pointed else None
             item = Desired(type, space, spec.name, spec.definition(), source, spec.exposed)
+            item.sharing = spec.sharing()
             if workspace.space or reclaim or not now.items.get(item.key, {}).get("in_space_file"):
                 items[type, index] = item
     matcher = Matcher.of(now, list(items.values()))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from apistash import Json
 from apistash.models.errors import Place
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import SHARING, ContentType
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
@@ -161,9 +161,10 @@ def _check_skill_entry(source: Source, own: Json) -> None:
     fixed = [
         k
         for k, v in own.items()
-        if k not in ("space", "exposed") and (k, v) != ("name", source.name)
+        if k not in ("space", "exposed", *SHARING) and (k, v) != ("name", source.name)
     ]
     if fixed:
         raise Failure(
-            f"a Skill is its folder, so only space and exposed go beside it; not {fixed[0][:64]}"
+            "a Skill is its folder, so only space, exposed, optional and library go beside it; "
+            f"not {fixed[0][:64]}"
         )

@@ -8,6 +8,7 @@ from pydantic import Field
 from apistash.models.base import Input
 from apistash.models.fields import (
     DISTINCT,
+    ListBudget,
     OfflineHours,
     Slug,
     SpaceLabel,
@@ -38,6 +39,7 @@ class Workspace(Input):
     space: SpaceLabel | None = Field(default=None, description="Makes it that space's own file.")
     plan: Plan | None = None
     offline_hours: OfflineHours | None = None
+    list_budget: ListBudget | None = None
     teams: Annotated[list[TeamName], DISTINCT] = []
     members: Annotated[list[MemberSpec], distinct_by("user")] = []
     agents: list[AgentSpec] = []

@@ -6,6 +6,7 @@ from typing import Any
 
 from apistash import Json
 from apistash.models.kinds import KINDS
+from apistash.models.records.core import FOR_LAPTOPS
 from apistash.operations import AdminRequest, ops
 from apistash_cli.files.breaks import add_breaks
 from apistash_cli.files.change import Action, Change
@@ -106,16 +107,14 @@ class _Account:
     def _account(self) -> Iterator[Change]:
         file, old = self._file, self._now.account
         wanted: Json = {"plan": file.plan.model_dump(exclude_unset=True)} if file.plan else {}
-        if file.offline_hours is not None:
-            wanted["offline_hours"] = file.offline_hours
+        wanted |= file.given(*FOR_LAPTOPS)
         request: Json = {"account": file.account, "scope": file.scope}
         if old is None:
             yield Change("create", "account", file.account, ops.accounts.put(**request, **wanted))
             return
         if file.plan and file.plan.over(old["limits"]) == old["limits"]:
             del wanted["plan"]  # only the operator may send one
-        if wanted.get("offline_hours") == old["offline_hours"]:
-            del wanted["offline_hours"]
+        wanted = {n: value for n, value in wanted.items() if n == "plan" or value != old[n]}
         if wanted:
             fields = list(wanted)
             yield Change(

@@ -3,8 +3,10 @@
 import base64
 from urllib.parse import quote
 
+from apistash.access.library import can_have
 from apistash.models.errors import Refusal
-from apistash.models.kinds import KINDS
+from apistash.models.kinds import KINDS, SHARING
+from apistash.models.space import Space
 from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail
 from apistash_dashboard.editor import folders, proposals
@@ -19,10 +21,12 @@ from apistash_dashboard.web.visit import Page, Visit
 
 def _show(visit: Visit) -> Reply:
     detail = visit.ask(ops.content.get(version=visit.query.number("version"), **opened(visit)))
+    space = Space.labelled(detail.item.space)
     return visit.show(
         f"item_{detail.item.type}",
         markdown=Formatter().as_html if visit.query["view"] == "formatted" else None,
         proposals=proposals.open_on(visit, detail.item.type, detail.item.space, detail.item.name),
+        settings=[each for each in SHARING if can_have(each, detail.item.type, space)],
         usage=usage.of_item(visit, detail.item),
         **dict(detail),
         **item_facts.about(visit, detail),
@@ -37,6 +41,11 @@ def _rename(visit: Visit) -> Reply:
         "renamed",
         visit.here(name=name, version=None),
     )
+
+
+def _set(visit: Visit) -> Reply:
+    given = {name: visit.form[name] == "yes" for name in SHARING if name in visit.form}
+    return write(visit, ops.content.set(**opened(visit)).but(**given), "shared")
 
 
 def _delete(visit: Visit) -> Reply:
@@ -72,5 +81,7 @@ def as_download(visit: Visit, detail: ItemDetail) -> Reply:
     return Reply(200, content, headers)
 
 
-ITEM = Page(_show, expose=expose, rename=_rename, delete=_delete, approve=decide, reject=decide)
+ITEM = Page(
+    _show, expose=expose, set=_set, rename=_rename, delete=_delete, approve=decide, reject=decide
+)
 DOWNLOAD = Page(_download)

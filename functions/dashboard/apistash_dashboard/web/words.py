@@ -43,6 +43,7 @@ NOTICES = {
     "unswept": "Deleted, and out of reach. Its remains will be erased shortly.",
     "renamed": "Renamed. Its history and assignments follow.",
     "exposed": "Exposed. Connections with access to its space get it from their next call.",
+    "shared": "Saved. That holds from everybody's next session.",
     "hidden": "Hidden. It is served to no Connection.",
     "approved": "Approved. That version is served in full wherever it is exposed.",
     "rejected": "Rejected. That version stays in the history, and is never served.",

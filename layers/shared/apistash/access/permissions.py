@@ -18,6 +18,7 @@ from apistash.models.space import Space
 Needs = Literal["any key", "member", "admin", "operator"]
 Permission = Literal[
     "identify",
+    "ask",
     "read account",
     "change account",
     "read people",
@@ -41,6 +42,7 @@ Permission = Literal[
 
 _NEEDS: dict[Permission, Needs] = {
     "identify": "any key",
+    "ask": "any key",
     "read account": "member",
     "read people": "member",
     "read connections": "member",
@@ -78,7 +80,7 @@ def require(principal: Principal, permission: Permission, to: str) -> None:
     least = needs(permission)
     if least == "operator" and principal.role != "operator":
         raise Refusal("permission_denied", f"Only the operator key can {to}.")
-    if planned_spaces(principal) and least != "any key":
+    if planned_spaces(principal) and permission != "identify":
         if permission not in _OF_A_PLANNER:
             raise only_plans(principal)
     elif least != "any key" and principal.role == "connection":

@@ -38,6 +38,10 @@ class Kind:
     keeps_hidden_name: bool = True
     # Its management tools are listed only for a key that is granted the type, or is served some.
     tools_need_use: bool = False
+    # It has the settings `optional` and `library`, and a search finds it.
+    findable: bool = True
+    # A new one is optional, so it is synced only where it is asked for.
+    starts_optional: bool = False
 
     @property
     def word(self) -> str:
@@ -77,6 +81,7 @@ KINDS: dict[ContentType, Kind] = {
             "resource.Resource",
             by_path=True,
             synced=False,
+            findable=False,
             starts_exposed="own space",
             keeps_hidden_name=False,
         ),
@@ -87,6 +92,7 @@ KINDS: dict[ContentType, Kind] = {
             "custom_tool.CustomTool",
             callable=True,
             synced=False,
+            findable=False,
             starts_exposed="nowhere",
             unreviewed_change="hides it",
             keeps_hidden_name=False,
@@ -100,3 +106,7 @@ ROLE_TYPES = [type for type, kind in KINDS.items() if kind.role]
 JOINING_TYPES = [type for type, kind in KINDS.items() if kind.joins_roles]
 # The types that are folders, which MCP serves as skills.
 FOLDER_TYPES = [type for type, kind in KINDS.items() if kind.has_files]
+# The types that a search finds, and that a project or a person can ask for.
+FINDABLE_TYPES = [type for type, kind in KINDS.items() if kind.findable]
+# The two settings that say who gets an item of those types. See docs/library.md.
+SHARING = ("optional", "library")

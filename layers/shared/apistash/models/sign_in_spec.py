@@ -46,6 +46,11 @@ class SignInConnection(Input):
 class RoleSpec(Input):
     team: TeamName | None = Field(default=None, description="Left out, it matches everybody.")
     agent: AssignmentSpec
+    default: bool = Field(
+        default=False,
+        exclude_if=lambda default: not default,
+        description="The hook gives it only where the project names no role.",
+    )
 
 
 class ClientSpec(Input):

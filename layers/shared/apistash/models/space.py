@@ -30,6 +30,11 @@ class Space(Model):
         return cls.model_validate({"account": "", "id": "", "kind": kind, "name": name})
 
     @property
+    def organization(self) -> "Space":
+        """The space of the organization that this team or member belongs to."""
+        return Space(account=self.account, id=self.account, kind="organization")
+
+    @property
     def label(self) -> str:
         """As administrators write it."""
         return f"{self.kind}:{self.name}" if self.name else self.kind

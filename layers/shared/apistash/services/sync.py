@@ -3,12 +3,12 @@
 import base64
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from pydantic_core import to_json
 
 from apistash import Json, __version__
-from apistash.access import rules
+from apistash.access import library, rules
 from apistash.access.reviewers import reviewed_by
 from apistash.access.rules import Caller
 from apistash.analysis import runnable
@@ -18,16 +18,19 @@ from apistash.models.definitions.folder import FolderFile
 from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
+from apistash.models.records.usage_log import ASKED
 from apistash.services import registry
 from apistash.services.call import Call
 from apistash.services.log_notes import note_client, note_load
 from apistash.services.session.bootstrap import CONTENT_WORKFLOW
 from apistash.services.session.lookup import visible_assignment
 from apistash.services.session.models import sync as m
-from apistash.services.session.served import read_served
+from apistash.services.session.served import read_askable, read_served
 from apistash.services.versions.load import is_vetted
 from apistash.store.reader import Reader
 from apistash.store.snapshot import Snapshot
+
+T = TypeVar("T")
 
 TYPES: tuple[ContentType, ...] = get_args(m.SyncedType)
 # What a caller that lists no `types` is sent. A later type must not be added here.
@@ -38,7 +41,7 @@ LARGE_PIECE_BYTES = 2_500_000
 
 
 def check(call: Call, request: m.Check) -> m.Manifest:
-    def view(snapshot: Snapshot, caller: Caller) -> tuple[Caller, Head | None, Json]:
+    def view(snapshot: Snapshot, caller: Caller) -> tuple[Caller, Head | None, Json, int]:
         header = snapshot.header(caller.tenant.space)
         assigned = visible_assignment(snapshot, caller) if rules.capable(caller, "agents") else None
         reviewed = filter(None, map(snapshot.header, reviewed_by(caller)))
@@ -46,23 +49,30 @@ def check(call: Call, request: m.Check) -> m.Manifest:
             "offline_hours": header.offline_hours if header else 0,
             "proposals": sum(each.counts.get("proposals", 0) for each in reviewed),
         }
-        return caller, assigned, always_told
+        return caller, assigned, always_told, header.list_budget if header else 0
 
     types = [type for type in TYPES if type in (request.types or FIRST_TYPES)]
-    (caller, assigned, always_told), served = read_served(call, types, view)
+    read = read_askable if request.can_ask else _read_usual
+    (caller, assigned, always_told, list_budget), served = read(call, types, view)
     if request.types:
         left_out = [team.name for team in rules.teams_left_out(caller)]
         always_told["about"] = m.About(version=__version__, teams_left_out=left_out)
     note_client(call.notes, request.client)
-    heads = {head.id: head for type in types for head in served[type]}
+    asks = request.can_ask
+    heads = {head.id: head for head in served}
     heads |= {assigned.id: assigned} if assigned else {}
     whole: Json = {
         "account": caller.tenant.slug,
         "connection": caller.connection.name,
         "role": _role(caller, assigned),
         "content_workflow": CONTENT_WORKFLOW if _can_write(caller) else None,
-        "items": [{**_listed(head), **_on_trial(head)} for head in heads.values()],
+        "items": [
+            {**_listed(head), **_on_trial(head), **(_when_asked(caller, head) if asks else {})}
+            for head in heads.values()
+        ],
     }
+    if asks:
+        whole["asking"] = _asking(caller, list_budget)
     state = hashlib.sha256(to_json(whole)).hexdigest()[:32]
     call.notes["status"] = "unchanged" if state == request.state else "changed"
     if assigned:
@@ -74,9 +84,32 @@ def check(call: Call, request: m.Check) -> m.Manifest:
     return m.Manifest(m.Changed(state=state, **always_told, **whole))
 
 
+def _read_usual(
+    call: Call, types: Sequence[ContentType], view: Callable[[Snapshot, Caller], T]
+) -> tuple[T, list[Head]]:
+    """For a program that installs all that it is sent."""
+    answer, served = read_served(call, types, view)
+    return answer, [head for type in types for head in served[type] if not head.optional]
+
+
+def _when_asked(caller: Caller, head: Head) -> Json:
+    if not rules.can_name(caller, head.space):
+        return {"when_asked": "library"}
+    return {"when_asked": "optional"} if head.optional else {}
+
+
+def _asking(caller: Caller, list_budget: int) -> m.Asking:
+    use, assignment = library.own_list(caller), caller.connection.assignment
+    return m.Asking(
+        use=list(use),
+        agreed=[pattern for pattern, is_agreed in use.items() if is_agreed],
+        list_budget=list_budget,
+        role_is_default=bool(assignment and assignment.default),
+    )
+
+
 def used(call: Call, request: m.Used) -> m.Noted:
-    _, served = read_served(call, TYPES, lambda *_: None)
-    _note(call, request, (head for type in TYPES for head in served[type]))
+    _note(call, request, read_askable(call, TYPES, lambda *_: None)[1])
     return m.Noted(answered=len(request.items))
 
 
@@ -84,16 +117,17 @@ def _note(call: Call, report: m.Used, served: Iterable[Head]) -> None:
     """Only what the key is served counts. A laptop's copy may be older, but not newer."""
     by_name = {(head.type, head.relative_name): head for head in served}
     note_client(call.notes, report.client)
-    for item in report.items:
-        if head := by_name.get((item.type, item.name)):
-            note_load(call.notes, head.but(active=min(item.version, head.active)))
+    for items, part in ((report.items, ""), (report.asked, ASKED)):
+        for item in items:
+            if head := by_name.get((item.type, item.name)):
+                note_load(call.notes, head.but(active=min(item.version, head.active)), [part])
 
 
 def download(call: Call, request: m.Download, piece_bytes: int = LARGE_PIECE_BYTES) -> m.Downloaded:
     """Gives the first of the wanted definitions and files, as many as fit in one piece."""
     types = [type for type in TYPES if any(item.type == type for item in request.items)]
-    _, served = read_served(call, types, lambda *_: None)
-    by_name = {(type, head.relative_name): head for type in types for head in served[type]}
+    _, served = read_askable(call, types, lambda *_: None)
+    by_name = {(head.type, head.relative_name): head for head in served}
     found = [by_name.get((item.type, item.name)) for item in request.items]
     found = found[: _fitting(_text_sizes(found), piece_bytes)]
     heads = list({head.id: head for head in found if head}.values())

@@ -7,13 +7,13 @@ of a header that is not migrated yet may be off, so its lists are read afresh fo
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from pydantic_core import to_json
 
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import SHARING, ContentType
 from apistash.models.records.core import Head, Header
 from apistash.models.space import Space
 from apistash.store import layout
@@ -60,7 +60,9 @@ def served_share(head: Head | None) -> dict[str, int]:
         return {}
     # Authors never learn the ID. Else one could choose items whose shares cancel out.
     served = f"{head.id}\n{head.name}\n{head.active}\n{head.digest}\n{head.vetted}{trials_of(head)}"
-    return hashed_into(sum_counters(head.type), served)
+    # Named only while they are on, so that they change no sum that was stored without them.
+    sharing = "".join(f"\n{setting}" for setting in SHARING if getattr(head, setting))
+    return hashed_into(sum_counters(head.type), served + sharing)
 
 
 class Indexes(Generic[E]):
@@ -82,12 +84,20 @@ class Indexes(Generic[E]):
         """About how many bytes of memory an entry takes."""
         raise NotImplementedError
 
+    def is_empty(self, header: Header) -> bool:
+        return not header.counts.get(self.type)
+
+    def heads(self, space: Space) -> Iterator[Head]:
+        """Reads the heads that belong in a space's index."""
+        items = self._dynamo.query(layout.head(space, self.type))
+        return filter(is_indexed, (layout.decode(Head, item) for item in items))
+
     def matches(self, index: Index[E], header: Header) -> bool:
         return all(index.digest[half] == header.counts.get(half, 0) for half in self._counters)
 
     def known(self, header: Header) -> Index[E] | None:
         """The index that this header describes, if it needs no read."""
-        if not header.counts.get(self.type):
+        if self.is_empty(header):
             return Index(Counter(), [])
         index = self._cache.get(header.space.id) if header.migrated else None
         return index if index and self.matches(index, header) else None
@@ -101,10 +111,9 @@ class Indexes(Generic[E]):
     def _query(self, space: Space) -> Index[E]:
         # The digest comes from what was read, never from the header: a Query is no snapshot.
         digest, entries = Counter[str](), []
-        for item in self._dynamo.query(layout.head(space, self.type)):
-            if is_indexed(head := layout.decode(Head, item)):
-                digest.update(self.share(head))
-                entries.append(self.entry(head))
+        for head in self.heads(space):
+            digest.update(self.share(head))
+            entries.append(self.entry(head))
         return Index(digest, entries)
 
 

@@ -93,6 +93,10 @@ def heads(account: str, type: ContentType) -> Address:
     return Address("content", f"{account}#{type}", "")
 
 
+def heads_of_teams(account: str, type: ContentType) -> Address:
+    return Address("content", f"{account}#{type}", "team:")
+
+
 def head(space: Space, type: ContentType, name: str = "") -> Address:
     return Address("content", f"{space.account}#{type}", f"{space.label} {space.id} {name}")
 

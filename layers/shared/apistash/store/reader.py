@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from apistash.models.kinds import KINDS
+from apistash.models.kinds import FINDABLE_TYPES, KINDS
 from apistash.store.catalogs import CatalogEntries
 from apistash.store.dynamo import Dynamo
 from apistash.store.files import Files
 from apistash.store.indexes import Heads
 from apistash.store.layout import Table, UsageTable
+from apistash.store.library import Lent
 from apistash.store.lists import Listing
 from apistash.store.snapshot import Snapshot, Snapshots
 from apistash.store.texts import Texts
@@ -32,6 +33,7 @@ class Reader:
         self._snapshots = Snapshots(self._dynamo)
         self.catalog = CatalogEntries(self._dynamo)
         self.heads = {type: Heads(self._dynamo, type) for type in KINDS}
+        self.lent = {type: Lent(self._dynamo, type) for type in FINDABLE_TYPES}
         self.texts = Texts(self._dynamo)
         self.files = Files(self._dynamo)
         self.lists = Listing(self._dynamo)

@@ -9,7 +9,7 @@ from apistash.models.kinds import KINDS
 from apistash.models.plan import account_wide
 from apistash.models.records import core as r
 from apistash.models.space import Space
-from apistash.store import layout
+from apistash.store import layout, library
 from apistash.store.catalogs import share_of
 from apistash.store.dynamo import ConditionsFailed, Dynamo
 from apistash.store.failures import Stale
@@ -187,6 +187,10 @@ class Transaction:
         if old:
             usage.subtract(old.usage())
             self.require_space(old.space).add.subtract(counted(old) | {WRITES: -1})
+        for each, sign in ((new, 1), (old, -1)):
+            if each and (share := library.lent_share(each)):
+                for space in (each.space, each.space.organization):
+                    self.require_space(space).add.update({c: sign * n for c, n in share.items()})
         return usage
 
     def _delete_links(self, head: r.Head) -> None:
@@ -223,8 +227,11 @@ class Transaction:
         action = self._as_read(header)
         action.delete = True
         held = {what: header.counts.get(what, 0) for what in USAGE}
-        for what, amount in held.items():
+        lent = {what: header.counts.get(what, 0) for what in library.COUNTERS}
+        for what, amount in (held | lent).items():
             action.require_count(what, amount)
+        if any(lent.values()):
+            self.require_space(header.space.organization).add.subtract(lent)
         return {what: -amount for what, amount in held.items()}
 
     def commit(self, entry: r.AuditEntry | None) -> None:

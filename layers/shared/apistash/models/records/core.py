@@ -20,6 +20,9 @@ TokenUse = Literal["", "browser", "command", "agent", "client", "job"]
 
 CHUNK_BYTES = 350_000
 OFFLINE_HOURS = 72
+LIST_BUDGET = 24_000
+# The settings of an account that each sync is told.
+FOR_LAPTOPS = ("offline_hours", "list_budget")
 # What a version takes besides its texts: its own record, and its audit entry.
 VERSION_BYTES = 1_000
 DELETED_ITEMS_STAY = timedelta(days=30)
@@ -86,6 +89,8 @@ class Account(Counted):
     hosts: list[str] = []
     # How long a laptop may use its last synced copy while the server cannot be reached.
     offline_hours: int = OFFLINE_HOURS
+    # How many characters a session's lists of subagents, skills and Rules may take. 0 for any.
+    list_budget: int = LIST_BUDGET
     # The ID of its sign-in settings, if it has any.
     sign_in: str = ""
     # The hash of its SCIM token, if it has one, and when a token was last made or ended.
@@ -111,8 +116,8 @@ class Account(Counted):
         return next((each.approvals for each in self.review if each.space.id == space.id), 0)
 
     def first_header(self) -> "Header":
-        space = self.tenant.space
-        return Header(space=space, offline_hours=self.offline_hours, sign_in=self.sign_in)
+        copied = self.model_dump(include={*FOR_LAPTOPS, "sign_in"})
+        return Header(space=self.tenant.space, **copied)
 
 
 class Team(Record):
@@ -144,6 +149,8 @@ class Member(Record):
     scim_groups: list[str] = []
     # The provider deleted its user. The member stays, deactivated, until an admin removes them.
     scim_deleted: bool = False
+    # Their own list of what to sync. Each pattern says whether what it brings may also run.
+    use: dict[str, bool] = {}
 
     def in_teams(self, teams: list[Space]) -> Self:
         """The member in exactly these teams. They stop maintaining each team that they leave."""
@@ -171,6 +178,8 @@ class Assignment(Model):
     id: str
     space: Space
     name: str
+    # The hook gives it only where the project names no role.
+    default: bool = Field(default=False, exclude_if=lambda default: not default)
 
 
 class Trust(Model):
@@ -252,6 +261,7 @@ class Header(Counted):
     space: Space
     # In an account's own space, copies of its settings: readers never read the account's record.
     offline_hours: int = OFFLINE_HOURS
+    list_budget: int = LIST_BUDGET
     sign_in: str = ""
 
 
@@ -356,6 +366,10 @@ class Head(Content, Migrating):
     active: int
     latest: int
     updated_at: datetime
+    # It is synced only where a project or a person asks for it.
+    optional: bool = False
+    # Anybody in the organization may find it, and ask for its active version.
+    library: bool = False
     managed: bool = False
     # In place of `managed`: its space's own workspace file lists it, and not the account's.
     in_space_file: bool = False
@@ -383,6 +397,11 @@ class Head(Content, Migrating):
     def is_draft(self) -> bool:
         """It is only proposed, and has no active version. Few reads ask for drafts."""
         return self.active == 0
+
+    @property
+    def is_lent(self) -> bool:
+        """Whether people outside its team may have it. All have the organization's anyway."""
+        return self.library and self.exposed and self.space.kind == "team"
 
     @property
     def relative_name(self) -> str:

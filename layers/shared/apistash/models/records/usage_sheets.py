@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from apistash.models.records.usage_log import Use
+from apistash.models.records.usage_log import ASKED, Use
 
 Sheet = dict[str, Any]
 
@@ -71,9 +71,10 @@ def sheets_of(uses: Iterable[Use]) -> dict[Place, Sheet]:
             if not component:
                 labels = [LOADS, f"{VERSION}{version}", CLIENT + use.client]
                 labels += (TEAM + team for team in who.teams)
+            if component in ("", ASKED):
                 people = sheets[Place(PEOPLE, shard)].setdefault(item, {})
                 people[who.person] = [int(use.at), version]
-            for period in (day, day[:7]):
+            for period in (day, day[:7]) if component != ASKED else ():
                 counts = sheets[Place(period, shard)].setdefault(item, {})
                 for label in labels:
                     counts[label] = counts.get(label, 0) + 1

@@ -13,6 +13,7 @@ Harm = Literal[
     "closes proposals",
     "ends access",
     "loses role",
+    "loses item",
     "changes role",
     "changes rules",
     "breaks tool",

@@ -9,6 +9,7 @@ from apistash.models.base import Input, Model, invalid
 from apistash.models.fields import (
     Email,
     KeyHash,
+    ListBudget,
     Moment,
     Name,
     OfflineHours,
@@ -20,7 +21,7 @@ from apistash.models.fields import (
 )
 from apistash.models.kinds import ContentType
 from apistash.models.plan import Plan
-from apistash.models.records.core import OFFLINE_HOURS, Scope, Trust
+from apistash.models.records.core import LIST_BUDGET, OFFLINE_HOURS, Scope, Trust
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec, MemberSpec, MemberTeams
 
 Search = Annotated[str, Field(max_length=1024)]
@@ -101,6 +102,9 @@ class PutAccount(Revised, InAccount):
     offline_hours: OfflineHours | None = Field(
         default=None, description="How long a laptop may use its last copy. Left out, it stays."
     )
+    list_budget: ListBudget | None = Field(
+        default=None, description="Characters for a session's lists, or 0. Left out, it stays."
+    )
 
 
 class AccountView(Model):
@@ -112,6 +116,7 @@ class AccountView(Model):
     usage: dict[str, int]
     hosts: list[str] = Field(description="All that its Custom Tools may call.")
     offline_hours: int = OFFLINE_HOURS
+    list_budget: int = LIST_BUDGET
 
 
 class Accounts(Paged):

@@ -30,6 +30,7 @@ ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
     "content/put": content.put,
     "content/approve": content.approve,
     "content/expose": content.expose,
+    "content/set": content.set_sharing,
     "content/rename": content.rename,
     "content/delete": content.delete,
     "content/purge": content.purge,
@@ -55,10 +56,10 @@ def assess(session: AdminSession, request: AskImpact) -> Impact:
 
 
 def _without_connections(impact: Impact) -> Impact:
-    """A member is told how many other people's Connections it concerns, and not which."""
+    """A member is told how many other people or Connections it concerns, and not which."""
     consequences = [
         each.but(names=[], more=len(each.names) + each.more)
-        if each.kind in ("loses role", "breaks tool")
+        if each.kind in ("loses role", "loses item", "breaks tool")
         else each
         for each in impact.consequences
     ]

@@ -7,6 +7,7 @@ from apistash.services.api.impact import assess
 from apistash.services.api.operation import Operation
 from apistash.services.backup import dump, restore
 from apistash.services.content import deletion, drift, items, joins, outbound, skill_files
+from apistash.services.library import own_list
 from apistash.services.people import (
     accounts,
     connection_views,
@@ -183,6 +184,13 @@ OPERATIONS = {
         _write(
             "content/expose", items.expose_content, "change content", "Expose an item, or hide it"
         ),
+        _write(
+            "content/set",
+            items.set_content,
+            "change content",
+            "Make an item optional, or put it in the library",
+        ),
+        _write("library/use", own_list.change, "ask", "Change one's own list of what to sync"),
         _read(
             "content/assignees",
             items.list_assignees,

@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from apistash.access import permissions, review
-from apistash.models.kinds import KINDS, ContentType
+from apistash.access import library, permissions, review
+from apistash.models.kinds import KINDS, SHARING, ContentType
 from apistash.models.records.core import Head
+from apistash.models.space import Space
 from apistash.services.admin.session import AdminSession
+from apistash.services.content.models.items import Sharing
 from apistash.services.versions.load import version_of
 
 
@@ -44,3 +46,15 @@ def until_reviewed(session: AdminSession, type: ContentType, head: Head | None) 
         return {}
     removable = head is None or head.exposed or head.open_to_expose
     return {"exposed": False, "unreviewed_author": session.actor, "open_to_expose": removable}
+
+
+def sharing(
+    session: AdminSession, type: ContentType, space: Space, head: Head | None, request: Sharing
+) -> dict[str, bool]:
+    """Those of `optional` and `library` that a request changes. `head` is None for a new item."""
+    given: dict[str, bool] = request.given(*SHARING)
+    changed = {name: on for name, on in given.items() if head is None or on != getattr(head, name)}
+    if changed:
+        permissions.require_managing(session.principal, space)
+        library.require_sharable(type, space, changed)
+    return changed

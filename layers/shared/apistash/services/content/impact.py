@@ -11,7 +11,7 @@ from apistash.models.space import Space
 from apistash.services.admin.actors import label_of
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
-from apistash.services.content import deletion, exposure
+from apistash.services.content import askers, deletion, exposure
 from apistash.services.content.items import existing_item, find_item, views_of
 from apistash.services.content.joins import joined_to
 from apistash.services.content.models import items as m
@@ -76,6 +76,14 @@ def expose(session: AdminSession, request: m.ExposeContent) -> Report:
     return _losing(session, "Hide", head, head.but(exposed=False))
 
 
+def set_sharing(session: AdminSession, request: m.SetContent) -> Report:
+    head = existing_item(session, request)
+    changed = exposure.sharing(session, head.type, head.space, head, request)
+    report = Report(f"Take the {KINDS[head.type].noun} {_named(head)} out of the library", head.id)
+    askers.report_losers(report, session, head, head.but(**changed))
+    return report
+
+
 def rename(session: AdminSession, request: m.RenameContent) -> Report:
     head = existing_item(session, request)
     model_of(head.type).check_name(request.new_name)
@@ -122,6 +130,7 @@ def _roles_meant_otherwise(
 def _losing(session: AdminSession, verb: str, head: Head, after: Head | None) -> Report:
     kind = KINDS[head.type]
     report = Report(f"{verb} the {kind.noun} {_named(head)}", head.id)
+    askers.report_losers(report, session, head, after)
     if kind.role:
         assigned = standings_where(session, lambda c: c.assignment and c.assignment.id == head.id)
         report.roles_lost(assigned, lambda each: replace(each, role=after))

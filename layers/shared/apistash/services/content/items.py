@@ -104,6 +104,7 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
     settings = request.given("source", "source_name") | _as_listed(request, digest)
     if settings:
         settings["source_digest"] = digest
+    settings |= exposure.sharing(session, request.type, space, old, request)
     of_its_file = dict(settings)
     if old is None or request.exposed is not None:
         settings |= exposure.decided(session, old, request.exposed is not False)
@@ -158,6 +159,12 @@ def expose_content(session: AdminSession, request: m.ExposeContent) -> m.ItemWri
         session.author, head, **exposure.decided(session, head, request.exposed)
     )
     return _written(head, decided)
+
+
+def set_content(session: AdminSession, request: m.SetContent) -> m.ItemWritten:
+    head = existing_item(session, request)
+    settings = exposure.sharing(session, head.type, head.space, head, request)
+    return _written(head, edits.configure(session.author, head, **settings))
 
 
 def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:

@@ -56,17 +56,19 @@ def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
     changes = {what: most for what, most in limits.items() if account.limits[what] != most}
     if changes:
         session.require_operator("change a plan")
-    new = account.but(limits=limits, **request.given("offline_hours"))
+    new = account.but(limits=limits, **request.given(*r.FOR_LAPTOPS))
     if new == account:
         return m.Changed(changed=False)
     transaction = session.author.begin()
     transaction.put(new)
     action = "account.plan" if changes else "account.configure"
-    if new.offline_hours != account.offline_hours:
+    if copied := {
+        n: getattr(new, n) for n in r.FOR_LAPTOPS if getattr(new, n) != getattr(account, n)
+    }:
         if (header := session.store.read(lambda s: s.header(account.tenant.space))) is None:
             raise Stale
-        transaction.put(header.but(offline_hours=new.offline_hours))
-        changes["offline_hours"] = new.offline_hours
+        transaction.put(header.but(**copied))
+        changes |= copied
     session.author.commit(transaction, action, request.account, None, **changes)
     return m.Changed(changed=True)
 
@@ -74,7 +76,7 @@ def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
 def _create_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
     tenant = r.Tenant(id=r.new_id(), slug=request.account, scope=request.scope or "organization")
     limits = (request.plan or Plan()).over({})
-    account = r.Account(tenant=tenant, limits=limits, **request.given("offline_hours"))
+    account = r.Account(tenant=tenant, limits=limits, **request.given(*r.FOR_LAPTOPS))
     transaction = session.store.transaction()
     transaction.check(*session.proof, r.Restore(backup_id=""))  # no restore has begun meanwhile
     transaction.put(account, account.first_header())
@@ -144,4 +146,5 @@ def _view(account: r.Account) -> m.AccountView:
             what: account.counts.get(what, 0) for what in account.limits if what not in PER_SPACE
         },
         offline_hours=account.offline_hours,
+        list_budget=account.list_budget,
     )

@@ -94,7 +94,10 @@ def _by_id(session: AdminSession, spec: SignInSpec) -> Settings:
         grants=connections.grants_by_id(session, spec.connection.grants),
         calls_per_minute=spec.connection.calls_per_minute,
         roles=[
-            Role(team=teams.get(a.team or ""), agent=connections.assignment_by_id(session, a.agent))
+            Role(
+                team=teams.get(a.team or ""),
+                agent=connections.assignment_by_id(session, a.agent).but(default=a.default),
+            )
             for a in spec.assignments
         ],
         clients=[RegisteredClient(**dict(client)) for client in spec.clients],
@@ -105,7 +108,8 @@ def _as_written(settings: Settings, agent_names: dict[str, str]) -> dict[str, An
     def role(each: Role) -> dict[str, Any]:
         name = agent_names.get(each.agent.id, each.agent.name)
         team = {"team": each.team.name} if each.team else {}
-        return team | {"agent": {"space": each.agent.space.label, "name": name}}
+        default = {"default": True} if each.agent.default else {}
+        return team | {"agent": {"space": each.agent.space.label, "name": name}} | default
 
     plain = settings.model_dump(include={"issuer", "client_id", "groups_claim"})
     return {name: value for name, value in plain.items() if value} | {

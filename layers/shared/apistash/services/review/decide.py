@@ -87,7 +87,8 @@ def merged(store: Store, found: Open) -> Combined:
 def is_live(found: Open, result: Combined) -> bool:
     """Whether publishing that merge would change nothing."""
     proposal, head = found
-    if result.clashes or proposal.settings.get("exposed", head.exposed) != head.exposed:
+    exposes = proposal.settings.get("exposed", head.exposed) != head.exposed
+    if result.clashes or exposes or found.sharing:
         return False
     active = head.digest
     try:

@@ -179,6 +179,9 @@ class ProposalDetail(Model):
     findings: list[dict[str, Any]] = Field(default=[], description="What `lint` says of it.")
     runnable: list[str] = Field(default=[], description="What in it can run on a laptop.")
     audience: Audience | None = None
+    sharing: dict[str, bool] = Field(
+        default={}, description="Those of `optional` and `library` that publishing changes."
+    )
     exposed_before: bool = False
     exposed_after: bool = Field(default=False, description="Once it is published.")
     steps: list[Step] = Field(default=[], description="What the caller can do with it now.")

@@ -91,6 +91,7 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
     steps = steps_for(session.principal, account, found, clashes=bool(clashes))
     return detail.but(
         steps=[] if proposal.ending else steps,
+        sharing=found.sharing,
         exposed_before=head.exposed,
         exposed_after=bool(proposal.settings.get("exposed", head.exposed or head.is_draft)),
         definition=after.as_json(),

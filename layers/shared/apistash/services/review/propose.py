@@ -9,7 +9,7 @@ from apistash.access import review
 from apistash.access.principals import Principal
 from apistash.models.definitions.base import Definition
 from apistash.models.errors import Refusal
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import SHARING, ContentType
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
@@ -32,6 +32,12 @@ class Open(NamedTuple):
     @property
     def outdated(self) -> bool:
         return self.proposal.base != self.head.active
+
+    @property
+    def sharing(self) -> dict[str, bool]:
+        """Those of `optional` and `library` that publishing it would change."""
+        asked = {name: bool(on) for name, on in self.proposal.settings.items() if name in SHARING}
+        return {name: on for name, on in asked.items() if on != getattr(self.head, name)}
 
 
 @dataclass(frozen=True)

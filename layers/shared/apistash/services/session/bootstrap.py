@@ -32,7 +32,7 @@ def bootstrap(call: Call, arguments: m.BootstrapArguments) -> m.BootstrapResult:
         call,
         indexes,
         lambda snapshot, caller: _find_role(snapshot, caller, arguments),
-        texts_for=lambda role, lists: [(h.id, h.outline) for h in (role, *lists[0]) if h],
+        texts_for=lambda role, lists: [(h.id, h.outline) for h in (role, *_usual(lists[0])) if h],
     )
     catalog: m.Catalog = m.CatalogNotRequested(guidance=guidance.CATALOG_NOT_REQUESTED)
     if agents:
@@ -41,10 +41,11 @@ def bootstrap(call: Call, arguments: m.BootstrapArguments) -> m.BootstrapResult:
         )
     role = _selected(call, head, arguments) if head else _without_role(caller, arguments)
     call.notes["status"] = role.status
+    usual_rules = _usual(as_served(caller, rule_heads))
     organization = caller.tenant.scope == "organization"
     return m.BootstrapResult(
         agent=role,
-        rules=rules_for(call, as_served(caller, rule_heads), head.relative_name if head else None),
+        rules=rules_for(call, usual_rules, head.relative_name if head else None),
         scope=caller.tenant.scope,
         organization=m.Organization(slug=caller.tenant.slug) if organization else None,
         teams=[m.BoundTeam(name=t.name, can_create=_can_create(caller, t)) for t in caller.teams],
@@ -53,6 +54,10 @@ def bootstrap(call: Call, arguments: m.BootstrapArguments) -> m.BootstrapResult:
         content_workflow=CONTENT_WORKFLOW,
         agent_catalog=catalog if rules.capable(caller, "agents") else m.Disabled(),
     )
+
+
+def _usual(heads: list[Head]) -> list[Head]:
+    return [head for head in heads if not head.optional]
 
 
 def _find_role(snapshot: Snapshot, caller: Caller, arguments: m.BootstrapArguments) -> Head | None:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
-from apistash.access import rules
+from apistash.access import library, rules
 from apistash.access.rules import Caller
 from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head, Header
@@ -31,6 +31,17 @@ def read_served(
     return answer, {
         type: as_served(caller, heads) for type, heads in zip(types, lists, strict=True)
     }
+
+
+def read_askable(
+    call: Call, types: Sequence[ContentType], view: Callable[[Snapshot, Caller], T]
+) -> tuple[T, list[Head]]:
+    """A view's answer, and all that the caller may ask for: its own items, then other teams'."""
+    own, lent = ([of[type] for type in types] for of in (call.store.heads, call.store.lent))
+    caller, answer, lists = read_indexed(call, [*own, *lent], view)
+    served = as_served(caller, list(chain.from_iterable(lists[: len(own)])))
+    borrowed = (library.borrowed(caller, head) for heads in lists[len(own) :] for head in heads)
+    return answer, [*served, *filter(None, borrowed)]
 
 
 def as_served(caller: Caller, heads: Sequence[Head]) -> list[Head]:

@@ -14,6 +14,7 @@ from apistash.models.kinds import KINDS
 from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.versions.history import AuditLog, based_on
+from apistash.store import library
 from apistash.store.failures import Stale
 from apistash.store.store import Store
 from apistash.store.transaction import USAGE, WRITES, Transaction, counted
@@ -124,7 +125,7 @@ def _sums(store: Store, space: Space) -> bool:
     """Counts a space's heads afresh, which gives its indexes their sums."""
     if (header := store.read(lambda snapshot: snapshot.header(space))) is None:
         return True
-    true = Counter(dict.fromkeys(header.counts, 0))
+    true = Counter({what: 0 for what in header.counts if what not in library.COUNTERS})
     for type in KINDS:
         for head in (
             store.lists.heads_in(space, type, drafts=True) if header.counts.get(type) else ()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from apistash.models.definitions.base import Definition
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import VERSION_BYTES, Head, TextRef, Version, new_id, now
 from apistash.models.space import Space
 from apistash.services.author import Author
@@ -29,6 +29,7 @@ class Saved(NamedTuple):
             space=space,
             name=name,
             exposed=False,
+            optional=KINDS[type].starts_optional,
             active=0,
             latest=1,
             stored=self.size,

@@ -83,7 +83,20 @@ class Reviewable(Adopting, OneItem):
     bypass: Reason | None = Field(default=None, description="An admin's reason to skip review.")
 
 
-class PutContent(FromFile, Reviewable):
+class Sharing(Input):
+    optional: bool | None = Field(
+        default=None, description="Sync it only where it is asked for. Left out, it stays."
+    )
+    library: bool | None = Field(
+        default=None, description="Let the whole organization find it. Left out, it stays."
+    )
+
+
+class SetContent(Sharing, OneItem):
+    pass
+
+
+class PutContent(Sharing, FromFile, Reviewable):
     definition: dict[str, Any] = Field(description="The type's fields, as in a workspace file.")
     exposed: bool | None = Field(default=None, description="Left out: true if new, else as it is.")
     expected_version: int | None = Field(
@@ -177,6 +190,8 @@ class ItemView(Model):
     name: str
     description: str
     exposed: bool
+    optional: bool = Field(default=False, description="It is synced only where it is asked for.")
+    library: bool = Field(default=False, description="The whole organization may ask for it.")
     version: int
     latest_version: int
     digest: str = Field(description="Equal for equal definitions.")

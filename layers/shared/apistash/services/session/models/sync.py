@@ -21,6 +21,9 @@ class Given(Input):
 class Used(Input):
     client: Name
     items: Annotated[list[Given], Field(max_length=1_000)]
+    asked: Annotated[list[Given], Field(max_length=1_000)] = Field(
+        default=[], description="What it has only by asking. These count as people, not as loads."
+    )
 
 
 class Noted(Result):
@@ -38,6 +41,10 @@ class Check(Input):
         "skills and prompts. If it is given, the answer has `about`.",
     )
     client: Name | None = Field(default=None, description="The coding client that is starting.")
+    can_ask: bool = Field(
+        default=False,
+        description="Also list what is synced only where it is asked for, and give `asking`.",
+    )
 
 
 class Listed(TypedDict):
@@ -47,6 +54,15 @@ class Listed(TypedDict):
     stamp: str
     # Present if this version is a proposal, which the key is served in a trial.
     trial: NotRequired[bool]
+    # Present if it is synced only where it is asked for. A "library" item is another team's.
+    when_asked: NotRequired[Literal["optional", "library"]]
+
+
+class Asking(Result):
+    use: list[str] = Field(description="The person's own list.")
+    agreed: list[str] = Field(description="Those of its patterns whose items may also run.")
+    list_budget: int = Field(description="Characters for a session's lists. 0 for no limit.")
+    role_is_default: bool = Field(description="A project's role wins over the assigned one.")
 
 
 class About(Result):
@@ -85,6 +101,7 @@ class Changed(_Checked):
     items: SkipValidation[list[Listed]] = Field(
         description="Every visible item. Its `stamp` changes whenever its definition does."
     )
+    asking: Asking | None = Field(default=None, exclude_if=lambda asking: asking is None)
 
 
 class Manifest(RootModel[Annotated[Unchanged | Changed, Field(discriminator="status")]], Model):
