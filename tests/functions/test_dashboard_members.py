@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.every_form import ITEM, RULE, TEAM, furnished
+from tests.support.every_form import ITEM, TEAM, agents_proposal, furnished
 from tests.support.visitor import Visitor, words
 from tests.support.world import EVERYTHING, refused
 
@@ -27,7 +27,8 @@ def test_a_maintainer_edits_and_approves_and_a_member_writes_in_their_own_space(
     admin = Visitor(world)
     admin.send(admin.open(MEMBER), maintains=["engineering"])
     assert words(member.send(member.open(f"item/edit?{ITEM}"), identity="New.")).startswith("Saved")
-    member.send(member.open(f"item?{RULE}&version=2", "approve"))
+    for step in ("approve", "publish"):  # their own agent's, since the team has no review
+        member.send(member.open(agents_proposal(), step))
     assert world.bootstrap("assigned")["rules"]["always_on"][0]["instructions"] == "New."
     asked = member.send(member.open(f"item?{ITEM}", "delete"))
     assert "lose their assigned role: 1 in all" in words(asked)

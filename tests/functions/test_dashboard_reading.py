@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.every_form import ITEM, REVIEWER, RULE, TEAM, furnished
+from tests.support.every_form import ITEM, REVIEWER, TEAM, agents_proposal, furnished
 from tests.support.visitor import Visitor, form_in, words
 
 thorough = pytest.mark.thorough
@@ -54,15 +54,15 @@ def test_every_text_of_an_agent_is_on_its_page(world, admin):
 
 def test_only_the_version_that_was_read_is_approved(world, admin):
     queue = admin.get("review")
-    assert "version 2, to replace version 1" in words(queue)
+    assert "style Rule Waits for you" in words(queue)
     assert not re.search('value="(approve|yes)"', queue.text)
-    read = admin.get(f"item?{RULE}&version=2")
-    assert re.search(r"What it changes.*Old.*New", words(read))
+    read = admin.get(agents_proposal())
+    assert re.search(r"Changes from version 1.*Old.*New", words(read))
     name = "engineering/style"
     world.tool("writer", "update_rule", name=name, expected_version=1, instructions="Sly.")
     assert admin.send(form_in(read, "approve")).status_code == 409
     assert world.bootstrap("assigned")["rules"]["always_on"][0]["instructions"] == "Old."
-    admin.send(admin.open(f"item?{RULE}&version=3", "approve"))
+    admin.send(form_in(admin.send(admin.open(agents_proposal(), "approve")), "publish"))
     assert world.bootstrap("assigned")["rules"]["always_on"][0]["instructions"] == "Sly."
 
 

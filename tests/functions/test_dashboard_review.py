@@ -212,15 +212,10 @@ def test_an_admin_turns_review_on_and_off_for_one_space_at_a_time(world):
 
 
 @thorough
-@pytest.mark.parametrize("is_new", [True, False])
-def test_what_ones_own_agent_saved_before_review_began_is_left_to_somebody_else(world, is_new):
+def test_what_ones_own_agent_left_hidden_before_review_began_is_left_to_somebody_else(world):
     world.admin("review/set", spaces=[])
-    rule = {"name": "engineering/a", "instructions": "One."}
-    world.tool("ann", "create_rule", **rule)
-    if not is_new:
-        world.admin("content/approve", type="rules", space=TEAM, name="a", version=1)
-        world.tool("ann", "update_rule", expected_version=1, **rule | {"instructions": "Two."})
-    address = f"item?type=rules&space={TEAM}&name=a&version={1 if is_new else 2}"
+    world.tool("ann", "create_rule", name="engineering/a", instructions="One.")
+    address = f"item?type=rules&space={TEAM}&name=a"
     ann, bob = Visitor(world, "ann"), Visitor(world, "bob")
     early = ann.open(address, "approve")
     world.admin("review/set", spaces=[{"space": TEAM}])
@@ -229,7 +224,7 @@ def test_what_ones_own_agent_saved_before_review_began_is_left_to_somebody_else(
     for page in (refused, ann.get(address)):
         assert "another maintainer or an admin must approve it" in words(page), words(page)
         assert ("approve" in actions(page), "until you approve" in words(page)) == (False, False)
-        assert ("expose" if is_new else "reject") in actions(page)
+        assert "expose" in actions(page)
     assert bob.send(bob.open(address, "approve")).url.params["done"] == "approved"
 
 

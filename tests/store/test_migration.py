@@ -7,6 +7,7 @@ import pytest
 from tests.support import samples
 from tests.support.answers import changes
 from tests.support.clock import Clock
+from tests.support.format_2 import LEAD, once_waiting
 from tests.support.samples import KEY, RELEASES, RUNS, SAMPLES, TEAM
 from tests.support.wire import error, time_out
 from tests.support.world import Refused, World
@@ -151,6 +152,27 @@ def test_answers_are_right_wherever_the_migration_is_cut(release, source, reques
     assert cuts > 15
     assert_whole(world, release)
     assert_migrated(world)
+
+
+@pytest.mark.parametrize("is_migrated", [False, pytest.param(True, marks=thorough)])
+@each("0.2.0")
+def test_a_version_that_waited_is_a_proposal(opened, is_migrated):
+    if is_migrated:
+        assert sweep(opened)
+    proposals = once_waiting(opened.admin("proposals/list", LEAD)["items"])
+    assert sorted((p["name"], p["base"], p["version"], p["author"]) for p in proposals) == [
+        ("print", 3, 4, "dev@example.com"),
+        ("react", 1, 2, "dev@example.com"),
+    ]
+    assert opened.post("/v1/sync", LEAD, {}).json()["proposals"] == 4
+    [id] = [each["id"] for each in proposals if each["name"] == "react"]
+    for verb in ("approve", "publish"):
+        opened.admin(f"proposals/{verb}", LEAD, proposal=id)
+    assert sweep(opened)
+    [rule] = opened.tool(KEY, "rule_context", names=["engineering/react"])["rules"]
+    assert rule["instructions"] == "This waits."
+    assert len(once_waiting(opened.admin("proposals/list", LEAD)["items"])) == 1
+    assert opened.post("/v1/sync", LEAD, {}).json()["proposals"] == 3
 
 
 @each("0.1.0")

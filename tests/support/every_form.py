@@ -30,13 +30,13 @@ def _furniture():
     put_skill(world, "pdf", {"run.sh": b"echo 1\n"}, executable=["run.sh"])
     world.author(TEAM, types=["rules", "skills", "resources", "agents"])
     world.admin("members/invite", user=WRITER)
-    _waiting_rule(world)
+    styled = _agents_change(world)
     world.tool("writer", "create_resource", path="a.md", team="engineering", content="Text.")
     world.put("gone", type="prompts", template="Deleted.")
     world.admin("content/delete", **GONE)
     proposals = _proposals(world)
     kept = [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"]
-    return kept, world.keys, proposals
+    return kept, world.keys, proposals | {"agents": styled}
 
 
 def furnished():
@@ -68,10 +68,16 @@ def _revision(name):
     return lambda world: world.admin("content/put", proposal=_furniture()[2][name], **request)
 
 
-def _waiting_rule(world):
+def _agents_change(world):
     world.put("style", TEAM, "rules", instructions="Old.")
     name = "engineering/style"
-    world.tool("writer", "update_rule", name=name, expected_version=1, instructions="New.")
+    change = {"name": name, "expected_version": 1, "instructions": "New."}
+    return world.tool("writer", "update_rule", **change)["proposal"]
+
+
+def agents_proposal():
+    """The page of the change that `writer` made to a Rule."""
+    return f"proposal?id={_furniture()[2]['agents']}"
 
 
 # Each of these deletes a thing and makes another of its name, as much like it as can be.
@@ -120,7 +126,7 @@ def _taken(operation, **request):
 
 
 _agent = _item(**REVIEWER)
-_rule = _item("rules", TEAM, "style", _waiting_rule)
+_rule = _item("rules", TEAM, "style", _agents_change)
 _skill = _item("skills", "organization", "pdf", lambda w: put_skill(w, "pdf", {"run.sh": b"1"}))
 
 
@@ -200,8 +206,12 @@ FORMS = {
         overtake=_item("agents", "organization", "draft"),
     ),
     "roll back": Case(f"item/history?{ITEM}", "activate", "agent.activate", overtake=_agent),
-    "approve": Case(f"item?{RULE}&version=2", "approve", "rule.approve", overtake=_rule),
-    "reject": Case(f"item?{RULE}&version=2", "reject", "rule.reject", overtake=_rule),
+    "approve": Case(
+        f"item?type=resources&space={TEAM}&name=a.md",
+        "approve",
+        "resource.approve",
+        overtake=_item("resources", TEAM, "a.md"),
+    ),
     "keep hidden": Case(
         "review", "expose", "resource.configure", overtake=_item("resources", TEAM, "a.md")
     ),

@@ -75,10 +75,17 @@ def _add_proposals(world):
     world.admin("proposals/try", LEAD, proposal=id, percent=100)
 
 
+def once_waiting(proposals):
+    """Those that format 2 stored as versions that wait, and so did not list."""
+    return [p for p in proposals if p["type"] in ("rules", "skills") and not p["deletes"]]
+
+
 def answers(world):
     lists = "members/list connections/list audit/list proposals/list review/get sign_in/get"
     found = {name: world.admin(name) for name in ("accounts/get", *lists.split())}
-    for id in (proposal["id"] for proposal in found["proposals/list"]["items"]):
+    proposals = found["proposals/list"]["items"]
+    proposals[:] = [each for each in proposals if each not in once_waiting(proposals)]
+    for id in (proposal["id"] for proposal in proposals):
         shown = world.admin("proposals/get", LEAD, proposal=id)
         found[id] = {part: shown[part] for part in ("proposal", "comments", "definition")}
     for type in TYPES:

@@ -275,6 +275,63 @@ def test_the_commands_login_cannot_be_that_second_person(team, operation, more):
     assert team.admin(operation, "bob", **RULE | more)["item"]["exposed"]
 
 
+def agents_change(team, text="Two."):
+    change = {"name": "engineering/a", "expected_version": 1, "instructions": text}
+    return team.tool("agent", "update_rule", **change)
+
+
+@pytest.fixture
+def unreviewed(team):
+    team.admin("review/set", spaces=[])
+    team.put("a", TEAM, "rules", instructions="One.")
+    return team
+
+
+def test_without_review_an_agents_change_is_a_proposal_that_its_own_user_may_approve(unreviewed):
+    result = agents_change(team := unreviewed)
+    assert (result["version"], "Version 2" in result["waiting"]) == (1, True)
+    [listed] = team.admin("proposals/list", "ann")["items"]
+    assert (listed["id"], listed["awaits_you"]) == (result["proposal"], True)
+    assert do(team, "approve", "ann", listed["id"])["state"] == "approved"
+    assert "One." in rules_told(team)
+    do(team, "publish", "ann", listed["id"])
+    assert "Two." in rules_told(team)
+
+
+def test_an_authors_approval_stops_counting_when_review_begins(unreviewed):
+    do(team := unreviewed, "approve", "ann", id := agents_change(team)["proposal"])
+    team.admin("review/set", spaces=[{"space": TEAM, "approvals": 2}])
+    assert team.admin("content/approve", "bob", version=2, **RULE)["proposal"] == id
+    with refused("permission_denied"):
+        do(team, "publish", "ann", id)
+    with refused("permission_denied"):
+        team.admin("content/approve", "ann", version=2, **RULE)
+    assert "One." in rules_told(team)
+    assert team.admin("content/approve", version=2, **RULE)["proposal"] is None
+    assert team.audit()[0]["details"]["approved_by"] == [BOB, "operator"]
+
+
+def test_approving_by_name_never_undoes_what_went_live_since(unreviewed):
+    id = agents_change(team := unreviewed)["proposal"]
+    team.put("a", TEAM, "rules", instructions="One.", description="Later.")
+    with refused("version_conflict"):
+        team.admin("content/approve", "bob", version=2, **RULE)
+    version = do(team, "update", "bob", id)["version"]
+    item = team.admin("content/approve", "bob", version=version, **RULE)["item"]
+    assert (item["description"], "Two." in rules_told(team)) == ("Later.", True)
+
+
+def test_a_private_items_proposal_is_its_owners_and_does_not_go_with_it_to_a_team(unreviewed):
+    own = {"type": "rules", "space": f"user:{ANN}", "name": "b"}
+    unreviewed.admin("content/put", "ann", definition={"instructions": "One."}, **own)
+    change = {"definition": {"instructions": "Two."}, "propose": True}
+    id = unreviewed.admin("content/put", "ann", **change, **own)["proposal"]
+    assert do(unreviewed, "approve", "ann", id)["state"] == "approved"
+    hand_over(unreviewed)
+    assert unreviewed.admin("proposals/list")["items"] == []
+    assert do(unreviewed, "get", "ann", id)["state"] == "closed"
+
+
 def hand_over(world):
     while world.admin("members/hand_over", user=ANN, team="engineering")["more"]:
         pass

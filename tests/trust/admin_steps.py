@@ -35,9 +35,11 @@ def is_member(key):
     return key is not None and key.role == "member"
 
 
-def why_not_approved(key, type, item):
+def why_not_approved(key, type, item, number):
     if is_member(key) and item.only_an_admin_exposes(type):
         return "permission_denied"
+    if item.is_outdated(number):
+        return "version_conflict"
     return "needs_browser" if key and key.use == "command" else None
 
 
@@ -313,11 +315,11 @@ class AdminSteps(History):
             number = item.waiting or item.active
             space = account.spaces.get(label, account.root)
             key = self.sender(dice, account, space)
-            error = why_not_approved(key, type, item) if verb == "approve" else None
+            error = why_not_approved(key, type, item, number) if verb == "approve" else None
             if self.send(key, account, f"content/{verb}", error, space, version=number, **where):
-                tally[f"{verb} {'a waiting' if item.waiting else 'the active'} version"] += 1
+                tally[f"{verb} {'a proposed' if item.waiting else 'the active'} version"] += 1
                 if verb == "reject":
-                    item.waiting = 0
+                    item.end_proposal(number)
                 else:
                     item.approve(number)
                     item.take_name(name, number)
@@ -328,7 +330,7 @@ class AdminSteps(History):
         for key in (key for key in self.working(account) if key.role != "connection"):
             for space in filter(key.manages, (account.root, *account.spaces.values())):
                 for (type, name), item in space.items.items():
-                    if error := why_not_approved(key, type, item):
+                    if error := why_not_approved(key, type, item, item.active):
                         where = {"type": type, "space": space.label, "name": name}
                         refusals[error, space.kind] = key, space, where | {"version": item.active}
         for (error, _), (key, space, request) in refusals.items():

@@ -12,7 +12,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 CAPABILITIES = ("agents", "prompts", "resources", "tools")
-REVIEWED = ("rules", "skills")  # outside its own space, what a model saves of these waits
+REVIEWED = ("rules", "skills")  # outside its own space, a model only proposes changes to these
 TYPES = (*CAPABILITIES, *REVIEWED)
 ROLES = ("connection", "member", "admin", "operator")
 # A Rule's text decides its scope here: its globs, and the roles that it applies beside.
@@ -63,7 +63,7 @@ class Item:
     versions: list
     exposed: bool
     active: int = 1
-    waiting: int = 0
+    proposals: dict = field(default_factory=dict)  # each person's, as its version and its base
     undecided: bool = False  # a model saved it unexposed, and no admin has ruled on that
     hidden_by_admin: bool = False
 
@@ -82,13 +82,32 @@ class Item:
             self.active = len(self.versions)
         return changed
 
-    def hold(self, content, by):
-        """Saves a version that waits, in place of any that did."""
-        if content != self.current.content and not (
-            self.waiting and content == self.versions[self.waiting - 1].content
-        ):
-            self.versions.append(Version(content, vetted=False, held=True, by=by))
-            self.waiting = len(self.versions)
+    @property
+    def waiting(self):
+        return max((version for version, _ in self.proposals.values()), default=0)
+
+    def content(self, number):
+        return self.versions[number - 1].content
+
+    def propose(self, text, by):
+        """A tool's change. It revises the person's proposal, after any merge that that needs."""
+        ours, base = self.proposals.get(by, (0, 0))
+        if ours and base != self.active and self._merges(ours, base):
+            self._revise(self.content(ours).text, by)
+            ours, base = self.proposals.get(by, (0, 0))
+        is_current = ours and base == self.active
+        if text != (self.content(ours).text if is_current else self.text):
+            self._revise(text, by)
+
+    def _merges(self, ours, base):
+        return self.text in (self.content(base).text, self.content(ours).text)
+
+    def _revise(self, text, by):
+        """If that is what is live, the proposal is withdrawn."""
+        self.proposals.pop(by, None)
+        if text != self.text:
+            self.versions.append(Version(replace(self.current.content, text=text), False, True, by))
+            self.proposals[by] = len(self.versions), self.active
 
     def expose(self, exposed, by_member=False):
         """A person's decision. None leaves it as it is, and so does a member after an admin."""
@@ -105,12 +124,19 @@ class Item:
         return self.hidden_by_admin or type == "tools"
 
     def approve(self, number):
-        if waited := number == self.waiting:
-            self.active, self.waiting = number, 0
+        if proposed := number != self.active:
+            self.active = number
+            self.end_proposal(number)
         elif self.undecided:
             self.expose(True)
         self.current.vetted = True
-        self.current.held &= not (self.exposed or waited)
+        self.current.held &= not (self.exposed or proposed)
+
+    def end_proposal(self, number):
+        self.proposals = {by: each for by, each in self.proposals.items() if each[0] != number}
+
+    def is_outdated(self, number):
+        return number != self.active and (number, self.active) not in self.proposals.values()
 
     def take_name(self, name, number):
         """Activates a version. A Skill's that holds another name is copied under this one."""
@@ -152,12 +178,15 @@ class Account:
         return "capacity_exceeded" if full else None
 
     def delete(self, space, type, name):
-        self.deleted.append((space, type, name, space.items.pop((type, name))))
+        self.deleted.append((space, type, name, item := space.items.pop((type, name))))
+        item.proposals = {}
 
     def remove(self, space):
         """A team's items can be brought back. All of a member's are erased."""
         del self.spaces[space.label]
-        self.deleted += [(space, *place, item) for place, item in space.items.items()]
+        for place, item in space.items.items():
+            self.deleted.append((space, *place, item))
+            item.proposals = {}
         self.deleted = [
             each for each in self.deleted if space.kind == "team" or each[0] is not space
         ]
@@ -307,7 +336,7 @@ class Connection:
                 return "version_conflict"
             content = replace(item.current.content, text=text)
             if held and item.exposed:
-                item.hold(content, self.person)
+                item.propose(text, self.person)
             elif item.save(content, vetted=False, held=held, by=self.person):
                 item.exposed &= type != "tools" or self.admin
                 item.undecided = not item.exposed

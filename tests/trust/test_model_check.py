@@ -31,7 +31,7 @@ MET = {
     *("admin: done by a key", "admin: permission_denied", "admin: unauthenticated"),
     "admin: capacity_exceeded",
     *("rules", "rules of one role", "rule loaded", "skill read", "held"),
-    *("approve a waiting version", "reject a waiting version", "approve the active version"),
+    *("approve a proposed version", "reject a proposed version", "approve the active version"),
     *("token: works", "token: hour over", "token: revoked", "token: member left", "refreshed"),
     *(
         f"{what}: suspended by {by}"

@@ -28,11 +28,10 @@ def catalog_without_trials(caller, heads, real=bootstrap.catalog_for):
 
 # The one place where tests patch the product: a check is worth only what it can be seen to catch.
 BREAKS = {
-    "an author approves": (review, "is_author", lambda *_: False, UNREVIEWED),
+    "an author's approval counts": (review, "approvers", lambda _, p: p.approvals, UNREVIEWED),
     "no approval is needed": (review, "is_approved", lambda *_: True, UNREVIEWED),
     "one approval does for two": (review, "approvals_needed", lambda *_: 1, UNREVIEWED),
     "a member bypasses": (review, "require_bypasser", lambda *_: None, UNREVIEWED),
-    "one approves what one left waiting": (review, "require_second_person", lambda *_: None, ""),
     "any version was live": (rules, "was_live", lambda *_: True, ""),
     "private versions were live": (rules, "was_live", lambda _, version: not version.held, ""),
     "review is ignored": (Account, "approvals_in", lambda *_: 0, ""),

@@ -17,7 +17,7 @@ from tests.trust.review.company import (
 from tests.trust.review.ledger import Place
 from tests.trust.review.server import OPERATOR, prefix_of
 
-# The steps taken before review is turned on, which leave hidden and waiting versions behind.
+# The steps taken before review is turned on, which leave hidden items and proposals behind.
 BEFORE_REVIEW = 60
 LENGTH = 500
 WEIGHTS = {
@@ -108,6 +108,8 @@ class History(Checks):
             self.tally["merged"] += 1
             for mark in ledger.named(view.id).text:  # whoever merged has read it
                 ledger.writers[mark].add(person)
+        elif view.state == "withdrawn":  # also if a merge finds that its change is live already
+            ledger.closed(proposal)
         elif verb == "approve":
             ledger.approved(proposal, person)
         elif verb == "try":
@@ -158,11 +160,9 @@ class History(Checks):
             self.note_deletion(place, answer.proposal, person)
         elif answer:
             self.place = place = Place(place.type, place.space, request.get("new_name", place.name))
-            approves = verb == "approve" and item.waiting and person.reviews(place.space)
-            if approves and (person.admin or not self.wrote_what_is_new(person, place)):
-                self.note_active(place, "approved, having waited since before review")
-            else:
-                self.note_active(place)
+            if verb == "approve" and request["version"] != item.version:
+                self.note_approval_by_name(place, request["version"], person, answer.proposal)
+            self.note_active(place)
         return None
 
     def note_deletion(self, place, id, person):
@@ -172,9 +172,19 @@ class History(Checks):
         if id:
             self.note_proposal(id, person)
 
-    def wrote_what_is_new(self, person, place):
-        new = self.stored(place)[1].difference(*self.ledger.live[place.space])
-        return any(person in self.ledger.writers[mark] for mark in new)
+    def note_approval_by_name(self, place, version, person, still_open):
+        """`content/approve` of a proposed version approves it, and publishes it if it can."""
+        [proposal] = (
+            each
+            for each in self.ledger.proposals.values()
+            if each.text == self.stored(place, version=version)[1]
+            and self.operate("proposals/get", proposal=each.id).proposal.version == version
+            and not each.deletes
+        )
+        self.ledger.approved(proposal, person)
+        if not still_open:
+            self.ledger.published(proposal, person, False)
+            self.tally["published by its item's name"] += place.space in self.ledger.review
 
     def any_version(self, item):
         return self.dice.randint(1, item.latest_version)

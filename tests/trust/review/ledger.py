@@ -94,11 +94,14 @@ class Ledger:
         reviews = person.admin or (
             person.reviews(proposal.place.space) and proposal.place.type != "tools"
         )
-        if reviews and person not in proposal.authors:
+        if reviews:
             proposal.approvers.add(person)
 
     def is_approved(self, proposal):
-        return len(proposal.approvers) >= self.review.get(proposal.place.space, 1)
+        """An author's own approval counts only for as long as the space has no review."""
+        if needed := self.review.get(proposal.place.space):
+            return len(proposal.approvers - proposal.authors) >= needed
+        return bool(proposal.approvers)
 
     def tried(self, proposal, person, team=None, percent=0, stop=False):
         if stop:

@@ -9,7 +9,7 @@ MET = {
     *(f"served {type}: {why}" for type in TYPES for why in ("approved", "a team's trial")),
     *("served: written with no review", "served: an admin's bypass"),
     *("served: a trial on oneself", "served: a percentage's trial"),
-    *("served: an assigned role on trial", "served: approved, having waited since before review"),
+    *("served: an assigned role on trial", "published by its item's name"),
     *("read: an author", "read: a reviewer", "read: once live", "read: refused"),
     *(
         "done: content/activate",

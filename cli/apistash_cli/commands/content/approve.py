@@ -21,7 +21,7 @@ from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
 Version = Annotated[
-    int | None, typer.Argument(help="By default, the one that waits, or else the active one.")
+    int | None, typer.Argument(help="By default, an agent's proposal, or else the active one.")
 ]
 Digest = Annotated[
     str | None, typer.Option(help="Only if it is still what `show` gave this digest.")
@@ -39,7 +39,7 @@ def add_approving(app: typer.Typer, type: ContentType) -> None:
         account: AccountOption = None,
         as_json: JsonOption = False,
     ) -> None:
-        """Approve a version that an agent saved, with whatever it can run on a laptop."""
+        """Approve what an agent saved, with whatever it can run on a laptop, and serve it."""
         at, where = open_account(account), {"type": type, **located(type, name, space)}
         found = _version(at, where, version)
         if not digest and (parts := _runnable_parts(at, found)):
@@ -57,11 +57,12 @@ def add_approving(app: typer.Typer, type: ContentType) -> None:
             ),
             lambda: _approved(at, where, found["version"]),
         )
-        output.report(
-            as_json, answer, f"Approved version {found['version']} of {shown(answer['item'])}."
-        )
+        told = f"Approved version {found['version']} of {shown(answer['item'])}."
+        if id := answer.get("proposal"):
+            told += f" It is not live yet: see `apistash proposals show {id}`."
+        output.report(as_json, answer, told)
 
-    if KINDS[type].unreviewed_change != "waits":
+    if KINDS[type].unreviewed_change != "is proposed":
         return
 
     @app.command()
@@ -71,7 +72,7 @@ def add_approving(app: typer.Typer, type: ContentType) -> None:
         account: AccountOption = None,
         as_json: JsonOption = False,
     ) -> None:
-        """Turn down the version that waits. It stays in the history."""
+        """Turn down the version that an agent proposed. It stays in the history."""
         at, where = open_account(account), {"type": type, **located(type, name, space)}
         if not (version := at.admin(ops.content.get(**where))["item"]["waiting"]):
             raise Failure(f"No version of {name} waits for approval.")
@@ -80,12 +81,22 @@ def add_approving(app: typer.Typer, type: ContentType) -> None:
 
 
 def _approved(at: Account, where: Json, version: int) -> Json | None:
-    """The answer, once the person has approved that version in the dashboard."""
+    """The answer, once the person has approved that version in the dashboard.
+
+    There, publishing a proposal is a step of its own. This takes it for them.
+    """
     item = at.admin(ops.content.get(**where))["item"]
-    if version not in (item["version"], item["waiting"]):
-        raise Failure(f"Version {version} was rejected or replaced meanwhile.")
-    is_done = item["version"] == version and item["vetted"] and not item["awaiting"]
-    return {"item": item, "changed": True} if is_done else None
+    if item["version"] == version:
+        return {"item": item, "changed": True} if item["vetted"] and not item["awaiting"] else None
+    place = (item["type"], item["name"], version)
+    for each in at.pages(ops.proposals.list(space=item["space"])):
+        if (each["type"], each["name"], each["version"]) == place:
+            if each["state"] == "approved":
+                at.admin(ops.proposals.publish(proposal=each["id"]))
+                return _approved(at, where, version)
+            is_given = at.api.admin(ops.whoami())["user"] in each["approvals"]
+            return {"item": item, "changed": True, "proposal": each["id"]} if is_given else None
+    raise Failure(f"Version {version} was rejected or replaced meanwhile.")
 
 
 def _version(at: Account, where: Json, version: int | None) -> Json:

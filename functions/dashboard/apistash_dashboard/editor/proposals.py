@@ -55,7 +55,7 @@ def reviewed_spaces(visit: Visit) -> dict[str, int]:
 
 
 def open_on(visit: Visit, type: str, space: str, name: str) -> list[ProposalView]:
-    found = visit.every(ops.proposals.list(space=space)) if _is_shared(space) else ()
+    found = visit.every(ops.proposals.list(space=space))
     return [each for each in found if (each.type, each.name) == (type, name)]
 
 

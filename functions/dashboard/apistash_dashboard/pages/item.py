@@ -12,7 +12,7 @@ from apistash.services.content.models.items import ItemDetail
 from apistash_dashboard.editor import folders, proposals
 from apistash_dashboard.pages import item_facts, usage
 from apistash_dashboard.pages.item_lists import expose, opened
-from apistash_dashboard.pages.review import decide
+from apistash_dashboard.pages.review import approve
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.markdown import Formatter
 from apistash_dashboard.web.submit import write
@@ -81,7 +81,5 @@ def as_download(visit: Visit, detail: ItemDetail) -> Reply:
     return Reply(200, content, headers)
 
 
-ITEM = Page(
-    _show, expose=expose, set=_set, rename=_rename, delete=_delete, approve=decide, reject=decide
-)
+ITEM = Page(_show, expose=expose, set=_set, rename=_rename, delete=_delete, approve=approve)
 DOWNLOAD = Page(_download)

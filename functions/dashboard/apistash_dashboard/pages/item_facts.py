@@ -32,25 +32,20 @@ def about(visit: Visit, detail: ItemDetail) -> Json:
     """`findings` are lint's, `cautions` are plain sentences, and `runs` is what runs on laptops."""
     item, facts = (
         detail.item,
-        dict[str, Any](findings=[], cautions=[], runs=[], diff=None, unshown=0),
+        dict[str, Any](findings=[], cautions=[], runs=[], unshown=0),
     )
     if KINDS[item.type].synced:
         facts["runs"] = visit.ask(
             ops.content.runnable(version=detail.version, **_place(detail))
         ).parts
-    if detail.version == item.waiting:
-        facts["diff"] = visit.ask(
-            ops.content.diff(old=item.version, new=item.waiting, **_place(detail))
-        )
     facts["needs_another"] = _needs_another(visit, detail)
     return facts | (_BY_TYPE[item.type](visit, detail) if item.type in _BY_TYPE else {})
 
 
 def _needs_another(visit: Visit, detail: ItemDetail) -> bool:
-    """Whether the visitor decides on this item, and yet may not approve the version that waits."""
+    """Whether the visitor decides on this item, and yet may not expose what an agent saved."""
     item = detail.item
-    waits = detail.version == item.waiting or (detail.version == item.version and item.awaiting)
-    if waits and visit.may_decide(item):
+    if detail.version == item.version and item.awaiting and visit.may_decide(item):
         request = _place(detail) | {"version": detail.version}
         try:
             visit.ask(ops.impact(operation="content/approve", request=request))

@@ -35,6 +35,7 @@ def _show(visit: Visit) -> Reply:
     return visit.show(
         "proposal",
         diff=detail,
+        reviewed=proposal.space in proposals.reviewed_spaces(visit),
         teams=[team for team in teams if not (proposal.trial and team in proposal.trial.teams)],
         **dict(detail),
     )

@@ -42,22 +42,16 @@ def _show(visit: Visit) -> Reply:
         more_unread = [type for type, each in served.items() if each.next_cursor]
     deadline = time.monotonic() + LOOKING_SECONDS
 
-    def row(item: ItemView, version: int) -> tuple[ItemView, int, list[str] | None]:
+    def row(item: ItemView) -> tuple[ItemView, list[str] | None]:
         if not KINDS[item.type].synced or time.monotonic() > deadline:
-            return item, version, None
+            return item, None
         place = item.model_dump(include={"type", "space", "name", "id"})
-        return item, version, visit.ask(ops.content.runnable(version=version, **place)).parts
+        return item, visit.ask(ops.content.runnable(version=item.version, **place)).parts
 
     return visit.show(
         "review",
-        waiting=[
-            row(item, item.waiting or item.version) for item in waiting if visit.may_decide(item)
-        ],
-        unread=[
-            row(item, item.version)
-            for item in unread
-            if not item.awaiting and visit.may_decide(item)
-        ],
+        waiting=[row(item) for item in waiting if item.awaiting and visit.may_decide(item)],
+        unread=[row(item) for item in unread if not item.awaiting and visit.may_decide(item)],
         more_waiting=more_waiting,
         more_unread=more_unread,
         proposals=None if visit.query["type"] else proposals_page(visit, closed=False),
@@ -67,17 +61,10 @@ def _show(visit: Visit) -> Reply:
     )
 
 
-_DECISIONS = {
-    "approve": (ops.content.approve, "approved"),
-    "reject": (ops.content.reject, "rejected"),
-}
-
-
-def decide(visit: Visit) -> Reply:
-    form = visit.form
-    shown: Json = {"version": form.number("version"), "expected_digest": form["digest"]}
-    step, done = _DECISIONS[form["do"]]
-    return write(visit, step(**opened(visit), **shown), done, visit.url("review"))
+def approve(visit: Visit) -> Reply:
+    shown: Json = {"version": visit.form.number("version"), "expected_digest": visit.form["digest"]}
+    request = ops.content.approve(**opened(visit), **shown)
+    return write(visit, request, "approved", visit.url("review"))
 
 
 QUEUE = Page(_show, expose=expose, require=require_review)

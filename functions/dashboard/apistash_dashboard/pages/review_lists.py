@@ -14,7 +14,7 @@ MAX_SORTED = 5_000
 
 def proposals_page(visit: Visit, *, closed: bool) -> Listed:
     """Those that wait for the visitor come first, and then the newest."""
-    asked = visit.every(ops.proposals.list(closed=closed)) if visit.in_organization else ()
+    asked = visit.every(ops.proposals.list(closed=closed))
     found = sorted(islice(asked, MAX_SORTED), key=lambda e: (e.awaits_you, e.at), reverse=True)
     start = max(0, visit.query.number("skip") or 0)
     end = start + PAGE_SIZE

@@ -46,7 +46,6 @@ NOTICES = {
     "shared": "Saved. That holds from everybody's next session.",
     "hidden": "Hidden. It is served to no Connection.",
     "approved": "Approved. That version is served in full wherever it is exposed.",
-    "rejected": "Rejected. That version stays in the history, and is never served.",
     "activated": "That version is now the active one.",
     "revoked": "Revoked. Its key no longer works.",
     "suspended": "Suspended. None of their keys and sign-ins works.",

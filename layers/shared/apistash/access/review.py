@@ -16,10 +16,10 @@ def person_of(principal: Principal) -> Person:
     return Person(id=principal.person, name=member.name if member else principal.actor)
 
 
-def require_proposer(principal: Principal, space: Space) -> None:
-    if space.scope == "mine":
-        raise Refusal("invalid_params", "A private space has no reviewers, so it has no proposals.")
-    if (member := permissions.as_member(principal)) and not member.connection.member:
+def require_proposer(principal: Principal, account: Account, space: Space) -> None:
+    """Under review, whoever holds a key with no member could approve what they wrote with it."""
+    member = permissions.as_member(principal)
+    if member and not member.connection.member and account.approvals_in(space):
         raise Refusal(
             "permission_denied",
             "Changes there are reviewed, and a key with no member cannot propose one.",
@@ -39,8 +39,9 @@ def may_see(principal: Principal, proposal: Proposal) -> bool:
     return is_author(member, proposal) and proposal.space in permissions.known_spaces(member)
 
 
-def why_not_approver(principal: Principal, proposal: Proposal) -> str | None:
-    if is_author(principal, proposal):
+def why_not_approver(principal: Principal, account: Account, proposal: Proposal) -> str | None:
+    """Where there is no review, an author who manages the space could have saved it outright."""
+    if is_author(principal, proposal) and account.approvals_in(proposal.space):
         return "You wrote some of it, so somebody else must approve it."
     if not permissions.manages(principal, proposal.space):
         return "Only a maintainer of its team or an admin can approve it."
@@ -49,12 +50,23 @@ def why_not_approver(principal: Principal, proposal: Proposal) -> str | None:
     return None
 
 
+def require_approver(principal: Principal, account: Account, proposal: Proposal) -> None:
+    if why := why_not_approver(principal, account, proposal):
+        raise Refusal("permission_denied", why)
+
+
 def approvals_needed(account: Account, proposal: Proposal) -> int:
     return account.approvals_in(proposal.space) or 1
 
 
+def approvers(account: Account, proposal: Proposal) -> list[Person]:
+    """Those whose approval counts. An author's stops counting when the space gets review."""
+    authors = {each.id for each in proposal.authors if account.approvals_in(proposal.space)}
+    return [each for each in proposal.approvals if each.id not in authors]
+
+
 def is_approved(account: Account, proposal: Proposal) -> bool:
-    return len(proposal.approvals) >= approvals_needed(account, proposal)
+    return len(approvers(account, proposal)) >= approvals_needed(account, proposal)
 
 
 def may_be_an_agent(principal: Principal) -> bool:
@@ -77,7 +89,7 @@ def require_bypasser(principal: Principal) -> None:
 def require_second_person(
     principal: Principal, account: Account, space: Space, version: Version
 ) -> None:
-    """For a version that has waited since before its space had review."""
+    """For exposing what an agent saved hidden before its space had review."""
     is_own = version.by in ("", principal.person)
     if is_own and account.approvals_in(space) and permissions.as_member(principal):
         raise Refusal(

@@ -292,11 +292,11 @@ def stays_exposed(caller: Caller, head: Head) -> bool:
 
 def needs_approval(type: ContentType, space: Space) -> bool:
     """Whether what a model saves there is served only once a person has approved or exposed it."""
-    return KINDS[type].unreviewed_change == "waits" and space.scope != "mine"
+    return KINDS[type].unreviewed_change == "is proposed" and space.scope != "mine"
 
 
-def must_wait(head: Head) -> bool:
-    """Whether a change through a management tool leaves the active version as it is."""
+def must_propose(head: Head) -> bool:
+    """Whether a change through a management tool is a proposal, even where there is no review."""
     return head.exposed and needs_approval(head.type, head.space)
 
 

@@ -32,8 +32,8 @@ class Kind:
     # Where one that a management tool creates is exposed at once.
     starts_exposed: Literal["anywhere", "own space", "nowhere"] = "anywhere"
     # What a change through a management tool does until a person has reviewed it.
-    # One that waits does so only outside its author's own space.
-    unreviewed_change: Literal["is served", "hides it", "waits"] = "is served"
+    # It is proposed only outside its author's own space.
+    unreviewed_change: Literal["is served", "hides it", "is proposed"] = "is served"
     # Only an admin renames or deletes an unexposed one.
     keeps_hidden_name: bool = True
     # Its management tools are listed only for a key that is granted the type, or is served some.
@@ -61,7 +61,7 @@ KINDS: dict[ContentType, Kind] = {
             joins_roles=True,
             tools_need_use=True,
             starts_exposed="own space",
-            unreviewed_change="waits",
+            unreviewed_change="is proposed",
         ),
         Kind(
             "skills",
@@ -71,7 +71,7 @@ KINDS: dict[ContentType, Kind] = {
             tools_need_use=True,
             has_files=True,
             starts_exposed="own space",
-            unreviewed_change="waits",
+            unreviewed_change="is proposed",
         ),
         Kind("prompts", "Prompt", "prompts", "prompt.Prompt"),
         Kind(

@@ -75,9 +75,9 @@ class Listing:
         address = layout.deleted(expiry.account, layout.in_time(expiry.at, expiry.id))
         return next(iter(self._find(r.DeletedItem, [address])), None)
 
-    def proposals_on(self, head: r.Head) -> list[Proposal]:
-        """The open ones. A write that checks the head also checks that they have not changed."""
-        addresses = (layout.proposal(head.space.account, thread) for thread in head.proposals)
+    def proposals_on(self, *heads: r.Head) -> list[Proposal]:
+        """The open ones. A write that checks a head also checks that they have not changed."""
+        addresses = (layout.proposal(h.space.account, each) for h in heads for each in h.proposals)
         return sorted(self._find(Proposal, addresses), key=lambda each: each.at)
 
     def versions(self, item_id: str, after: str = "") -> Iterator[r.Version]:

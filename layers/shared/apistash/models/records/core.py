@@ -383,8 +383,8 @@ class Head(Content, Migrating):
     unreviewed_author: str = Field(default="", alias="awaiting")
     # The bytes that all its versions take. 0 in format 1, until the migration counts them.
     stored: int = 0
-    # The number of a version that waits for approval while the active one is served, or 0.
-    pending_version: int = Field(default=0, alias="waiting")
+    # In format 2, the version that an agent saved for approval. Migrating makes it a proposal.
+    left_waiting: int = Field(default=0, alias="waiting")
     # It is unexposed, but not by an admin's decision, so whoever manages its space may expose it.
     open_to_expose: bool = False
     # Its open proposals' threads, each with the person who began it.
@@ -459,9 +459,8 @@ class DeletedItem(Record, Deletion):
     @classmethod
     def of(cls, head: Head, deletion: Deletion) -> Self:
         """Its proposals are closed with it, so it comes back without them."""
-        return cls(
-            id=new_id(), head=head.but(revision="", proposals={}, trials=[]), **dict(deletion)
-        )
+        bare = head.but(revision="", proposals={}, trials=[], left_waiting=0)
+        return cls(id=new_id(), head=bare, **dict(deletion))
 
     @property
     def until(self) -> datetime:

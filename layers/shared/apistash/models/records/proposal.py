@@ -44,6 +44,8 @@ class Proposal(Record):
     purges: bool = False
     # Fields of the item's head to set when it is published, such as `managed`.
     settings: dict[str, JsonValue] = {}
+    # A management tool began it.
+    by_model: bool = False
     # Everybody who wrote any revision.
     authors: list[Person]
     # Of this revision alone.

@@ -6,7 +6,7 @@ from apistash.services.admin import audit
 from apistash.services.api.impact import assess
 from apistash.services.api.operation import Operation
 from apistash.services.backup import dump, restore
-from apistash.services.content import deletion, drift, items, joins, outbound, skill_files
+from apistash.services.content import approval, deletion, drift, items, joins, outbound, skill_files
 from apistash.services.library import own_list
 from apistash.services.people import (
     accounts,
@@ -219,15 +219,15 @@ OPERATIONS = {
         ),
         _write(
             "content/approve",
-            items.approve_content,
+            approval.approve_content,
             "change content",
             "Approve a version that a management tool saved",
         ),
         _write(
             "content/reject",
-            items.reject_content,
+            approval.reject_content,
             "change content",
-            "Turn down a version that waits",
+            "Turn down a version that a management tool proposed",
         ),
         _read(
             "content/runnable",

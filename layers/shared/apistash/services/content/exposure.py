@@ -14,7 +14,7 @@ from apistash.services.versions.load import version_of
 def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str, Any]:
     """Refuses a member who may not expose it. `head` is None for a new item."""
     if head and exposed and not head.exposed:
-        require_approver(session, head, head.active)
+        require_approver(session, head)
     if head and session.member and not (head.exposed or head.open_to_expose):
         return {}  # it stays hidden by an admin's decision
     if head and session.member and not exposed and session.author.account.approvals_in(head.space):
@@ -28,12 +28,12 @@ def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str
     }
 
 
-def require_approver(session: AdminSession, head: Head, number: int) -> None:
-    """For exposing an item, or approving a version that is no proposal."""
+def require_approver(session: AdminSession, head: Head) -> None:
+    """For exposing an item, or approving its active version."""
     permissions.require_deciding(session.principal, head)
     account = session.author.account
     if account.approvals_in(head.space):
-        version = version_of(session.store, head, number)
+        version = version_of(session.store, head, head.active)
         if head.unreviewed_author or version.held:
             review.require_second_person(session.principal, account, head.space, version)
             page = f"/dashboard/accounts/{account.tenant.slug}/review"

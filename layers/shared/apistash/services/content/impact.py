@@ -65,7 +65,8 @@ def _say_erased(report: Report, head: Head) -> None:
 def approve(session: AdminSession, request: m.ReviewContent) -> Report:
     """Approving breaks nothing. This refuses whom it would refuse, so that a page can ask first."""
     head = existing_item(session, request, request.version)
-    exposure.require_approver(session, head, request.version)
+    if request.version == head.active:
+        exposure.require_approver(session, head)
     return Report("", head.id)
 
 

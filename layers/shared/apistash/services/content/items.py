@@ -11,6 +11,7 @@ from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Connection, Head
+from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.services.admin.actors import Actors, label_of
 from apistash.services.admin.search import finds
@@ -24,7 +25,7 @@ from apistash.services.review.propose import Change, propose
 from apistash.services.versions import edits, rollback
 from apistash.services.versions.compare import compare, replaced_by, runnable_in
 from apistash.services.versions.diff import Diff
-from apistash.services.versions.load import definition_of, is_vetted, version_of
+from apistash.services.versions.load import definition_of, is_vetted
 from apistash.store.snapshot import Snapshot
 
 
@@ -41,16 +42,25 @@ def list_content(session: AdminSession, request: m.ListContent) -> m.Items:
             head.space.id not in deleted
             and (not only or head.space == only)
             and request.exposed in (None, head.exposed)
-            and request.awaiting in (None, bool(head.unreviewed_author or head.pending_version))
+            and (not request.awaiting or _may_await(head))
             and not (request.vetted is False and head.vetted)
             and finds(request.query, head.name, head.description)
         ),
     )
-    views = [view for view in views_of(session, page) if request.vetted in (None, view.vetted)]
+    views = [
+        view
+        for view in views_of(session, page)
+        if request.vetted in (None, view.vetted)
+        and request.awaiting in (None, bool(view.awaiting or view.waiting))
+    ]
     if session.member and more:  # a position holds its space's ID
         label, _, name = more.split(" ", 2)
         more = f"{label} {name}"
     return m.Items(items=views, next_cursor=more)
+
+
+def _may_await(head: Head) -> bool:
+    return bool(head.unreviewed_author or head.proposals or head.left_waiting)
 
 
 def _every(session: AdminSession, request: m.ListContent, space: Space | None) -> Iterator[Head]:
@@ -75,7 +85,7 @@ def as_shown(session: AdminSession, head: Head) -> Head:
     """Without what only those who manage its space may know."""
     if permissions.manages(session.principal, head.space):
         return head
-    head = head.but(latest=head.active, pending_version=0, unreviewed_author="")
+    head = head.but(latest=head.active, left_waiting=0, proposals={}, unreviewed_author="")
     is_planned = head.space in permissions.planned_spaces(session.principal)
     return head if is_planned else head.but(source="", source_name="", source_digest="")
 
@@ -154,7 +164,7 @@ def _propose(
 
 def expose_content(session: AdminSession, request: m.ExposeContent) -> m.ItemWritten:
     head = existing_item(session, request)
-    _require_digest(head, head.digest, request.expected_digest)
+    require_digest(head, head.digest, request.expected_digest)
     decided = edits.configure(
         session.author, head, **exposure.decided(session, head, request.exposed)
     )
@@ -167,27 +177,7 @@ def set_content(session: AdminSession, request: m.SetContent) -> m.ItemWritten:
     return _written(head, edits.configure(session.author, head, **settings))
 
 
-def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
-    head = _as_reviewed(session, request)
-    exposure.require_approver(session, head, request.version)
-    review.require_in_person(session.principal, f"/dashboard/accounts/{request.account}/review")
-    return _written(head, edits.approve(session.author, head, request.version))
-
-
-def reject_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
-    head = _as_reviewed(session, request)
-    return _written(head, edits.reject(session.author, head, request.version))
-
-
-def _as_reviewed(session: AdminSession, request: m.ReviewContent) -> Head:
-    head = existing_item(session, request)
-    _require_digest(
-        head, version_of(session.store, head, request.version).digest, request.expected_digest
-    )
-    return head
-
-
-def _require_digest(head: Head, digest: str, expected: str | None) -> None:
+def require_digest(head: Head, digest: str, expected: str | None) -> None:
     if expected not in (None, digest):
         told = "It has changed since it was reviewed. Read it again."
         raise Refusal("version_conflict", told, current_version=head.active)
@@ -258,7 +248,18 @@ def list_runnable(session: AdminSession, request: m.GetContent) -> m.Runnable:
 def views_of(session: AdminSession, heads: Sequence[Head]) -> list[m.ItemView]:
     vetted, actors = is_vetted(session.store, heads), Actors(session)
     views = (view_of(head.but(vetted=each)) for head, each in zip(heads, vetted, strict=True))
-    return [view.but(saved_by=actors.name(view.awaiting)) for view in views]
+    saved = sorted(saved_by_agents(session, *heads), key=lambda proposal: proposal.version)
+    waiting = {proposal.item_id: proposal.version for proposal in saved}
+    return [
+        view.but(saved_by=actors.name(view.awaiting), waiting=waiting.get(view.id, view.waiting))
+        for view in views
+    ]
+
+
+def saved_by_agents(session: AdminSession, *heads: Head) -> list[Proposal]:
+    """The open proposals that a management tool had to make, even without review."""
+    asked = (head for head in heads if rules.needs_approval(head.type, head.space))
+    return [p for p in session.store.lists.proposals_on(*asked) if p.by_model and not p.deletes]
 
 
 def view_of(head: Head) -> m.ItemView:

@@ -27,9 +27,15 @@ def comment(author: Author, found: Open, by: Person, text: str) -> Open:
 
 def approve(author: Author, found: Open, by: Person, text: str | None) -> Open:
     """Approves this revision. It does not publish it."""
-    proposal = _with_comment(found.proposal, by, text)
-    if all(each.id != by.id for each in proposal.approvals):
-        proposal = proposal.but(approvals=[*proposal.approvals, by])
+    proposal = _with_approval(_with_comment(found.proposal, by, text), by)
+    return _record(author, found, proposal, "approve")
+
+
+def approve_and_publish(author: Author, found: Open, by: Person) -> Open:
+    """Does both in one write. If more approvals are needed, it only approves."""
+    proposal = _with_approval(found.proposal, by)
+    if review.is_approved(author.account, proposal):
+        return publish(author, Open(proposal, found.head))
     return _record(author, found, proposal, "approve")
 
 
@@ -52,7 +58,8 @@ def end(author: Author, found: Open, ending: Ending, by: Person, text: str | Non
 
 def publish(author: Author, found: Open) -> Open:
     """Makes its version the active one, or deletes its item. It must not be outdated."""
-    details: dict[str, JsonValue] = {"approved_by": [a.name for a in found.proposal.approvals]}
+    approvers = review.approvers(author.account, found.proposal)
+    details: dict[str, JsonValue] = {"approved_by": [each.name for each in approvers]}
     details |= {"bypassed_review": author.bypass} if author.bypass else {}
     details |= {"proposal": found.proposal.id}
     if found.proposal.deletes:
@@ -127,6 +134,11 @@ def _exposure(author: Author, found: Open) -> dict[str, Any]:
     if wanted is None or (by_member and hidden_by_admin):
         return {"exposed": head.exposed}
     return {"exposed": wanted, "unreviewed_author": "", "open_to_expose": by_member and not wanted}
+
+
+def _with_approval(proposal: Proposal, by: Person) -> Proposal:
+    is_given = any(each.id == by.id for each in proposal.approvals)
+    return proposal if is_given else proposal.but(approvals=[*proposal.approvals, by])
 
 
 def _with_comment(proposal: Proposal, by: Person, text: str | None) -> Proposal:

@@ -15,11 +15,12 @@ def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -
     manages, trial = permissions.manages(who, proposal.space), trial_of(found)
     current, approved = not found.outdated, review.is_approved(account, proposal)
     has_approved = any(each.id == who.person for each in proposal.approvals)
+    can_approve = not (has_approved or review.why_not_approver(who, account, proposal))
     ready = approved and current
     can_try = who.role != "operator" and (ready or not KINDS[head.type].callable)
     offered: dict[Step, object] = {
         "comment": True,
-        "approve": current and not has_approved and not review.why_not_approver(who, proposal),
+        "approve": current and can_approve,
         "reject": manages,
         "withdraw": review.is_author(who, proposal),
         "revise": manages and not proposal.deletes,

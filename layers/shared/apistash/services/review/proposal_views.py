@@ -13,6 +13,7 @@ from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
 from apistash.services.admin.impact_report import standings_where
 from apistash.services.admin.session import AdminSession, no_such
+from apistash.services.review import format_2
 from apistash.services.review import models as m
 from apistash.services.review.decide import is_live, merged
 from apistash.services.review.offers import steps_for
@@ -56,6 +57,7 @@ def open_proposal(session: AdminSession, id: str) -> Open:
 
 def list_proposals(session: AdminSession, request: m.ListProposals) -> m.Proposals:
     lists, account = session.store.lists, session.account_id
+    format_2.convert_all(session.store, session.author.account)
     wanted = (
         each
         for each in lists.proposals(account, request.cursor, closed=request.closed)
@@ -115,7 +117,9 @@ def view_of(session: AdminSession, proposal: Proposal, head: Head | None) -> m.P
         "approved" if review.is_approved(account, proposal) else "open"
     )
     has_approved = any(each.id == who.person for each in proposal.approvals)
-    can_approve = not (has_approved or review.why_not_approver(who, proposal))
+    can_approve = not (has_approved or review.why_not_approver(who, account, proposal))
+    # Somebody who asks for review of their own text means another person's.
+    is_asked = can_approve and (proposal.by_model or not review.is_author(who, proposal))
     return m.ProposalView(
         id=proposal.id,
         type=proposal.type,
@@ -129,14 +133,14 @@ def view_of(session: AdminSession, proposal: Proposal, head: Head | None) -> m.P
         version=proposal.version,
         base=proposal.base,
         outdated=bool(found and found.outdated),
-        approvals=[each.name for each in proposal.approvals],
+        approvals=[each.name for each in review.approvers(account, proposal)],
         approvals_needed=review.approvals_needed(account, proposal),
         trial=_trial(found) if found else None,
         note=proposal.note,
         at=proposal.at,
         comment_count=len(proposal.comments),
         yours=review.is_author(who, proposal),
-        awaits_you=bool(found and state == "open" and can_approve),
+        awaits_you=bool(found and state == "open" and is_asked),
     )
 
 

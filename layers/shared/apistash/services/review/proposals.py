@@ -55,8 +55,7 @@ def add_comment(session: AdminSession, request: m.AddComment) -> m.ProposalChang
 
 def approve(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
     found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
-    if why := review.why_not_approver(session.principal, found.proposal):
-        raise Refusal("permission_denied", why)
+    review.require_approver(session.principal, session.author.account, found.proposal)
     if by not in found.proposal.approvals:
         review.require_in_person(session.principal, _page(request))
     return _changed(session, found, decide.approve(session.author, found, by, request.comment))
@@ -101,9 +100,8 @@ def publish(session: AdminSession, request: m.Publish) -> m.ProposalChanged:
         review.require_in_person(session.principal, _page(request))
         author = replace(author, bypass=request.bypass)
     elif not review.is_approved(author.account, found.proposal):
-        more = review.approvals_needed(author.account, found.proposal) - len(
-            found.proposal.approvals
-        )
+        given = review.approvers(author.account, found.proposal)
+        more = review.approvals_needed(author.account, found.proposal) - len(given)
         raise Refusal(
             "permission_denied", f"It needs {more} more approval{'s' * (more > 1)} first."
         )

@@ -73,7 +73,7 @@ def propose(
     anything was saved: the same change twice is one revision.
     """
     space, type, name = place
-    review.require_proposer(principal, space)
+    review.require_proposer(principal, author.account, space)
     change.definition.check_name(name)
 
     def view(snapshot: Snapshot) -> tuple[Head | None, Open | None]:
@@ -108,7 +108,8 @@ def propose(
         held=True,
     )
     new = saved.onto(head) if head else saved.as_draft(space, type, name)
-    proposal = _first_revision(new, person, change.note, change.settings)
+    proposal = first_revision(new, person, change.note, change.settings)
+    proposal = proposal.but(by_model=not author.in_person)
     new = new.but(proposals=new.proposals | {proposal.thread: person.id})
     transaction.put(proposal)
     edits.commit(
@@ -143,14 +144,14 @@ def propose_deletion(
 
     Also returns whether anything was saved: the same deletion twice is one revision.
     """
-    review.require_proposer(principal, head.space)
+    review.require_proposer(principal, author.account, head.space)
     person = review.person_of(principal)
     if own := author.store.read(lambda snapshot: own_proposal(snapshot, principal, head)):
         if own.proposal.deletes and own.proposal.purges == purge and not own.outdated:
             return own, False
         return revise_to_deletion(author, own, person, note, purge=purge), True
     _require_room(head)
-    proposal = _first_revision(head, person, note, {})
+    proposal = first_revision(head, person, note, {})
     proposal = proposal.but(version=head.active, deletes=True, purges=purge)
     transaction, new = (
         author.begin(),
@@ -182,7 +183,7 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
     saved = save(
         transaction, author, head, definition, contents, note=f"From {owner.name}", held=True
     )
-    new = saved.onto(head).but(
+    new = edits.without_proposals(transaction, author, saved.onto(head)).but(
         space=space,
         name=name,
         active=0,
@@ -193,7 +194,7 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
         in_space_file=False,
         weights={},
     )
-    proposal = _first_revision(new, owner, saved.version.note, {"exposed": head.exposed})
+    proposal = first_revision(new, owner, saved.version.note, {"exposed": head.exposed})
     transaction.put(proposal)
     new = new.but(proposals={proposal.thread: owner.id})
     was = f"{head.space.label}/{head.name}"
@@ -226,7 +227,7 @@ def _next_revision(earlier: Open, writer: Person | None, note: str) -> Proposal:
     )
 
 
-def _first_revision(head: Head, person: Person, note: str, settings: dict[str, Any]) -> Proposal:
+def first_revision(head: Head, person: Person, note: str, settings: dict[str, Any]) -> Proposal:
     return Proposal(
         thread=secrets.token_hex(4),
         revisions=1,

@@ -13,6 +13,7 @@ from apistash.models.formats import FORMAT
 from apistash.models.kinds import KINDS
 from apistash.models.records import core as r
 from apistash.models.space import Space
+from apistash.services.review.format_2 import with_its_proposal
 from apistash.services.versions.history import AuditLog, based_on
 from apistash.store import library
 from apistash.store.failures import Stale
@@ -79,7 +80,7 @@ def _items(store: Store, account: r.Account) -> Steps:
 
 
 def _item(store: Store, account: r.Account, head: r.Head, log: AuditLog) -> Steps:
-    """Fills in `vetted` and `based_on` of its versions, and then `vetted` and `stored` of it."""
+    """Fills in `vetted` and `based_on` of its versions, and then what the head lacks."""
     versions = [each for each in store.lists.versions(head.id) if each.number <= head.latest]
     filled = [
         each.but(
@@ -104,6 +105,7 @@ def _item(store: Store, account: r.Account, head: r.Head, log: AuditLog) -> Step
     )
     transaction = store.transaction()
     transaction.check(account)
+    new = with_its_proposal(transaction, store, new)
     transaction.use(account, transaction.change_head(head, new), capped=False)
     yield _commits(transaction)
 

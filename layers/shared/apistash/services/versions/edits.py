@@ -80,52 +80,14 @@ def amend(author: Author, head: Head, definition: Definition, note: str) -> Head
     return new
 
 
-def submit(
-    author: Author, head: Head, definition: Definition, note: str, contents: Sequence[bytes] = ()
-) -> Head:
-    """Saves a version to wait for approval, in place of any that waits. Nothing served changes."""
-    definition = definition.named(head.name)
-    if (
-        head.pending_version
-        and version_of(author.store, head, head.pending_version).digest == definition.digest()
-    ):
+def vet(author: Author, head: Head) -> Head:
+    """Records that a person has read the active version. If an agent left it hidden, exposes it."""
+    exposed = head.exposed or bool(head.unreviewed_author)
+    if (new := head.but(vetted=True, exposed=exposed, unreviewed_author="")) == head:
         return head
-    transaction = author.begin()
-    saved = save(transaction, author, head, definition, contents, note=note, held=True)
-    new = saved.onto(head).but(pending_version=saved.version.number)
-    commit(transaction, author, head, new, "submit", version=new.pending_version)
-    return new
-
-
-def approve(author: Author, head: Head, number: int) -> Head:
-    """Records that a person has read the pending or the active version, and has it served."""
-    if number not in (head.active, head.pending_version):
-        raise _not_under_review(head)
-    version, transaction = version_of(author.store, head, number), author.begin()
-    if number == head.pending_version:
-        transaction.put(approved := version.but(vetted=True, held=False))
-        new = serving(transaction, author, head, approved, head.name).but(pending_version=0)
-    else:
-        new = head.but(
-            vetted=True, exposed=head.exposed or bool(head.unreviewed_author), unreviewed_author=""
-        )
-        if new == head:
-            return head
-        transaction.put(version.but(vetted=True, held=version.held and not new.exposed))
-    commit(transaction, author, head, new, "approve", version=number, was=head.active)
-    return new
-
-
-def reject(author: Author, head: Head, number: int) -> Head:
-    """Takes the pending version out of review. It stays in the history, and is never served."""
-    if number != head.pending_version:
-        is_other = number != head.active and number <= head.latest
-        if is_other and version_of(author.store, head, number).held:
-            return head
-        raise _not_under_review(head)
-    commit(
-        author.begin(), author, head, new := head.but(pending_version=0), "reject", version=number
-    )
+    version, transaction = version_of(author.store, head, head.active), author.begin()
+    transaction.put(version.but(vetted=True, held=version.held and not exposed))
+    commit(transaction, author, head, new, "approve", version=head.active, was=head.active)
     return new
 
 
@@ -180,6 +142,7 @@ def move(author: Author, head: Head, space: Space, name: str) -> Head:
     saved = save(transaction, author, head, definition, contents, **marks)
     new = saved.onto(head).but(**published(saved.version), first_live=saved.version.number)
     new = new.but(space=space, name=name, managed=False, in_space_file=False)
+    new = without_proposals(transaction, author, new)
     if new.exposed:  # it was written for one person, and nobody has decided that the team gets it
         by_maintainer = not KINDS[head.type].callable
         new = new.but(exposed=False, unreviewed_author=author.actor, open_to_expose=by_maintainer)
@@ -205,13 +168,20 @@ def delete(
         details["purged"] = True
     else:
         transaction.keep_deleted(DeletedItem.of(head, author.deletion()))
-    for each in author.store.lists.proposals_on(head):
-        transaction.overwrite(each.but(ending="closed", name=head.name, at=now()))
+    without_proposals(transaction, author, head)
     if proposal:
         transaction.overwrite(proposal)
     else:
         details |= _unreviewed(author, head.space)
     commit(transaction, author, head, None, "delete", versions=head.latest, **details)
+
+
+def without_proposals(transaction: Transaction, author: Author, head: Head) -> Head:
+    """Closes the open proposals of an item that leaves its space."""
+    for each in author.store.lists.proposals_on(head):
+        transaction.discard(each)
+        transaction.overwrite(each.but(ending="closed", name=head.name, at=now()))
+    return head.but(proposals={}, trials=[])
 
 
 def undelete(author: Author, item: DeletedItem, space: Space, **settings: Any) -> Head:
@@ -284,11 +254,6 @@ def _unreviewed(author: Author, space: Space) -> dict[str, JsonValue]:
     if not author.bypass:
         raise Refusal("permission_denied", "Changes there are reviewed. Make a proposal.")
     return {"bypassed_review": author.bypass}
-
-
-def _not_under_review(head: Head) -> Refusal:
-    told = "That version is not the one under review any more. Read it again."
-    return Refusal("version_conflict", told, current_version=head.active)
 
 
 def _differing(head: Head, settings: dict[str, Any]) -> dict[str, Any]:

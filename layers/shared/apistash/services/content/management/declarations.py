@@ -15,6 +15,7 @@ from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import Head
+from apistash.models.records.proposal import Proposal
 from apistash.services.call import Call
 from apistash.services.content.management import arguments as composing
 from apistash.services.content.management import lists, source
@@ -59,7 +60,7 @@ def _described(head: Head, caller: Caller | None = None) -> dict[str, Any]:
     named = {"name": head.space.prefix + head.name, "version": head.active}
     if KINDS[head.type].callable:
         return named | {"mcp_name": mcp_name(head.space, head.name), "exposed": head.exposed}
-    if KINDS[head.type].unreviewed_change == "waits":
+    if KINDS[head.type].unreviewed_change == "is proposed":
         return named | {"waiting": _why_waiting(head, caller)}
     if not KINDS[head.type].by_path:
         return named
@@ -77,14 +78,19 @@ def _described(head: Head, caller: Caller | None = None) -> dict[str, Any]:
 
 def _why_waiting(head: Head, writer: Caller | None) -> str | None:
     """Only whoever may write there is told of a version that is not served."""
-    if writer and head.pending_version:
-        return (
-            f"Version {head.pending_version} is saved, but version {head.active} is served until "
-            "a person approves it. Tell the user that nothing has changed yet."
-        )
     if writer and not head.exposed:
         return "It is saved, but nobody is served it until a person approves it. Tell the user."
     return None
+
+
+def _proposed(proposal: Proposal, reviewed: bool) -> dict[str, Any]:
+    if reviewed:
+        return {"proposal": proposal.id, "notice": PROPOSED, "waiting": None}
+    told = (
+        f"Version {proposal.version} is saved as a proposal, and version {proposal.base} is served "
+        "until a person approves it. Tell the user its ID, and that nothing has changed yet."
+    )
+    return {"proposal": proposal.id, "waiting": told}
 
 
 def _tools_for(kind: Managed) -> list[Tool]:
@@ -103,17 +109,17 @@ def _tools_for(kind: Managed) -> list[Tool]:
         from apistash.services.content.management import items
 
         expected = getattr(arguments, "expected_version", None)
-        caller, head, proposal = items.write(
+        caller, head, proposal, reviewed = items.write(
             call, kind.content, arguments, expected, arguments.note, kind.compose
         )
-        proposed = {"proposal": proposal, "notice": PROPOSED, "waiting": None} if proposal else {}
+        proposed = _proposed(proposal, reviewed) if proposal else {}
         return kind.written.model_validate(_described(head, caller) | proposed)
 
     def delete(call: Call, arguments: Any) -> Model:
         from apistash.services.content.management import items
 
-        _, head, proposal = items.delete(call, kind.content, arguments)
-        proposed = {"proposal": proposal, "notice": DELETION_PROPOSED} if proposal else {}
+        _, head, proposal, _ = items.delete(call, kind.content, arguments)
+        proposed = {"proposal": proposal.id, "notice": DELETION_PROPOSED} if proposal else {}
         return kind.gone.model_validate(_described(head) | proposed)
 
     tools = [

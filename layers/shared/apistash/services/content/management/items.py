@@ -9,6 +9,7 @@ from apistash.models.errors import Refusal, restore_unfinished, unauthenticated
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import ContentType
 from apistash.models.records.core import Action, Head
+from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.services.author import Author
 from apistash.services.call import Call
@@ -46,8 +47,10 @@ class Target:
 class Wrote(NamedTuple):
     caller: Caller
     head: Head
-    # Its ID, if the change is only proposed.
-    proposal: str | None = None
+    # Set if the change is only proposed.
+    proposal: Proposal | None = None
+    # Whether its space has review.
+    reviewed: bool = False
 
 
 def write(
@@ -68,13 +71,11 @@ def write(
         edits.require_free(head)
     else:
         edits.require_version(_existing(target, type), expected)
-    if author.account.approvals_in(target.space):
+    if author.account.approvals_in(target.space) or (head and rules.must_propose(head)):
         return _propose(target, type, where, note, compose)
     definition, contents = compose(call.store, type, where, head)
     if head and definition.digest() == head.digest:
         return Wrote(caller, head)
-    if head and rules.must_wait(head):
-        return Wrote(caller, edits.submit(author, head, definition, note, contents))
     exposed = (
         rules.stays_exposed(caller, head) if head else rules.starts_exposed(type, target.space)
     )
@@ -90,7 +91,7 @@ def _propose(
 ) -> Wrote:
     """A second update builds on the caller's own proposal, so that the first is not lost."""
     caller, author, head, store = target.caller, target.author, target.head, target.author.store
-    review.require_proposer(caller, target.space)
+    review.require_proposer(caller, author.account, target.space)
     own, start = store.read(lambda snapshot: own_proposal(snapshot, caller, head)), head
     if own and own.outdated and not decide.merged(store, own).clashes:
         own = decide.bring_up_to_date(author, own)
@@ -106,7 +107,9 @@ def _propose(
         return Wrote(caller, head)
     place = (target.space, type, where.where()[1])
     found, _ = propose(author, caller, place, Change(definition, note, contents), head)
-    return Wrote(caller, found.head, found.proposal.id)
+    return Wrote(
+        caller, found.head, found.proposal, bool(author.account.approvals_in(target.space))
+    )
 
 
 def activate(call: Call, type: ContentType, arguments: m.Activate) -> Head:
@@ -129,7 +132,7 @@ def delete(call: Call, type: ContentType, where: m.Addressed) -> Wrote:
     target = _target(call, "delete", type, where)
     caller, author, head = target.caller, target.author, _removable(target, type)
     if author.account.approvals_in(target.space):
-        return Wrote(caller, head, propose_deletion(author, caller, head)[0].proposal.id)
+        return Wrote(caller, head, propose_deletion(author, caller, head)[0].proposal, True)
     edits.delete(author, head)
     return Wrote(caller, head)
 

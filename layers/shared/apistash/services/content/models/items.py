@@ -210,7 +210,9 @@ class ItemView(Model):
     vetted: bool = Field(
         default=False, description="A person saved or approved the active version."
     )
-    waiting: int = Field(default=0, description="The version that waits for approval, or 0.")
+    waiting: int = Field(
+        default=0, description="For a Rule or Skill: the last version that an agent proposes, or 0."
+    )
     open_to_expose: bool = Field(default=False, description="It is hidden, and not by an admin.")
 
 

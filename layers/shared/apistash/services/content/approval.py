@@ -1,0 +1,71 @@
+"""Deciding by an item's name on what an agent saved: its proposal, or else its active version."""
+
+from apistash.access import permissions, review
+from apistash.models.errors import Refusal
+from apistash.models.records.core import Head
+from apistash.services.admin.session import AdminSession
+from apistash.services.content import exposure
+from apistash.services.content.items import existing_item, require_digest, saved_by_agents, views_of
+from apistash.services.content.models import items as m
+from apistash.services.review import decide, format_2
+from apistash.services.review.propose import Open
+from apistash.services.versions import edits
+from apistash.services.versions.load import version_of
+
+
+def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
+    """A proposal is published too, unless it needs more approvals."""
+    head, who = _as_read(session, request), session.principal
+    if request.version == head.active:
+        exposure.require_approver(session, head)
+        review.require_in_person(who, f"/dashboard/accounts/{request.account}/review")
+        new = edits.vet(session.author, head)
+        return m.ItemWritten(item=views_of(session, [new])[0], changed=new != head)
+    if (found := _proposing(session, head, request.version)) is None:
+        raise _not_under_review(head)
+    id = found.proposal.id
+    permissions.require_deciding(who, head)
+    review.require_approver(who, session.author.account, found.proposal)
+    if found.outdated:
+        told = f"Another version went live since. Merge the two: `apistash proposals update {id}`."
+        raise Refusal("version_conflict", told, current_version=head.active)
+    review.require_in_person(who, f"/dashboard/accounts/{request.account}/proposal?id={id}")
+    after = decide.approve_and_publish(session.author, found, review.person_of(who))
+    return m.ItemWritten(
+        item=views_of(session, [after.head])[0],
+        changed=after != found,
+        proposal=None if after.proposal.ending else id,
+    )
+
+
+def reject_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
+    head = _as_read(session, request)
+    if found := _proposing(session, head, request.version):
+        by = review.person_of(session.principal)
+        head = decide.end(session.author, found, "rejected", by, None).head
+    elif not _is_given_up(session, head, request.version):
+        raise _not_under_review(head)
+    return m.ItemWritten(item=views_of(session, [head])[0], changed=found is not None)
+
+
+def _as_read(session: AdminSession, request: m.ReviewContent) -> Head:
+    head = existing_item(session, request)
+    digest = version_of(session.store, head, request.version).digest
+    require_digest(head, digest, request.expected_digest)
+    return format_2.convert(session.store, head)
+
+
+def _proposing(session: AdminSession, head: Head, version: int) -> Open | None:
+    found = (each for each in saved_by_agents(session, head) if each.version == version)
+    return next((Open(each, head) for each in found), None)
+
+
+def _is_given_up(session: AdminSession, head: Head, version: int) -> bool:
+    """Whether it was never live and is not proposed, as after an earlier copy of the request."""
+    in_use = (head.active, *(each.version for each in session.store.lists.proposals_on(head)))
+    return version not in in_use and version_of(session.store, head, version).held
+
+
+def _not_under_review(head: Head) -> Refusal:
+    told = "That version is not the one under review any more. Read it again."
+    return Refusal("version_conflict", told, current_version=head.active)
