@@ -115,7 +115,7 @@ def test_a_bad_file_of_a_space_is_refused(cli, repo, own, text, told):
         "agents: [{file: ../outside/*.md}]",
         "agents: [{file: link.md}]",
         "agents: [{file: '*.md'}]",
-        "rules: [{file: .git/config}]",
+        "rules: [{file: .git/notes.md}]",
         "skills: [{folder: linked/skills/private}]",
     ],
 )
@@ -123,6 +123,7 @@ def test_a_spaces_file_reads_nothing_outside_its_repository(cli, repo, own, entr
     outside = write(repo.parent / "outside", {"private.md": "Private."} | skill("private"))
     (repo / "link.md").symlink_to(outside / "private.md")
     (repo / "linked").symlink_to(outside)
+    (repo / ".git/notes.md").write_text("Private.")
     write(repo, {"w.yaml": f"account: example\n{entry.replace('OUTSIDE', str(outside))}"})
     assert names(cli(*own[:2], "--dry-run", "--json"))  # the control: the account's file can
     ran = cli(*own, "--dry-run", "--diff", code=1)

@@ -108,7 +108,7 @@ def test_an_administrators_visit(request, where):
     expect(page.get_by_role("status")).to_have_text("Saved.")
     assert stack.bootstrap(key)["teams"] == []
     click(page, "Revoke…")
-    click(page, "Yes, revoke")
+    click(page, "Yes, revoke the Connection desk")
     expect(page.get_by_role("status")).to_contain_text("Revoked")
     with refused("unauthenticated"):
         stack.bootstrap(key)

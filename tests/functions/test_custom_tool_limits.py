@@ -146,7 +146,7 @@ def test_a_tool_stored_before_these_limits_opens_unchanged(empty, relay, cli):
 
 MANY_TOOLS = r"""
 import resource
-from apistash.models.custom_tool import CustomTool
+from apistash.models.definitions.custom_tool import CustomTool
 
 for n in range(70):
     schema = {"properties": {"a": {"pattern": rf"\p{{L}}{{200}}{n}"}}}
