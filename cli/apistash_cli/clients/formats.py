@@ -47,6 +47,8 @@ class Item(NamedTuple):
     read: Callable[[str], bytes] = _no_files
     # The client's folder as a model should spell it, if that is not the usual way.
     folder: str = ""
+    # False for a Skill that goes where the client does not look, for the model to read if it likes.
+    is_listed: bool = True
 
 
 class File(NamedTuple):

@@ -33,6 +33,10 @@ PANELS: dict[str, dict[str, Entry]] = {
         "update": Entry("laptop.update:update", "Install the server's version of this command."),
         "logout": Entry("laptop.login:logout", "End the sign-in, or forget the saved key."),
     },
+    "Find and add": {
+        "add": Entry("laptop.add:add", "Ask for an item in this project, or everywhere."),
+        "remove": Entry("laptop.add:remove", "Stop asking for an item."),
+    },
     "Describe": {
         "push": Entry("content.push:push", "Store your agents, rules, skills and commands."),
         "pull": Entry("content.pull:pull", "Write the server's changes into your files."),

@@ -54,7 +54,7 @@ class SignIn(Credential):
 
     def __init__(self, login: Json) -> None:
         super().__init__(login["url"], login["id"])
-        self.sign_in_at = saved.issuer_of(login)
+        self.login, self.sign_in_at = login, saved.issuer_of(login)
 
     def token(self, lasting: float = 60, fresh: bool = False) -> str:
         return saved.token(self._key, "agent_token", float("inf") if fresh else lasting)

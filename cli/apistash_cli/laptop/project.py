@@ -36,6 +36,8 @@ class Project(NamedTuple):
     clients: Json
     # Whether it connects the other clients too.
     every_client: bool
+    # What everybody who works here gets, on top of their own.
+    use: tuple[str, ...] = ()
 
     @property
     def url(self) -> str:
@@ -55,7 +57,7 @@ class Project(NamedTuple):
         return str(self.clients.get(client, {}).get("key_variable", KEY_VARIABLE))
 
     def choices(self) -> Json:
-        """What this person chose here: `accepted`, and which key to use, by client or for `*`."""
+        """What this person chose here: `accepted`, `agreed`, and a key by client or for `*`."""
         return read_json(self._choices_path())
 
     def choose(self, **changes: object) -> None:
@@ -121,4 +123,5 @@ def _project(root: Path | None, settings: Json, every_client: bool) -> Project:
         tuple(settings.get("only", ())),
         settings.get("clients", {}),
         every_client,
+        tuple(settings.get("use", ())),
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apistash import Json
+from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS
 from apistash_cli.system.disk import read_bytes
 from apistash_cli.system.failure import Failure
 
@@ -74,9 +75,11 @@ def read(path: Path) -> Json:
         raise Failure(f"{path} is not valid JSON.") from None
     if not _is_well_formed(settings):
         raise Failure(
-            f"{path} must hold an object with a `role` (text), `only` (a list of text) and "
-            "`clients` (an object for each)."
+            f"{path} must hold an object with a `role` (text), `use` and `only` (lists of text) "
+            "and `clients` (an object for each)."
         )
+    if len(settings.get("use", ())) > MOST_PATTERNS:
+        raise Failure(f"The `use` in {path} is over the limit of {MOST_PATTERNS} entries.")
     if "address" in settings and not re.fullmatch(ADDRESS, str(settings["address"])):
         raise Failure(f"The `address` in {path} must look like https://HOST/o/ACCOUNT.")
     return dict(settings)
@@ -91,11 +94,12 @@ def address_at(start: Path) -> str:
 def _is_well_formed(settings: object) -> bool:
     if not isinstance(settings, dict):
         return False
-    only, clients = settings.get("only", []), settings.get("clients", {})
-    if not (isinstance(only, list) and isinstance(clients, dict)):
+    use, only = settings.get("use", []), settings.get("only", [])
+    clients = settings.get("clients", {})
+    if not (isinstance(use, list) and isinstance(only, list) and isinstance(clients, dict)):
         return False
     if not all(isinstance(each, dict) for each in clients.values()):
         return False
     variables = [each.get("key_variable", "") for each in clients.values()]
-    texts = (settings.get("role", ""), *only, *variables)
-    return all(isinstance(text, str) and text.isprintable() and len(text) <= 200 for text in texts)
+    texts = (settings.get("role", ""), *use, *only, *variables)
+    return all(isinstance(t, str) and t.isprintable() and len(t) <= LONGEST_PATTERN for t in texts)

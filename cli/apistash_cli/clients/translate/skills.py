@@ -32,8 +32,8 @@ def write(client: Formats, item: Item) -> Written:
         return item.read(file.sha256).decode(errors="surrogateescape") if file else ""
 
     is_manual = is_manual_only(settings, read)
-    is_unlisted = is_manual and not client.has_manual_skills
-    unit = f"{_UNLISTED if is_unlisted else 'skills'}/{item.name}"
+    needs_command = is_manual and not client.has_manual_skills
+    unit = f"{'skills' if item.is_listed and not needs_command else _UNLISTED}/{item.name}"
     main = read(MAIN_FILE) if item.text is None else front_matter.markdown(settings, item.text)
     texts = {MAIN_FILE: _with_own_paths(client, item, unit, _headed(client, item, main, is_manual))}
     if outside := [path for path in stored if path.startswith(f"{OUTSIDE}/")]:
@@ -46,7 +46,7 @@ def write(client: Formats, item: Item) -> Written:
         new = File.of(text, path in stored and stored[path].executable)
         if path not in stored or stored[path].sha256 != new.sha256:
             files[f"{unit}/{path}"] = new
-    if is_unlisted:
+    if needs_command:
         command = _command(client, item, unit, texts[MAIN_FILE])
         files, units = files | command, [*command, unit]
     others = (each for each in formats.every() if each is not client)

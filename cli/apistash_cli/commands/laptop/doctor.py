@@ -23,8 +23,11 @@ from apistash_cli.laptop.hook import sessions
 from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync import report as reports
 from apistash_cli.laptop.sync.brief import span
+from apistash_cli.laptop.sync.texts import INDEX
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
+
+MOST_NAMED = 100
 
 
 def doctor(
@@ -99,6 +102,11 @@ def _say(report: Json) -> None:
                 ("Hook", f"last ran {span(time.time() - ran)} ago" if ran else "has not run yet"),
             ]
         )
+        if left_out := report["left_out"]:
+            output.say(f"The budget for lists leaves out {len(left_out):,}, which a search finds:")
+            output.say(", ".join(left_out[:MOST_NAMED]), "dim")
+            if more := len(left_out[MOST_NAMED:]):
+                output.say(f"and {more:,} more, in {report['folder']}/{INDEX}", "dim")
     for note in report["notes"]:
         output.say(f"note: {note}", "dim")
     for problem in report["problems"]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.clients import registry
 from apistash_cli.commands.options import JsonOption
@@ -44,15 +45,23 @@ def sync(
         _accept(found, clients[0])
     reports = []
     for name in clients:
-        hooked = found.hooks(name) and checks.has_hook(found, name)
-        reports.append(report.summary(found, name, hooked=hooked, start=folder))
+        reports.append(synced(found, name, folder))
         if not as_json:
             say_synced(reports[-1])
     if as_json:
-        shown = [{k: v for k, v in each.items() if k != "tokens_text"} for each in reports]
-        output.print_json({"clients": shown})
+        output.print_json({"clients": reports})
     if any(each["status"] not in ("current", "offline") or each["pending"] for each in reports):
         raise typer.Exit(1)
+
+
+def synced(found: Project, client: str, folder: Path) -> Json:
+    hooked = found.hooks(client) and checks.has_hook(found, client)
+    summary = report.summary(found, client, hooked=hooked, start=folder)
+    return {name: value for name, value in summary.items() if name != "tokens_text"}
+
+
+def hooked_clients(found: Project) -> list[str]:
+    return [each for each in checks.clients_in(found) if found.hooks(each)]
 
 
 def _chosen(client: str | None, folder: Path, user: bool) -> tuple[Project, list[str]]:
@@ -63,7 +72,7 @@ def _chosen(client: str | None, folder: Path, user: bool) -> tuple[Project, list
     if client:
         is_connected = found and (user or found.root or found.hooks(client))
         return found if found and is_connected else project.at(folder), [client]
-    if found and (clients := [each for each in checks.clients_in(found) if found.hooks(each)]):
+    if found and (clients := hooked_clients(found)):
         return found, clients
     raise Failure("No client is connected here. Run `apistash connect`, or pass --client.")
 

@@ -104,13 +104,13 @@ def _stored(project: Project, client: str, event: Event) -> tuple[Credential, Co
         return None
     ledger = Ledger.read(place.folder)
     if ledger.login == copy.login:
-        return credential, Content(copy, manifest, place, ledger, layout.beside(place, ledger))
+        return credential, Content.of(copy, manifest, place, ledger, layout.beside(place, ledger))
     problem = (
         f"The files in {place.folder} have since been synced for another key ({ledger.owner}). "
         "This subagent is given your own role and Rules, but may load those files too."
     )
     ledger = layout.unplaced(place, manifest, *([problem] if ledger.login else []))
-    return credential, Content(copy, manifest, place, ledger, [])
+    return credential, Content.of(copy, manifest, place, ledger, [])
 
 
 def _fitted(answer: Answer, content: Content, entries: int) -> tuple[Answer, list[str]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apistash import __version__
 from apistash.releases import is_older
-from apistash_cli.laptop.sync import late
+from apistash_cli.laptop.sync import asking, late
 from apistash_cli.laptop.sync.late import Missed
 from apistash_cli.laptop.sync.ledger import ROLE_FILE
 from apistash_cli.laptop.sync.manifest import AGENTS, RULES
@@ -84,7 +84,11 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
         how = "downloading in the background" if outcome.status == "current" else "not downloaded"
         problems.append(f"Pending, and {how}: {some_of(pending)}.")
     parts += late.sections(content, missed, name)
-    problems += [*_about_the_key(outcome, content), *content.ledger.problems]
+    parts.append(more := texts.more(len(content.ledger.left_out)))
+    steady += length(more)
+    if lacking := _about_asking(content):
+        parts.append(" ".join([*lacking, "Tell the user so if the task needs it."]))
+    problems += [*lacking, *_about_the_key(outcome, content), *content.ledger.problems]
     if count := outcome.news.proposals:
         how_many = "1 proposal is" if count == 1 else f"{count} proposals are"
         page = f"{outcome.url}/dashboard/accounts/{content.manifest.account}/review"
@@ -162,7 +166,8 @@ def span(seconds: float) -> str:
 def _rules(content: Content, missed: Missed) -> list[Rule]:
     stale = missed.new | missed.changed
     return [
-        Rule(i, it.local, it.is_loaded and i.id not in stale) for i, it in content.placed(RULES)
+        Rule(i, it.local, it.is_loaded and i.id not in stale, not it.unlisted)
+        for i, it in content.placed(RULES)
     ]
 
 
@@ -216,6 +221,25 @@ def _about_the_key(outcome: Outcome, content: Content) -> list[str]:
         said.append(
             f"You are in more than 50 teams, and a session gets the content of 50. These are left "
             f"out, with their Rules: {some_of(teams)}. Ask an admin to take you out of some."
+        )
+    return said
+
+
+def _about_asking(content: Content) -> list[str]:
+    manifest, said = content.manifest, []
+    if unmet := asking.unmet(manifest, content.place.use):
+        said.append(f"This project asks for what is not available to you: {', '.join(unmet)}.")
+    if unmet := asking.unmet(manifest, manifest.asking.use):
+        said.append(
+            f"Your own list asks for what is not available to you: {', '.join(unmet)}. "
+            "`apistash remove --user NAME` takes it off."
+        )
+    disarmed = (item for item in manifest.items if item.is_disarmed)
+    placed = content.ledger.items
+    if names := [i.name for i in disarmed if i.id in placed and placed[i.id].awaits_consent]:
+        said.append(
+            f"Synced without what can run, until you agree: {some_of(names)}. "
+            "`apistash add` shows what that is, and asks."
         )
     return said
 

@@ -72,6 +72,13 @@ class Copy:
 
     def delivered(self, item: Item) -> Json:
         """The server's answer for an item: its `definition`, `withheld` and `instructions`."""
+        if not item.is_disarmed:
+            return self._as_sent(item)
+        from apistash_cli.laptop.sync.disarm import disarmed
+
+        return disarmed(self._as_sent(item), lambda sha256: self.file(item, sha256))
+
+    def _as_sent(self, item: Item) -> Json:
         answer = self._loaded.get(item.stamp) or self._json(self.name_of(item))
         if "definition" not in answer:
             self._delete("manifest.json")  # so that the next sync downloads it again
@@ -80,7 +87,7 @@ class Copy:
 
     def load(self, items: Iterable[Item]) -> None:
         """Reads these now, while a sync can still mend a copy that is damaged."""
-        self._loaded = {item.stamp: self.delivered(item) for item in items}
+        self._loaded = {item.stamp: self._as_sent(item) for item in items}
 
     def definition(self, item: Item) -> Json:
         definition: Json = self.delivered(item)["definition"]

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from apistash import Json
 from apistash_cli.laptop.credentials import Credential
+from apistash_cli.laptop.sync import budget
 from apistash_cli.laptop.sync.ask import Unreachable, ask
 from apistash_cli.laptop.sync.copy import Copy, Superseded, compact
 from apistash_cli.laptop.sync.manifest import FACTS, Item, Manifest
@@ -40,8 +41,9 @@ def with_facts(copy: Copy, manifest: Manifest, downloaded: list[Item]) -> Manife
             definition = copy.definition(item)
             if not _lacking(copy, item, definition):
                 facts = {name: definition[name] for name in FACTS if definition.get(name)}
-                ready[item.stamp] = item._replace(facts=facts)
-    return manifest._replace(items=[ready.get(item.stamp, item) for item in manifest.items])
+                ready[item.stamp] = facts | {"listed": budget.cost(item, definition)}
+    items = [i._replace(facts=ready[i.stamp]) if i.stamp in ready else i for i in manifest.items]
+    return manifest._replace(items=items)
 
 
 def keep_definition(copy: Copy, item: Item, delivered: Json) -> None:

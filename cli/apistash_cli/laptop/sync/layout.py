@@ -63,7 +63,8 @@ def unplaced(place: Place, manifest: Manifest, *problems: str) -> Ledger:
     """A ledger for a session that can count on no file, so that its hook gives it all it can."""
     from apistash_cli.laptop.sync.names import local_names
 
-    items = [item for item in manifest.chosen(place.role_in(manifest), place.only) if item.is_ready]
+    chosen = place.view(manifest).chosen(place.role_in(manifest), place.only)
+    items = [item for item in chosen if item.is_ready]
     placed = {id: Placed(local) for id, local in local_names(items, {}, place.formats).items()}
     return Ledger(placed, {}, {}, problems=problems)
 
@@ -98,6 +99,7 @@ def _current(source: Source, place: Place, before: Ledger, others: list[Layout])
     fingerprint = short_id(
         *(__version__, login, manifest.state, manifest.ready_count, place.role_in(manifest)),
         place._replace(room=bool(place.room)),
+        [item.stamp for item in place.view(manifest).items if item.is_disarmed],
         *((each.place.folder, _provided(each.ledger, each.left_to_it)) for each in others),
     )
     touched = before.touched(place.folder)
@@ -132,7 +134,8 @@ def _updated(
         return unplaced(place, source.manifest, f"No file is synced, as {cause}.")
     copy.note_folder(place.folder, place.client, place.root)
     planner = Planner(place, copy, installer.is_free)
-    plan = planner.plan(source.manifest, before, installer.intact(touched), _elsewhere(others))
+    view = place.view(source.manifest)
+    plan = planner.plan(view, before, installer.intact(touched), _elsewhere(others))
     ledger = installer.install(plan)
     ledger = ledger._replace(
         login=copy.login,
@@ -152,6 +155,12 @@ def _updated(
     source.remarks.extend(installer.remarks())
     source.remarks.extend(each for each in ledger.skipped if each not in before.skipped)
     source.remarks.extend(unenforced(ledger, before))
+    if (count := len(ledger.left_out)) and not before.left_out:
+        source.remarks.append(
+            f"To keep its lists within {view.asking.list_budget:,} characters, {count:,} items are "
+            "not listed for the model, which can search for them. `apistash doctor` names them, "
+            "and `apistash add NAME` has one listed."
+        )
     source.rewritten.extend(place.folder / unit for unit in installer.rewritten)
     return ledger
 
@@ -167,7 +176,7 @@ def unenforced(ledger: Ledger, before: Ledger | None = None) -> list[str]:
 
 
 def _provided(ledger: Ledger, types: Collection[str]) -> dict[str, Placed]:
-    """The items of these types that the folder itself holds for its client to load."""
+    """The items of these types that the folder itself holds, to be loaded or searched for."""
     return {
         id: Placed(
             placed.local,
@@ -175,15 +184,19 @@ def _provided(ledger: Ledger, types: Collection[str]) -> dict[str, Placed]:
             elsewhere=placed.path,
             called=placed.called,
             is_manual=placed.is_manual,
+            unlisted=placed.unlisted,
         )
         for id, placed in ledger.items.items()
-        if placed.is_loaded and not placed.elsewhere and id.partition(":")[0] in types
+        if (placed.is_loaded and not placed.elsewhere) or (placed.unlisted and placed.units)
+        if id.partition(":")[0] in types
     }
 
 
 def _elsewhere(others: list[Layout]) -> dict[str, Placed]:
     return {
-        id: placed._replace(elsewhere=f"{each.place.folder.as_posix()}/{placed.elsewhere}")
+        id: placed._replace(unlisted=f"{each.place.folder.as_posix()}/{placed.unlisted}")
+        if placed.unlisted
+        else placed._replace(elsewhere=f"{each.place.folder.as_posix()}/{placed.elsewhere}")
         for each in reversed(others)
         for id, placed in _provided(each.ledger, each.left_to_it).items()
     }

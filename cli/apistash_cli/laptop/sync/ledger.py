@@ -47,6 +47,10 @@ class Placed(NamedTuple):
     lost: tuple[str, ...] = ()
     unenforced: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()
+    # Whether it comes without what can run, until the person has agreed.
+    awaits_consent: bool = False
+    # If the budget for lists leaves it out: the file that holds it, from the client's folder.
+    unlisted: str = ""
 
     @property
     def path(self) -> str:
@@ -121,6 +125,11 @@ class Ledger(NamedTuple):
             return plain._replace(items=items, late=Late(*plain.late), read_as=read_as)
         except (LookupError, TypeError, AttributeError):
             return cls.empty()
+
+    @property
+    def left_out(self) -> list[str]:
+        """The IDs of the items for which a session's lists have no room."""
+        return [id for id, placed in self.items.items() if placed.unlisted]
 
     def as_json(self) -> Json:
         rows = {id: placed.row() for id, placed in self.items.items()}

@@ -1,15 +1,18 @@
-"""The list of all that a login is served, and which role and Rules a session gets of it. Pure."""
+"""All that a login is served or may ask for, and which role and Rules a session gets. Pure."""
 
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, Final, NamedTuple
 
 from apistash import Json
+from apistash.models.patterns import Patterns
 
 # The types that this release can install.
 TYPES: Final = ("agents", "rules", "skills", "prompts")
 AGENTS, RULES, SKILLS, PROMPTS = TYPES
 # The fields of a definition that decide where an item goes.
 FACTS = ("globs", "load_when", "agents", "folder")
+OPTIONAL, BORROWED = "optional", "library"
 
 
 class Item(NamedTuple):
@@ -22,6 +25,11 @@ class Item(NamedTuple):
     facts: Json | None = None
     # Whether this version is a proposal, served in a trial.
     trial: bool = False
+    # OPTIONAL or BORROWED, if it is synced only where it is asked for.
+    when_asked: str = ""
+    # These two are set only in one place's view of the manifest. See asking.py.
+    is_asked: bool = False
+    is_disarmed: bool = False
 
     @property
     def id(self) -> str:
@@ -45,7 +53,7 @@ class Item(NamedTuple):
 
     def matches(self, only: tuple[str, ...]) -> bool:
         """Whether `--only` lets it through. A pattern can start with a type: `skills:pdf*`."""
-        return not only or any(fnmatchcase(self.name, p) or fnmatchcase(self.id, p) for p in only)
+        return not only or self.is_asked or bool(Patterns(only).matching(self.type, self.name))
 
 
 class Role(NamedTuple):
@@ -60,6 +68,16 @@ class Role(NamedTuple):
         return self.name if self.status == "selected" else ""
 
 
+class Asking(NamedTuple):
+    # The person's own list, and those of its patterns whose items may also run.
+    use: Sequence[str] = ()
+    agreed: Sequence[str] = ()
+    # The characters that a session's lists may take. 0 for any number.
+    list_budget: int = 0
+    # Whether a project's role wins over the assigned one.
+    role_is_default: bool = False
+
+
 class Manifest(NamedTuple):
     # The server's word for all that follows.
     state: str
@@ -70,6 +88,7 @@ class Manifest(NamedTuple):
     items: list[Item]
     # When the request that it answers was sent.
     asked_at: float
+    asking: Asking = Asking()
 
     @classmethod
     def answered(cls, answer: Json, asked_at: float, earlier: "Manifest | None") -> "Manifest":
@@ -77,20 +96,27 @@ class Manifest(NamedTuple):
         known = {item.stamp: item.facts for item in earlier.items} if earlier else {}
         items = [
             Item(
-                i["type"], i["name"], i["version"], i["stamp"], known.get(i["stamp"]), "trial" in i
+                *(i["type"], i["name"], i["version"], i["stamp"], known.get(i["stamp"])),
+                trial="trial" in i,
+                when_asked=i.get("when_asked", ""),
             )
             for i in answer["items"]
         ]
         role = Role(answer["role"]["status"], answer["role"].get("name", ""))
         whose = answer["account"], answer["connection"]
-        return cls(answer["state"], *whose, role, answer["content_workflow"], items, asked_at)
+        asking = Asking(*(answer["asking"][field] for field in Asking._fields))
+        return cls(
+            answer["state"], *whose, role, answer["content_workflow"], items, asked_at, asking
+        )
 
     @classmethod
     def parse(cls, stored: Json) -> "Manifest | None":
         try:
             plain = cls(**stored)
             items = [Item(*each) for each in plain.items]
-            return plain._replace(assigned=Role(*plain.assigned), items=items)
+            return plain._replace(
+                assigned=Role(*plain.assigned), items=items, asking=Asking(*plain.asking)
+            )
         except TypeError:
             return None
 
@@ -102,11 +128,15 @@ class Manifest(NamedTuple):
         return next((i for i in self.items if i.name == name and i.type == AGENTS), None)
 
     def role_for(self, wanted: str, accepted: str | None) -> Role:
-        """An assignment, even an unavailable one, wins until the person accepts the project's."""
+        """An assignment, even an unavailable one, wins until the person accepts the project's.
+
+        One that is only a default never wins.
+        """
         assigned = self.assigned
         if not wanted or assigned.status == "disabled" or wanted == assigned.name:
             return assigned
-        if assigned.status != "selection_available" and accepted != self.acceptance(wanted):
+        wins = assigned.status != "selection_available" and not self.asking.role_is_default
+        if wins and accepted != self.acceptance(wanted):
             return assigned._replace(passed_over=wanted)
         return Role("selected" if self.agent(wanted) else "project_role_unavailable", wanted)
 

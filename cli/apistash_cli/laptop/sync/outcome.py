@@ -18,11 +18,18 @@ Status = Literal[
 
 class Content(NamedTuple):
     copy: Copy
+    # With only what this place gets.
     manifest: Manifest
     place: Place
     ledger: Ledger
     # The other folders that the client loads.
     others: list[Layout]
+
+    @classmethod
+    def of(
+        cls, copy: Copy, whole: Manifest, place: Place, ledger: Ledger, others: list[Layout]
+    ) -> "Content":
+        return cls(copy, place.view(whole), place, ledger, others)
 
     @property
     def role(self) -> Role:

@@ -9,6 +9,7 @@ from apistash_cli.clients.formats import Formats
 from apistash_cli.clients.hook import Event, Hook
 from apistash_cli.clients.marks import LEDGER, LIBRARY
 from apistash_cli.laptop.project import Project
+from apistash_cli.laptop.sync import asking
 from apistash_cli.laptop.sync.manifest import AGENTS, PROMPTS, RULES, SKILLS, Item, Manifest, Role
 from apistash_cli.system.project_file import checkout_of
 
@@ -33,14 +34,20 @@ class Place(NamedTuple):
     only: tuple[str, ...] = ()
     # How many characters of context the hook can give a session. 0 where no hook runs.
     room: int = 0
+    # The project's patterns, and the person's consents to what those and its role can run.
+    use: tuple[str, ...] = ()
+    agreed: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, project: Project, client: str, room: int, base: Path | None = None) -> "Place":
         """`base` is where the client's folder lies, if that is not the project's root."""
         own = formats.of(client)
         folder = (base or project.root) / own.folder if project.root else own.home().resolve()
-        accepted = project.choices().get("accepted") if project.role else None
-        return cls(client, folder, project.root, project.role, accepted, project.only, room)
+        choices = project.choices() if project.role or project.use else {}
+        place = cls(
+            client, folder, project.root, project.role, choices.get("accepted"), project.only
+        )
+        return place._replace(room=room, use=project.use, agreed=tuple(choices.get("agreed", ())))
 
     @property
     def formats(self) -> Formats:
@@ -57,9 +64,17 @@ class Place(NamedTuple):
     def role_in(self, manifest: Manifest) -> Role:
         return manifest.role_for(self.role, self.accepted)
 
+    def view(self, manifest: Manifest) -> Manifest:
+        """The manifest with only what this folder gets."""
+        return asking.view(manifest, self.role_in(manifest).selected, self.use, self.agreed)
+
+    def essential(self, manifest: Manifest) -> list[Item]:
+        return self.view(manifest).essential(self.role_in(manifest))
+
     def pending(self, manifest: Manifest) -> list[Item]:
         """What it should hold, and has not been downloaded."""
-        return [item for item in manifest.items if item.facts is None and item.matches(self.only)]
+        items = self.view(manifest).items
+        return [item for item in items if item.facts is None and item.matches(self.only)]
 
     def neighbours(self) -> list["Place"]:
         """The other clients' folders beside this one, that have been synced."""

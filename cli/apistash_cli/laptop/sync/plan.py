@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from apistash import Json, __version__
+from apistash import __version__
 from apistash_cli.clients import formats
 from apistash_cli.clients.formats import File
 from apistash_cli.clients.marks import ALL_OURS, LIBRARY
 from apistash_cli.clients.translate.agents import limits_tools
 from apistash_cli.clients.translate.items import write
-from apistash_cli.laptop.sync import texts
+from apistash_cli.clients.translate.skills import MAIN_FILE
+from apistash_cli.laptop.sync import budget, texts, unlisted
 from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.ledger import Ledger, Placed
 from apistash_cli.laptop.sync.manifest import AGENTS, RULES, SKILLS, Item, Manifest
@@ -62,7 +63,10 @@ class Planner:
     def plan(
         self, manifest: Manifest, before: Ledger, intact: set[str], elsewhere: Mapping[str, Placed]
     ) -> Plan:
-        """`intact` has the units that are as `before` says. `elsewhere` is loaded from others."""
+        """`intact` has the units that are as `before` says. `elsewhere` is held by others.
+
+        `manifest` is the place's view.
+        """
         place, role = self._place, self._place.role_in(manifest)
         items = [item for item in manifest.chosen(role, place.only) if item.is_ready]
         had = {id: it.local for id, it in (before.items | dict(elsewhere)).items()}
@@ -70,36 +74,85 @@ class Planner:
         had = {id: file_name(local) for id, local in had.items() if "/" in id}
         names = local_names(items, had, self._client)
         common = short_id(__version__, self._copy.login, place.folder, bool(place.room))
+        offered = {i.id: i for i in items if i.type == RULES or i.matches(place.only)}
+        too_many = self._left_out(offered, role.selected, manifest.asking.list_budget, elsewhere)
 
         def add(item: Item, rules: str = "") -> None:
-            id, other = item.id, elsewhere.get(item.id)
-            is_offered = item.type == RULES or item.matches(place.only)
-            key = short_id(common, item.stamp, names[id], other, is_offered, rules)[:10]
+            id, other, is_offered = item.id, elsewhere.get(item.id), item.id in offered
+            if other and other.unlisted and (id not in too_many or item.type == RULES):
+                other = None
+            how = is_offered, id in too_many, item.is_disarmed, item.when_asked
+            key = short_id(common, item.stamp, names[id], other, how, rules)[:10]
             old = before.items.get(id)
             if old and old.key == key and intact.issuperset(old.units):
                 self._plan.items[id] = old
                 self._plan.kept.update(old.units)
+            elif other and other.unlisted:
+                self._plan.items[id] = Placed(names[id], key, unlisted=other.unlisted)
             else:
-                self._plan.items[id] = self._item(item, names[id], key, other, is_offered, rules)
+                placed = Placed(names[id], key)
+                self._plan.items[id] = (
+                    self._unlisted(item, placed)
+                    if id in too_many
+                    else self._item(item, placed, other, is_offered, rules)
+                )
 
         # Rules go first, since a subagent is told of those that its client does not apply.
         for item in (rule_items := [item for item in items if item.type == RULES]):
             add(item)
-        rules = [Rule(i, names[i.id], self._plan.items[i.id].is_loaded) for i in rule_items]
-        rules_for = self._rules_for_subagents(rules, sum(item.type == AGENTS for item in items))
+        rules = [
+            Rule(i, names[i.id], self._plan.items[i.id].is_loaded, i.id not in too_many)
+            for i in rule_items
+        ]
+        agents = sum(item.type == AGENTS and item.id not in too_many for item in items)
+        rules_for = self._rules_for_subagents(rules, agents)
         for item in items:
             if item.type != RULES:
-                add(item, rules_for(item.name) if item.type == AGENTS else "")
+                is_subagent = item.type == AGENTS and item.id not in too_many
+                add(item, rules_for(item.name) if is_subagent else "")
+        if left := [(i, path) for i in items if (path := self._plan.items[i.id].unlisted)]:
+            entries = ((item, self._copy.definition(item), path) for item, path in left)
+            self._add_text(texts.INDEX, unlisted.index(place.folder, entries))
         for path, text in self._hook.own_files.items() if place.root else ():
             self._add_text(path, text)
         agent = manifest.agent(role.selected)
         own = self._texts.role(agent, names[agent.id]) if agent else ""
-        return self._with_role(own, rules, role.selected)
+        return self._with_role(own, rules, role.selected, len(left))
+
+    def _left_out(
+        self, offered: dict[str, Item], role: str, most: int, elsewhere: Mapping[str, Placed]
+    ) -> set[str]:
+        """What another folder lists is listed here too, whether or not this one has room."""
+
+        def is_applied(rule: Item) -> bool:
+            return self._client.applies(rule.facts or {}, self._place.kind)
+
+        too_many = budget.left_out(offered.values(), role, most, is_applied)
+        return too_many - {id for id, placed in elsewhere.items() if not placed.unlisted}
+
+    def _unlisted(self, item: Item, placed: Placed) -> Placed:
+        if item.type == SKILLS:
+            placed = self._item(item, placed, None, True, "", is_listed=False)
+            if placed.is_manual or not placed.is_loaded:  # so it was in no list anyway
+                return placed
+            return placed._replace(is_loaded=False, unlisted=f"{placed.path}/{MAIN_FILE}")
+        placed = self._item(item, placed, None, False, "")
+        if item.type == RULES:
+            return placed._replace(unlisted=texts.rule_path(placed.local))
+        path = unlisted.agent_path(placed.local)
+        self._add_text(path, self._texts.role(item, placed.local) + "\n")
+        return placed._replace(units=(*placed.units, path), unlisted=path)
 
     def _item(
-        self, item: Item, local: str, key: str, other: Placed | None, is_offered: bool, rules: str
+        self,
+        item: Item,
+        placed: Placed,
+        other: Placed | None,
+        is_offered: bool,
+        rules: str,
+        is_listed: bool = True,
     ) -> Placed:
-        delivered = self._copy.delivered(item)
+        delivered, local = self._copy.delivered(item), placed.local
         definition, text = delivered["definition"], delivered.get("instructions")
         library: dict[str, dict[str, str]] = {}
         if item.type == AGENTS:
@@ -112,9 +165,13 @@ class Planner:
         if item.type == RULES:
             is_native = is_native and self._client.applies(definition, self._place.kind)
 
-        placed = Placed(local, key, withheld=tuple(delivered.get("withheld", ())))
+        placed = placed._replace(
+            withheld=tuple(delivered.get("withheld", ())),
+            awaits_consent=bool(delivered.get("unagreed")),
+        )
         if is_native:
-            placed = self._native(item, placed, definition, text)
+            given = formats.Item(item.type, local, definition, text=text, is_listed=is_listed)
+            placed = self._native(item, placed, given)
         elif other:
             is_manual, called = other.is_manual, other.called or other.local
             placed = placed._replace(is_loaded=True, elsewhere=other.elsewhere, is_manual=is_manual)
@@ -125,10 +182,9 @@ class Planner:
             self._plan.units[unit] = {rest: _of_text(each) for rest, each in files.items()}
         return placed._replace(units=(*placed.units, *library))
 
-    def _native(self, item: Item, placed: Placed, definition: Json, text: str | None) -> Placed:
-        read, place = partial(self._copy.file, item), self._place
-        given = formats.Item(item.type, placed.local, definition, place.kind, text, read)
-        written = write(self._client, given)
+    def _native(self, item: Item, placed: Placed, given: formats.Item) -> Placed:
+        read = partial(self._copy.file, item)
+        written = write(self._client, given._replace(place=self._place.kind, read=read))
         placed = placed._replace(lost=written.lost, unenforced=written.unenforced)
         if not written.units or not all(map(self._is_free, written.units)):
             # With no key it is planned again, so it arrives once its place is free.
@@ -190,12 +246,13 @@ class Planner:
         pointer = f"{lead} read and follow {(self._place.folder / _RULES_FILE).as_posix()}."
         return lambda _: pointer
 
-    def _with_role(self, own: str, rules: list[Rule], role: str) -> Plan:
+    def _with_role(self, own: str, rules: list[Rule], role: str, left_out: int) -> Plan:
         """Puts the role and Rules in a rule file, if no hook runs or has room for them."""
         place, has_rules = self._place, self._client.has_rules(self._place.kind)
         if place.room and not has_rules:
             return self._plan
-        text = joined([own, self._texts.rules(rules, role)])
+        more = self._texts.more(0 if place.room else left_out)  # which a hook says otherwise
+        text = joined([own, self._texts.rules(rules, role), more])
         plan = self._plan._replace(needs=texts.length(text) + MARGIN)
         if not text or plan.needs <= place.room:
             return plan

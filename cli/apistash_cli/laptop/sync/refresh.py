@@ -43,7 +43,7 @@ def refresh(
     `used` reports what the session is given if nothing has changed.
     """
     asked_at = time.time()
-    request: Json = {"types": TYPES, "client": places[0].client}
+    request: Json = {"types": TYPES, "can_ask": True, "client": places[0].client}
     request |= {"state": earlier.state} if earlier and earlier.state else {}
     request |= {"used": used} if used else {}
     answer = ask(credential, "/v1/sync", request, deadlines.first_answer)
@@ -91,7 +91,7 @@ def _saved(copy: Copy, manifest: Manifest, places: list[Place]) -> Manifest:
 
 def _missing(manifest: Manifest, places: list[Place]) -> list[Item]:
     """The roles and Rules that are not downloaded."""
-    needed = (item for place in places for item in manifest.essential(place.role_in(manifest)))
+    needed = (item for place in places for item in place.essential(manifest))
     return list({item.stamp: item for item in needed if not item.is_ready}.values())
 
 

@@ -39,6 +39,8 @@ class Summary(TypedDict):
     skills: list[str]
     prompts: list[str]
     pending: list[str]
+    # As TYPE:NAME, what the budget for lists has no room for.
+    left_out: list[str]
     withheld: list[Withheld]
     problems: list[str]
     notes: list[str]
@@ -92,6 +94,7 @@ def summary(
         skills=_names(content, SKILLS),
         prompts=_names(content, PROMPTS),
         pending=[i.name for i in content.place.pending(content.manifest)] if content else [],
+        left_out=content.ledger.left_out if content else [],
         withheld=_withheld(content) if content else [],
         problems=list(told.problems),
         notes=list(dict.fromkeys(notes)),
@@ -103,13 +106,17 @@ def summary(
 
 def served_to(credential: Credential) -> Manifest:
     """Asks the server, and keeps nothing. Raises Revoked or Unreachable."""
-    answer = ask(credential, "/v1/sync", {"types": TYPES}, time.monotonic() + 30)
+    answer = ask(credential, "/v1/sync", {"types": TYPES, "can_ask": True}, time.monotonic() + 30)
     return Manifest.answered(answer, time.time(), None)
 
 
 def _names(content: Content | None, type: str) -> list[str]:
     pairs = content.placed(type) if content else ()
-    return [item.name for item, placed in pairs if placed.is_loaded or type == RULES]
+    return [
+        item.name
+        for item, placed in pairs
+        if placed.is_loaded or (type == RULES and not placed.unlisted)
+    ]
 
 
 def _withheld(content: Content) -> list[Withheld]:

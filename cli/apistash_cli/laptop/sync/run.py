@@ -14,7 +14,7 @@ from apistash_cli.laptop.sync.ask import Revoked, TooSlow, Unreachable
 from apistash_cli.laptop.sync.copy import Copy, Damaged, Superseded, exclusively
 from apistash_cli.laptop.sync.layout import NO_ROLE_FILE, Layout, Source
 from apistash_cli.laptop.sync.ledger import Ledger
-from apistash_cli.laptop.sync.manifest import TYPES, Manifest
+from apistash_cli.laptop.sync.manifest import RULES, TYPES, Manifest
 from apistash_cli.laptop.sync.outcome import Content, Outcome
 from apistash_cli.laptop.sync.place import Place, bases_for
 from apistash_cli.laptop.sync.refresh import Deadlines, News, refresh
@@ -86,7 +86,9 @@ def _connected_above(
     )
     for base in filter(None, reversed(outer)):
         other = find(base)
-        found.append((other if other and other.root else at(base), base))
+        other = other if other and other.root else at(base)
+        # The nearest project decides what is asked for, and the client would load the other's too.
+        found.append((other._replace(use=tuple(p for p in other.use if p in project.use)), base))
     return found
 
 
@@ -176,11 +178,15 @@ class _Sync(NamedTuple):
         ledger = Ledger.read(self.place.folder)
         if ledger.login != copy.login:
             ledger = layout.unplaced(self.place, manifest, "Its files are not in place yet.")
-        return outcome._replace(content=Content(copy, manifest, self.place, ledger, []))
+        return outcome._replace(content=Content.of(copy, manifest, self.place, ledger, []))
 
     def _is_enough(self, manifest: Manifest) -> bool:
         """Whether a session here could start from what has been downloaded."""
-        return all(item.is_ready for item in manifest.essential(self.place.role_in(manifest)))
+        # A Rule that was only just asked for is named as pending, and stops no session.
+        needed = (
+            i for i in self.place.essential(manifest) if not (i.when_asked and i.type == RULES)
+        )
+        return all(item.is_ready for item in needed)
 
     def _stored(self, copy: Copy) -> Manifest | None:
         if manifest := copy.manifest():
@@ -199,7 +205,7 @@ class _Sync(NamedTuple):
         for place in self.above:
             above.append(Layout(place, layout.lay_out(source, place, above)[0], frozenset(TYPES)))
         ledger, others = layout.lay_out(source, self.place, above)
-        content = Content(copy, manifest, self.place, ledger, others)
+        content = Content.of(copy, manifest, self.place, ledger, others)
         copy.load(content.in_context())
         if copy.unsaved:
             source.remarks.append(

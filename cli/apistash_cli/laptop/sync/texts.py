@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.laptop.sync.copy import Copy
-from apistash_cli.laptop.sync.manifest import Item
+from apistash_cli.laptop.sync.manifest import BORROWED, Item
 from apistash_cli.text import globs
 from apistash_cli.text.names import file_name
 
 TITLE = "# apistash"
+# A line for each item that the budget for lists leaves out.
+INDEX = f"{LIBRARY}/unlisted.md"
 # The characters that a hook needs besides those of the role and Rules.
 MARGIN = 1_000
 
@@ -20,10 +22,12 @@ class Rule(NamedTuple):
     local: str
     # Whether the reader's client applies it from a rule file.
     is_loaded: bool
+    # False if the budget for lists leaves out its hint.
+    is_listed: bool = True
 
     @property
     def needs_words(self) -> bool:
-        return not self.is_loaded or bool(self.item.fact("load_when"))
+        return self.is_listed and (not self.is_loaded or bool(self.item.fact("load_when")))
 
 
 class Texts(NamedTuple):
@@ -45,7 +49,8 @@ class Texts(NamedTuple):
                 parts.append(component["instructions"])
             else:
                 parts.append(f"### {one_line(component['name'])}\n\n{component['instructions']}")
-        how = self._how(f"`agent_context` (agent `{item.name}`)", f"{context_folder(local)}/KEY.md")
+        tool = f"`agent_context` (agent `{item.name}`)" if item.when_asked != BORROWED else ""
+        how = self._how(tool, f"{context_folder(local)}/KEY.md")
         return joined([*parts, listed(f"### Load each KEY once it applies\n\n{how}", hints)])
 
     def rules(self, rules: Iterable[Rule], role: str | None) -> str:
@@ -53,7 +58,8 @@ class Texts(NamedTuple):
 
         With None for the role, a Rule that is for some roles is listed with the condition.
         """
-        parts, hints = [], []
+        # No tool takes the name of another team's Rule, so those are listed apart.
+        parts, hints = [], {"`rule_context`": list[str](), "": list[str]()}
         for rule in rules:
             item = rule.item
             if not rule.needs_words or (role is not None and not item.joins(role)):
@@ -64,13 +70,34 @@ class Texts(NamedTuple):
                 parts.append(f"## Rule: {item.name}, version {item.version}\n\n{text}")
                 continue
             when = [f"Your role's name matches {' or '.join(for_some)}."] if for_some else []
-            hints.append(_hint(item.name, rule.local, " ".join([*when, _condition(rule)]).strip()))
-        how = self._how("`rule_context`", rule_path("NAME"))
-        return joined([*parts, listed(f"## Load each Rule once it applies\n\n{how}", hints)])
+            hint = _hint(item.name, rule.local, " ".join([*when, self._condition(rule)]).strip())
+            hints["" if item.when_asked == BORROWED else "`rule_context`"].append(hint)
+        for tool, lines in hints.items():
+            how = self._how(tool, rule_path("NAME"))
+            parts.append(listed(f"## Load each Rule once it applies\n\n{how}", lines))
+        return joined(parts)
+
+    def more(self, count: int) -> str:
+        """Says that the lists leave out so many items, and how to find them."""
+        tool = "call the apistash `search` tool if you have it, or else " * self.with_tools
+        return (
+            f"## There is more\n\n{count:,} more skills, Agents and Rules are not listed. Before a "
+            f"task that one may cover, search for it: {tool}grep {self.folder.as_posix()}/{INDEX}, "
+            "which has a line for each, or run `apistash search WORDS`."
+        ) * bool(count)
+
+    def _condition(self, rule: Rule) -> str:
+        item = rule.item
+        conditions = [item.fact("load_when")]
+        if item.is_disarmed:
+            conditions = [self.copy.definition(item).get("load_when")]
+        if not rule.is_loaded and (scope := item.fact("globs")):
+            conditions.append(f"You read or change a file that matches {globs.in_words(scope)}")
+        return " Or: ".join(one_line(each) for each in conditions if each)
 
     def _how(self, tool: str, path: str) -> str:
         read = f"read {self.folder.as_posix()}/{path}"
-        how = f"call {tool} if you have it, or else {read}" if self.with_tools else read
+        how = f"call {tool} if you have it, or else {read}" if tool and self.with_tools else read
         return f"To do so, {how}."
 
 
@@ -110,10 +137,3 @@ def length(text: str) -> int:
 
 def _hint(name: str, file: str, when: str) -> str:
     return f"- {name}: {when}" if file == name else f"- {name} ({file}.md): {when}"
-
-
-def _condition(rule: Rule) -> str:
-    conditions = [rule.item.fact("load_when")]
-    if not rule.is_loaded and (scope := rule.item.fact("globs")):
-        conditions.append(f"You read or change a file that matches {globs.in_words(scope)}")
-    return " Or: ".join(one_line(each) for each in conditions if each)

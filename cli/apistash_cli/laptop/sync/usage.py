@@ -18,7 +18,9 @@ MOST_ITEMS = 1_000
 
 def of_session(place: Place, manifest: Manifest, started_as: Item | None = None) -> Json:
     role = started_as or manifest.agent(place.role_in(manifest).selected)
-    return of_role(place.client, manifest, role)
+    view = place.view(manifest)
+    asked = [item for item in view.items if item.is_asked and item.is_ready]
+    return of_role(place.client, view, role) | ({"asked": _named(asked)} if asked else {})
 
 
 def of_role(client: str, manifest: Manifest, role: Item | None) -> Json:
@@ -29,12 +31,15 @@ def of_role(client: str, manifest: Manifest, role: Item | None) -> Json:
 
 
 def of_items(client: str, items: list[Item]) -> Json:
-    named = [{"type": i.type, "name": i.name, "version": i.version} for i in items[:MOST_ITEMS]]
-    return {"client": client, "items": named}
+    return {"client": client, "items": _named(items)}
+
+
+def _named(items: list[Item]) -> list[Json]:
+    return [{"type": i.type, "name": i.name, "version": i.version} for i in items[:MOST_ITEMS]]
 
 
 def send(credential: Credential, report: Json) -> None:
     """A report that cannot be sent is dropped, so that counting never stops any work."""
-    if report["items"]:
+    if report["items"] or "asked" in report:
         with suppress(Revoked, Unreachable):
             ask(credential, "/v1/sync/used", report, time.monotonic() + SECONDS)

@@ -1,0 +1,156 @@
+"""`apistash add` and `apistash remove`: what a project, or a person, asks for."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from apistash import Json
+from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS
+from apistash.operations import ops
+from apistash_cli.commands.laptop.sync import DirOption, hooked_clients, say_synced, synced
+from apistash_cli.commands.options import JsonOption, YesOption, listed
+from apistash_cli.laptop import project as projects
+from apistash_cli.laptop import wishes
+from apistash_cli.laptop.project import Project
+from apistash_cli.laptop.sync import asking
+from apistash_cli.laptop.sync.manifest import Item, Manifest
+from apistash_cli.laptop.wishes import Shelf
+from apistash_cli.system import output, project_file
+from apistash_cli.system.failure import Failure
+
+_NAMES = "Such as payments/gradle, or a pattern such as 'skills:payments/*'."
+OwnOption = Annotated[
+    bool, typer.Option("--user", help="Your own list, for every project and laptop of yours.")
+]
+
+
+def add(
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help=_NAMES)] = None,
+    user: OwnOption = False,
+    folder: DirOption = Path(),
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Ask for items in this project, and sync. With no NAME, agree to what it asks for already."""
+    patterns, project = _checked(names), _project(folder, user)
+    shelf = Shelf.of(project)
+    manifest, own = shelf.manifest, shelf.manifest.asking
+    for pattern in asking.unmet(manifest, patterns):
+        raise Failure(f"{_unavailable(pattern, manifest)} Nothing was changed.")
+    chosen = _chosen(manifest, patterns or [*own.use, *(() if user else _asked_by(project))])
+    keeper = projects.at(None) if user else project
+    known = wishes.agreed_in(keeper)
+    agreed = _chosen(manifest, list(own.agreed))
+    unasked = [
+        i for i in chosen if i.when_asked and i not in agreed and shelf.consents([i]) - known
+    ]
+    if runnable := shelf.runnable(unasked):
+        for item, parts in runnable:
+            output.note(f"{item.id} can run on this laptop:", "yellow")
+            output.note("\n".join(f"  {part}" for part in parts), "")
+        output.confirm("Let it run?" if len(runnable) == 1 else "Let them run?", yes)
+    if user:
+        use = _change_own_list(shelf, add=patterns or list(own.use))
+    else:
+        # What the project has by its role or by a pattern needs no entry of its own.
+        had = _chosen(manifest, [p for p in _asked_by(project) if p not in patterns])
+        new = [p for p in patterns if not _is_name(p) or _chosen(manifest, [p], besides=had)]
+        wishes.save_use(project, use := list(dict.fromkeys([*project.use, *new])))
+    consents = shelf.consents(item for item, _ in runnable)
+    keeper.choose(agreed=sorted(known | consents))
+    if not (patterns or user):
+        home = projects.at(None)
+        mine = shelf.consents(_chosen(manifest, list(own.use))) & consents
+        home.choose(agreed=sorted(wishes.agreed_in(home) | mine))
+    told = f"Added {', '.join(patterns)} to {_list_of(project, user)}."
+    if not patterns:
+        told = "You have agreed." if runnable else "There is nothing to agree to."
+    _sync_and_tell(folder, {"use": use, "items": [item.id for item in chosen]}, told, as_json)
+
+
+def remove(
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="As it was added.")],
+    user: OwnOption = False,
+    folder: DirOption = Path(),
+    as_json: JsonOption = False,
+) -> None:
+    """Stop asking for items in this project, and sync."""
+    patterns, project = _checked(names), _project(folder, user)
+    shelf = Shelf.of(project) if user else None
+    had = list(shelf.manifest.asking.use if shelf else project.use)
+    # `remove web/pdf` also takes out skills:web/pdf, as the Library adds it.
+    gone = [each for each in had if each in patterns or each.partition(":")[2] in patterns]
+    for pattern in patterns:
+        if not any(pattern in (each, each.partition(":")[2]) for each in gone):
+            has = ", ".join(had) or "nothing"
+            output.warn(f"{pattern} is not in {_list_of(project, user)}, which has {has}.")
+    if shelf:
+        use = _change_own_list(shelf, remove=gone)
+    else:
+        wishes.save_use(project, use := [each for each in had if each not in gone])
+    told = f"Removed {', '.join(gone) or 'nothing'} from {_list_of(project, user)}."
+    _sync_and_tell(folder, {"use": use, "removed": gone}, told, as_json)
+
+
+def _checked(names: list[str] | None) -> list[str]:
+    patterns = listed(names) or []
+    if not all(each.isprintable() and len(each) <= LONGEST_PATTERN for each in patterns):
+        raise Failure(f"A name or pattern is one line of up to {LONGEST_PATTERN} characters.")
+    if len(patterns) > MOST_PATTERNS:
+        raise Failure(f"That is over the limit of {MOST_PATTERNS} names. Use a pattern.")
+    return patterns
+
+
+def _project(folder: Path, user: bool) -> Project:
+    found = projects.find(folder)
+    if not user and not (found and found.root):
+        raise Failure(
+            f"This project has no {project_file.NAME}. Run `apistash connect` in it, or pass "
+            "--user to change your own list."
+        )
+    return found or projects.at(None)
+
+
+def _asked_by(project: Project) -> list[str]:
+    return [*project.use, *([f"agents:{project.role}"] if project.role else [])]
+
+
+def _is_name(pattern: str) -> bool:
+    return set(pattern).isdisjoint("*?[")
+
+
+def _chosen(manifest: Manifest, patterns: list[str], besides: Sequence[Item] = ()) -> list[Item]:
+    ids = {id for each in asking.matches(manifest, patterns).values() for id in each}
+    ids -= {item.id for item in besides}
+    return [item for item in manifest.items if item.id in ids]
+
+
+def _unavailable(pattern: str, manifest: Manifest) -> str:
+    names = sorted({item.name for item in manifest.items})
+    near = [name for name in names if name.endswith(f"/{pattern}")]
+    near = near or difflib.get_close_matches(pattern, names, n=3, cutoff=0.75)
+    hint = f"Did you mean {' or '.join(near[:3])}?" if near else "Try `apistash search WORDS`."
+    return f"{pattern} is not available to you. {hint}"
+
+
+def _list_of(project: Project, user: bool) -> str:
+    return "your own list" if user else str(projects.settings_path(project.root))
+
+
+def _change_own_list(shelf: Shelf, **change: list[str]) -> list[str]:
+    request = ops.library.use().but(**change)
+    return list(wishes.persons_api(shelf.credential).admin(request)["use"])
+
+
+def _sync_and_tell(folder: Path, result: Json, told: str, as_json: bool) -> None:
+    project = projects.find(folder)
+    reports = [synced(project, name, folder) for name in hooked_clients(project)] if project else []
+    if as_json:
+        return output.print_json(result | {"clients": reports})
+    output.say(told)
+    for report in reports:
+        say_synced(report)
+    return None

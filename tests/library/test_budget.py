@@ -1,0 +1,73 @@
+"""The budget for a session's lists."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.library import lend_skill
+from tests.support.team import TEAM
+
+LONG = "Words. " * 60
+
+
+@pytest.fixture
+def crowded(world):
+    for name, space in (("org-a", None), ("org-b", None), ("team-a", TEAM)):
+        usual = {"space": space or "organization", "optional": False, "library": False}
+        lend_skill(world, name, f"About {name}. {LONG}", f"Steps of {name}.", **usual)
+    world.put("org-hint", type="rules", instructions="Hinted text.", load_when=LONG[:400])
+    world.put("org-agent", description=LONG)
+    world.put("always", type="rules", instructions="Always text.")
+    world.put("globbed", type="rules", instructions="Globbed text.", globs=["*.py"])
+
+
+def listed(desk):
+    return {path.name for path in desk.project.glob(".claude/skills/*")} - {".gitignore"}
+
+
+@pytest.mark.usefixtures("crowded")
+def test_past_it_what_was_asked_for_is_listed_first_and_the_rest_can_be_read(world, desk):
+    whole = desk.start()
+    assert listed(desk) == {"org-a", "org-b", "team-a"}
+    assert "org-hint" in whole.model
+    assert "There is more" not in whole.model
+
+    world.admin("accounts/put", list_budget=1_300)
+    desk.ask(use=["org-b"])
+    first, second = desk.start(), desk.start()
+    assert listed(desk) == {"org-b", "team-a"}
+    assert "`apistash doctor` names them" in first.person
+    assert not second.person
+    assert second.model == desk.start().model
+    assert "org-hint" not in second.model
+    assert desk.holding("Always text.", desk.project / ".claude/rules")
+    assert desk.holding("Globbed text.", desk.project / ".claude/rules")
+
+    index = Path(re.search(r"grep (\S+),", second.model)[1]).read_text()
+    files = dict(re.findall(r"(?m)^- (\S+): .* \((.*)\)$", index))
+    assert "Steps of org-a." in Path(files["skills:org-a"]).read_text()
+    assert Path(files["rules:org-hint"]).read_text() == "Hinted text."
+    [report] = desk.run("doctor", "--json", code=None).json["clients"]
+    assert set(report["left_out"]) == files.keys()
+    agents = [id for id in files if id.startswith("agents:")]
+    assert agents
+    assert all("Your role" in Path(files[id]).read_text() for id in agents)
+
+    world.admin("accounts/put", list_budget=0)
+    desk.start()
+    assert listed(desk) == {"org-a", "org-b", "team-a"}
+    assert not list(desk.project.glob(".claude/apistash/unlisted*/*.md"))
+    assert not desk.holding("Steps of org-a.", desk.project / ".claude/apistash")
+
+
+@pytest.mark.usefixtures("crowded")
+def test_what_the_home_folder_leaves_out_is_not_copied_into_a_project(world, desk, cli):
+    world.admin("accounts/put", list_budget=900)
+    cli("connect", "claude-code", "--user")
+    desk.ask(use=["org-b"])
+    desk.start()
+    assert listed(desk) == {"org-b"}
+    assert not desk.holding("Steps of org-a.")
+    index = (desk.project / ".claude/apistash/unlisted.md").read_text()
+    assert "Steps of org-a." in Path(re.search(r"skills:org-a: .* \((.*)\)", index)[1]).read_text()
