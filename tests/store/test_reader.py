@@ -27,7 +27,7 @@ OWN_MODULES = {
     "analysis/lint.py",  # the fields of `bootstrap`'s answer
     "services/content/management/declarations.py",
     "services/content/management/lists.py",
-    "services/content/skill_files.py",
+    "services/content/folder_files.py",
     "services/session/rule_context.py",
     "services/session/skills.py",
     "services/sync.py",  # what a caller that lists no types is sent

@@ -38,7 +38,7 @@ PANELS: dict[str, dict[str, Entry]] = {
         "remove": Entry("laptop.add:remove", "Stop asking for an item."),
     },
     "Describe": {
-        "push": Entry("content.push:push", "Store your agents, rules, skills and commands."),
+        "push": Entry("content.push:push", "Store your agents, rules, skills and plugins."),
         "pull": Entry("content.pull:pull", "Write the server's changes into your files."),
         "apply": Entry("content.apply:apply", "Make an account match a workspace file."),
         "lint": Entry("content.lint:lint", "Find vague conditions, secrets and heavy roles."),
@@ -47,7 +47,8 @@ PANELS: dict[str, dict[str, Entry]] = {
     "Content": {
         "agents": Entry(_TYPE, "Roles: versions, names and exposure."),
         "rules": Entry(_TYPE, "Instructions that join every role."),
-        "skills": Entry(_TYPE, "Skill folders.", ("content.skills:cat",)),
+        "skills": Entry(_TYPE, "Skill folders."),
+        "plugins": Entry(_TYPE, "Whole plugins, with their hooks and MCP servers."),
         "prompts": Entry(_TYPE, "Prompts, which clients offer as commands."),
         "resources": Entry(_TYPE, "Documents that agents can read.", ("content.upload:upload",)),
         "tools": Entry(_TYPE, "Custom Tools: HTTP calls that agents can make."),

@@ -9,9 +9,9 @@ from apistash.models.keys import hash_key, new_key
 from apistash.operations import ops
 from apistash_cli.files import drift
 from apistash_cli.files.change import Change
-from apistash_cli.files.differences import skill_of
+from apistash_cli.files.differences import where_of
 from apistash_cli.files.plan import Plan
-from apistash_cli.remote import skill_files
+from apistash_cli.remote import folder_files
 from apistash_cli.remote.api import Api, Refused, Unconfirmed
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.remote.review import Saving
@@ -63,8 +63,8 @@ class Run:
             renamed = self.api.admin(ops.content.rename(**change.rename))
             request["expected_version"] = renamed["item"]["version"]
         if change.item and change.item.blobs and change.action != "adopt":
-            skill, blobs = skill_of(request), change.item.blobs
-            change.files_sent = skill_files.stage(self.api, skill, blobs, quiet=quiet)
+            where, blobs = where_of(request), change.item.blobs
+            change.files_sent = folder_files.stage(self.api, where, blobs, quiet=quiet)
         answer = self._send(change, request)
         saving = Saving(bypass=request.get("bypass"))
         if published := saving.published_in_person(self.api, request["account"], answer):
@@ -84,7 +84,7 @@ class Run:
             if not (change.item and refused.code in _CAME_BETWEEN):
                 raise
             # Another run of the same files may have made the same change.
-            found = self.api.admin(ops.content.get(type=change.item.type, **skill_of(request)))
+            found = self.api.admin(ops.content.get(**where_of(request)))
             if found["digest"] != change.item.definition.digest():
                 raise
             return self.api.admin(
@@ -99,7 +99,7 @@ class Run:
             self.keys.pop(change.name, None)
         if isinstance(failure, Refused) and failure.code == "version_conflict" and change.item:
             with suppress(Failure):
-                where = skill_of(change.request.fields) | {"type": change.item.type}
+                where = where_of(change.request.fields)
                 for edit in drift.Drift.of(self.api, where, change.item.definition).edits[:1]:
                     return f"it changed on the server during this run: {drift.told(edit)}"
             return "it changed on the server during this run"
@@ -114,4 +114,4 @@ def _makes_key(change: Change) -> bool:
 def _concerns_one_item(failure: Failure) -> bool:
     if isinstance(failure, Refused):
         return failure.code not in _STOPS_ALL
-    return isinstance(failure, skill_files.Unreadable)
+    return isinstance(failure, folder_files.Unreadable)

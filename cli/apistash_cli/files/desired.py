@@ -1,5 +1,6 @@
 """An item as files say that it should be. `push`, `apply` and `resources upload` all make these."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -44,7 +45,7 @@ class Desired:
         return self.old is not None and self.old["name"] != self.key[2]
 
     @property
-    def blobs(self) -> dict[str, Path]:
+    def blobs(self) -> Mapping[str, Path | bytes]:
         return self.source.blobs if self.source else {}
 
     @property

@@ -7,7 +7,7 @@ from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash.operations import ops
 from apistash_cli.files.desired import Desired, stored_key
-from apistash_cli.files.skill_merge import has_all
+from apistash_cli.files.folder_merge import has_all
 from apistash_cli.files.state import State
 from apistash_cli.remote.api import Api
 from apistash_cli.system import output
@@ -49,7 +49,7 @@ def undone_by(now: State, item: Desired, stored: Definition | None, *, pushed: b
     if not drift.edits or drift.is_in(item.definition.as_json(), stored.as_json()):
         return renames
     if item.source and item.blobs and drift.definition and not now.only_plans:
-        # A Skill's definition has only its files' digests, so their lines are compared here.
+        # A folder's definition has only its files' digests, so their lines are compared here.
         sides = (drift.base, drift.definition), (old["version"], stored.as_json())
         if has_all(now.api, where, item.source, sides):
             return renames

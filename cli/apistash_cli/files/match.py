@@ -11,13 +11,11 @@ from pathlib import PurePath
 from apistash import Json
 from apistash.analysis.credentials import texts_of
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.folder import FolderFile
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import Folder, FolderFile
 from apistash.operations import ops
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
-from apistash_cli.files.differences import skill_of
 from apistash_cli.files.state import State
-from apistash_cli.remote import skill_files
+from apistash_cli.remote import folder_files
 from apistash_cli.remote.api import Refused
 
 # How much of their text two definitions must share to be one item, and the most pairs to weigh.
@@ -115,8 +113,8 @@ class Matcher:
         )
 
     def _stored(self, old: Json, file: FolderFile) -> bytes:
-        skill = skill_of(self.now.where(stored_key(old)))
-        return skill_files.fetch(self.now.api, skill, old["version"], [file])[file.path]
+        where = self.now.where(stored_key(old))
+        return folder_files.fetch(self.now.api, where, old["version"], [file])[file.path]
 
     def _unpaired(self) -> Iterable[Desired]:
         return [item for item in self.items if item.old is None]
@@ -134,12 +132,12 @@ def _is_near(item: Desired, old: Json) -> bool:
 
 
 def _on_disk(item: Desired, file: FolderFile) -> bytes:
-    return skill_files.unchanged(item.blobs[file.sha256], file.sha256)
+    return folder_files.unchanged(item.blobs[file.sha256], file.sha256)
 
 
 def _lines(definition: Definition, read: Callable[[FolderFile], bytes]) -> Counter[str]:
-    """Each line of its texts, with its length. A Skill's other files count by their digests."""
-    if isinstance(definition, Skill):
+    """Each line of its texts, with its length. A folder's other files count by their digests."""
+    if isinstance(definition, Folder):
         main = definition.main_file
         texts = [read(main).decode(errors="replace")]
         texts += (file.sha256 for file in definition.files if file != main)

@@ -25,8 +25,8 @@ from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.differences import changed_files, stored_files, texts_that_change
 from apistash_cli.files.read.source import MAX_FILE_BYTES
 from apistash_cli.files.state import State
+from apistash_cli.remote.folder_files import Unreadable
 from apistash_cli.remote.review import Saving
-from apistash_cli.remote.skill_files import Unreadable
 from apistash_cli.system import output
 from apistash_cli.system.disk import read_bytes
 

@@ -8,6 +8,7 @@ from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.custom_tool import CustomTool
+from apistash.models.definitions.plugin import Plugin
 from apistash.models.definitions.prompt import Prompt
 from apistash.models.definitions.resource import Resource
 from apistash.models.definitions.rule import Rule
@@ -68,3 +69,7 @@ class RuleSpec(Rule, Findable):
 
 class SkillSpec(Skill, Findable):
     content_type = "skills"
+
+
+class PluginSpec(Plugin, Findable):
+    content_type = "plugins"

@@ -10,7 +10,7 @@ from apistash.models.errors import Refusal
 from apistash.models.fields import MAX_TEXT_BYTES
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.match import Matcher
-from apistash_cli.files.read.find import Found
+from apistash_cli.files.read.found import Found
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
 from apistash_cli.files.walk import LINK, walk

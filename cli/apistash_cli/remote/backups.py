@@ -30,7 +30,7 @@ Tick = Callable[[int], None]
 
 
 class _Moved(Exception):
-    """While items were being read, a name passed from one to another, or a Skill was deleted."""
+    """While items were being read, a name passed from one to another, or a folder was deleted."""
 
 
 def write_backup(api: Api, path: Path, tick: Tick) -> Counter[str]:
@@ -113,7 +113,7 @@ def _with_versions(api: Api, items: list[Json]) -> Iterator[Json]:
 
 
 def _files(api: Api, head: Json, versions: list[Json]) -> Iterator[Json]:
-    """Each file that some version of a Skill holds, once."""
+    """Each file that some version of a folder holds, once."""
     outlines = (version["outline"] for version in versions if KINDS[head["type"]].has_files)
     wanted = list(dict.fromkeys(file["sha256"] for each in outlines for file in each["files"]))
     while wanted:

@@ -107,14 +107,5 @@ def _version(at: Account, where: Json, version: int | None) -> Json:
 
 
 def _runnable_parts(at: Account, found: Json) -> list[str]:
-    # Late, so that a list does not wait for them.
-    from apistash.analysis.runnable import runnable
-    from apistash.models.definitions.skill import MAIN_FILE, Skill
-    from apistash_cli.remote import skill_files
-
-    item, text = found["item"], b""
-    if KINDS[item["type"]].has_files:
-        skill = {"account": at.slug, "space": item["space"], "name": item["name"]}
-        main = [Skill.parse(found["definition"]).main_file]
-        text = skill_files.fetch(at.api, skill, found["version"], main)[MAIN_FILE]
-    return runnable(found["definition"], text.decode(errors="replace"))
+    where = {key: found["item"][key] for key in ("type", "space", "name")}
+    return list(at.admin(ops.content.runnable(version=found["version"], **where))["parts"])

@@ -1,4 +1,4 @@
-"""Prints how two versions differ. A Skill's are compared file by file."""
+"""Prints how two versions differ. A folder's are compared file by file."""
 
 from itertools import groupby
 
@@ -7,17 +7,17 @@ from rich.style import Style
 
 from apistash import Json
 from apistash.analysis.line_diff import Differ
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import FolderFile
 from apistash.operations import ops
 from apistash.services.versions.diff import differences
 from apistash_cli.commands.options import Account
 from apistash_cli.files.differences import is_worth_showing, with_texts
-from apistash_cli.remote import skill_files
+from apistash_cli.remote import folder_files
 from apistash_cli.system import output
 
 
 def by_file(at: Account, where: Json, diff: Json) -> Json:
-    """A Skill's `content/diff`, with each changed file's text in place of its digest."""
+    """A folder's `content/diff`, with each changed file's text in place of its digest."""
     changed = {each["component"] for each in diff["differences"] if each["field"] == "content"}
     old, new = (_with_texts(at, where, diff[side], changed) for side in ("old", "new"))
     in_files = filter(is_worth_showing, differences(old, new))
@@ -27,12 +27,11 @@ def by_file(at: Account, where: Json, diff: Json) -> Json:
 def _with_texts(at: Account, where: Json, version: int, paths: set[str]) -> Json:
     if not version:
         return {}
-    skill = Skill.parse(
-        at.admin(ops.content.get(type="skills", version=version, **where))["definition"]
-    )
-    wanted = [file for file in skill.files if file.path in paths]
-    contents = skill_files.fetch(at.api, {"account": at.slug, **where}, version, wanted)
-    return with_texts(skill.files, contents)
+    found = at.admin(ops.content.get(version=version, **where))["definition"]
+    files = list(map(FolderFile.parse, found["files"]))
+    wanted = [file for file in files if file.path in paths]
+    contents = folder_files.fetch(at.api, {"account": at.slug, **where}, version, wanted)
+    return with_texts(files, contents)
 
 
 def print_diff(diff: Json, part: str = "component") -> None:

@@ -13,8 +13,8 @@ import typer
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
-from apistash.models.definitions.folder import FolderFile
-from apistash.models.definitions.skill import MAIN_FILE, Skill
+from apistash.models.definitions.folder import Folder, FolderFile, files_of
+from apistash.models.definitions.skill import MAIN_FILE
 from apistash.models.kinds import KINDS, ContentType
 from apistash.operations import ops
 from apistash_cli.commands.options import (
@@ -26,9 +26,10 @@ from apistash_cli.commands.options import (
     open_account,
 )
 from apistash_cli.commands.references import shown
+from apistash_cli.files.differences import where_of
 from apistash_cli.files.export.folder import Version, at_risk, write_form
 from apistash_cli.files.export.forms import FORMATS, TYPES, form_of, usual_types
-from apistash_cli.remote import skill_files
+from apistash_cli.remote import folder_files
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
@@ -43,7 +44,7 @@ def export(
     as_json: JsonOption = False,
     types: Annotated[
         list[str] | None,
-        typer.Option("--type", metavar="TYPE", help="Only these: agents, rules, skills, prompts."),
+        typer.Option("--type", metavar="TYPE", help=f"Only these: {', '.join(TYPES)}."),
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace even files that no export wrote.")
@@ -66,7 +67,7 @@ def export(
     report = {"exported": run.exported, "kept": kept}
     output.report(as_json, report, f"Exported {summary} to {folder}.")
     if format != "native" and not types:
-        output.note("For other types, pass --type with agents, rules, skills or prompts.")
+        output.note(f"For other types, pass --type with any of {', '.join(TYPES)}.")
     if kept:
         raise Failure(
             "These files hold text that the server does not, so their items were not exported. "
@@ -89,9 +90,9 @@ class _Export:
         """Returns warnings."""
         kind, _, owner = item["space"].partition(":")
         inside = self.folder / kind / quote(owner, "@+") if owner else self.folder
-        if isinstance(content, Skill):
-            Skill.check_name(item["name"])
-        files = self._files(item, item["version"], _files_of(content))
+        if isinstance(content, Folder):
+            content.check_name(item["name"])
+        files = self._files(item, item["version"], files_of(content))
         form = form_of(item, content, self.format, files.__getitem__)
         if not self._taken.isdisjoint(units := [inside / unit for unit in form.units]):
             return ["left out, as another item has its name"]
@@ -101,7 +102,8 @@ class _Export:
         warnings = [*form.unenforced, *form.lost, *write_form(inside, form, files.__getitem__)]
         if units:
             self._taken.update(units)
-            main = units[0] / MAIN_FILE if units[0].is_dir() else units[0]
+            main = units[0] / (content.main_path if isinstance(content, Folder) else MAIN_FILE)
+            main = main if units[0].is_dir() else units[0]
             self.exported.append(
                 {"path": str(main)} | {k: item[k] for k in ("name", "space", "type")}
             )
@@ -112,8 +114,8 @@ class _Export:
         return warnings
 
     def _files(self, item: Json, version: int, files: list[FolderFile]) -> dict[str, bytes]:
-        skill = {"account": self.at.slug, "space": item["space"], "name": item["name"]}
-        contents = skill_files.fetch(self.at.api, skill, version, files)
+        where = where_of(item | {"account": self.at.slug})
+        contents = folder_files.fetch(self.at.api, where, version, files)
         return {file.sha256: contents[file.path] for file in files}
 
     def _versions(self, item: Json) -> Iterator[Version]:
@@ -125,12 +127,8 @@ class _Export:
             yield Version(content, cache(partial(self._file, item, number, content)))
 
     def _file(self, item: Json, version: int, content: Definition, digest: str) -> bytes:
-        file = next(each for each in _files_of(content) if each.sha256 == digest)
+        file = next(each for each in files_of(content) if each.sha256 == digest)
         return self._files(item, version, [file])[digest]
-
-
-def _files_of(content: Definition) -> list[FolderFile]:
-    return content.files if isinstance(content, Skill) else []
 
 
 def stored(

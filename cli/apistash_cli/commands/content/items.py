@@ -10,6 +10,7 @@ from apistash.models.kinds import KINDS, SHARING, ContentType
 from apistash.operations import ops
 from apistash_cli.commands.confirm import warned
 from apistash_cli.commands.content.approve import add_approving
+from apistash_cli.commands.content.cat import add_cat
 from apistash_cli.commands.content.delete import add_deleting
 from apistash_cli.commands.content.sharing import add_setting
 from apistash_cli.commands.options import (
@@ -35,6 +36,8 @@ def commands_for(type: ContentType) -> typer.Typer:
         add_setting(app, type)
     add_deleting(app, type)
     add_approving(app, type)
+    if KINDS[type].has_files:
+        add_cat(app, type)
     return app
 
 
@@ -83,9 +86,8 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
         as_json: JsonOption = False,
     ) -> None:
         """Show one in full."""
-        found = open_account(account).admin(
-            ops.content.get(type=type, version=version, **located(type, name, space))
-        )
+        at, where = open_account(account), {"type": type, **located(type, name, space)}
+        found = at.admin(ops.content.get(version=version, **where))
         item = found["item"]
         facts = {
             "name": item["name"],
@@ -97,6 +99,9 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
         facts["digest"] = found["digest"]
         if item["waiting"]:
             facts["waiting"] = item["waiting"]
+        if KINDS[type].is_program:
+            runs = at.admin(ops.content.runnable(version=found["version"], **where))["parts"]
+            facts["runs"] = runs if as_json else "".join(f"{each}\n" for each in runs) or "nothing"
         if as_json:
             output.print_json(facts | found["definition"])
         else:
@@ -146,7 +151,9 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
         at, where = open_account(account), located(type, name, space)
         found = at.admin(ops.content.diff(type=type, old=old, new=new, **where))
         found, part = (
-            (by_file(at, where, found), "file") if KINDS[type].has_files else (found, "component")
+            (by_file(at, {"type": type, **where}, found), "file")
+            if KINDS[type].has_files
+            else (found, "component")
         )
         output.print_json(found) if as_json else print_diff(found, part)
 

@@ -9,14 +9,10 @@ from typing import Annotated
 
 import typer
 
-from apistash.analysis.lint import Finding, findings, size_findings
-from apistash.analysis.lint_others import prompt_findings, rule_findings, skill_findings
-from apistash.models.definitions.agent import Agent
+from apistash.analysis.lint import Finding, size_findings
+from apistash.analysis.weigh import findings_in
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.folder import MAX_FILE_BYTES
-from apistash.models.definitions.prompt import Prompt
-from apistash.models.definitions.rule import Rule
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import files_of
 from apistash.models.keys import new_key
 from apistash.models.kinds import KINDS
 from apistash.operations import ops
@@ -24,15 +20,16 @@ from apistash_cli.commands.content.export import stored
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, open_account
 from apistash_cli.commands.references import shown
 from apistash_cli.files.apply import Run
+from apistash_cli.files.differences import where_of
 from apistash_cli.files.export.forms import TYPES
-from apistash_cli.files.read.find import Found, find
+from apistash_cli.files.read.find import find
+from apistash_cli.files.read.found import Found
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.workspace.planner import plan
 from apistash_cli.files.workspace.reader import WorkspaceFile, read_workspace
-from apistash_cli.remote import skill_files
+from apistash_cli.remote import folder_files
 from apistash_cli.remote.api import Api
 from apistash_cli.system import output
-from apistash_cli.system.disk import read_bytes
 
 Findings = Iterator[tuple[str, Finding]]
 
@@ -78,32 +75,20 @@ def _of_files(files: Found) -> Findings:
 
 
 def _of_source(source: Source, content: Definition) -> Iterable[Finding]:
-    files = content.files if isinstance(content, Skill) else ()
-    return _of(content, {f.path: read_bytes(source.blobs[f.sha256], MAX_FILE_BYTES) for f in files})
-
-
-def _of(content: Definition, files: dict[str, bytes]) -> Iterable[Finding]:
-    match content:
-        case Agent():
-            return findings(content)
-        case Rule():
-            return rule_findings(content)
-        case Skill():
-            return skill_findings(content, files)
-        case Prompt():
-            return prompt_findings(content)
-    return ()
+    files = files_of(content)
+    return findings_in(
+        content, {f.path: folder_files.unchanged(source.blobs[f.sha256], f.sha256) for f in files}
+    )
 
 
 def _of_account(at: Account) -> Findings:
     for type in TYPES:
         kind = KINDS[type]
         for item, content in stored(at, type, f"Linting {kind.noun}s"):
-            skill = {"account": at.slug, "space": item["space"], "name": item["name"]}
-            wanted = content.files if isinstance(content, Skill) else ()
-            files = skill_files.fetch(at.api, skill, item["version"], wanted)
+            where = where_of(item | {"account": at.slug})
+            files = folder_files.fetch(at.api, where, item["version"], files_of(content))
             subject = shown(item) if kind.role else f"{kind.word} {shown(item)}"
-            yield from ((subject, each) for each in _of(content, files))
+            yield from ((subject, each) for each in findings_in(content, files))
     for connection in output.progress(
         list(at.pages(ops.connections.list())), "Linting Connections"
     ):
@@ -136,7 +121,9 @@ def _of_entries(file: WorkspaceFile) -> Findings:
     for type in TYPES:
         for index, spec in enumerate(file.workspace.content(type)):
             definition, pointed = spec.definition(), file.pointed.get((type, index))
-            found = _of_source(pointed.source, definition) if pointed else _of(definition, {})
+            found = (
+                _of_source(pointed.source, definition) if pointed else findings_in(definition, {})
+            )
             yield from ((f"{file.path}: {KINDS[type].word} {spec.name}", each) for each in found)
 
 

@@ -18,8 +18,8 @@ from apistash_cli.commands.options import (
 )
 from apistash_cli.commands.save_options import BypassOption, OverwriteOption, ProposeOption
 from apistash_cli.files.plan import Planner
+from apistash_cli.files.push.given import Reading
 from apistash_cli.files.push.matches import matched
-from apistash_cli.files.read.find import find
 from apistash_cli.files.state import State
 from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
@@ -31,6 +31,22 @@ def push(
     split: Annotated[
         bool, typer.Option("--split", help="Make an Agent's examples and reference conditional.")
     ] = False,
+    unpack: Annotated[
+        bool | None,
+        typer.Option(
+            "--unpack/--no-unpack",
+            help="Store a plugin's parts as loose items. By default, only if they already are.",
+            show_default=False,
+        ),
+    ] = None,
+    as_plugin: Annotated[
+        str | None,
+        typer.Option(
+            "--as-plugin",
+            metavar="NAME",
+            help="Store a project's .claude and .mcp.json as one Plugin, with its hooks.",
+        ),
+    ] = None,
     optional: sharing.OptionalOption = None,
     library: sharing.LibraryOption = None,
     overwrite: OverwriteOption = None,
@@ -40,15 +56,16 @@ def push(
     propose: ProposeOption = False,
     bypass: BypassOption = None,
 ) -> None:
-    """Store the agents, rules, skills and commands of Claude Code, Copilot, Cursor and Codex."""
+    """Store any client's agents, rules, skills and commands, and whole plugins."""
     saving, at = Saving(propose, bypass), open_account(account)
     if space:
         at.admin(ops.content.list(type="agents", space=space, limit=1))  # refuses an unknown one
-    now, found = State.of(at.api, at.slug), find(paths, split=split)
+    now = State.of(at.api, at.slug)
+    found = Reading(split, unpack, as_plugin).found_in(paths, now)
     items = matched(now, found, space, bool(overwrite))
     for item in items:
         item.sharing = item.sharing | sharing.given(optional, library)
-    push_output.warn(items)
+    push_output.warn(items, found)
 
     def show(stored: Stored) -> None:
         entries = [push_output.entry_for(*each, in_full=dry_run) for each in stored.items()]

@@ -5,14 +5,14 @@ from collections import Counter
 from apistash import Json
 from apistash.analysis.tokens import agent_tokens, estimate_tokens
 from apistash.models.definitions.agent import Agent
+from apistash.models.definitions.folder import Folder
 from apistash.models.definitions.rule import Rule
-from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS
 from apistash.models.space import Space
 from apistash_cli.commands.content.sharing import who_gets
 from apistash_cli.files.change import Change
 from apistash_cli.files.desired import Desired
-from apistash_cli.files.read.find import Found
+from apistash_cli.files.read.found import Found
 from apistash_cli.files.walk import IGNORED, OURS
 from apistash_cli.system import output
 
@@ -42,7 +42,7 @@ def entry_for(item: Desired, change: Change | None, in_full: bool) -> Json:
         entry |= {k: v for k, v in change.as_json().items() if k in ("proposal", "was", "reason")}
     if isinstance(content, Rule):
         entry |= {"globs": content.globs, "load_when": content.load_when, "agents": content.agents}
-    if isinstance(content, Skill):
+    if isinstance(content, Folder):
         entry |= {"files": len(content.files), "files_sent": change.files_sent if change else 0}
     if in_full and isinstance(content, Agent):
         before, after = (agent_tokens(a).at_start for a in (source.unsplit or content, content))
@@ -62,7 +62,9 @@ def _settings_of(item: Desired) -> Json:
     return before | item.sharing | ({} if item.exposed is None else {"exposed": item.exposed})
 
 
-def warn(items: list[Desired]) -> None:
+def warn(items: list[Desired], found: Found) -> None:
+    for note in found.notes:
+        output.warn(note)
     for source in (item.source for item in items if item.source):
         for warning in source.warnings:
             output.warn(f"{source.path}: {warning}.")
@@ -117,8 +119,8 @@ def _what(entry: Json) -> str:
     if entry["type"] == "rules":
         when = "on demand" if entry["load_when"] else "always on"
         return f" (Rule, {'for ' + ' '.join(entry['globs']) if entry['globs'] else when})"
-    if entry["type"] == "skills":
-        return f" (Skill, {output.count(entry['files'], 'file')})"
+    if "files" in entry:
+        return f" ({KINDS[entry['type']].noun}, {output.count(entry['files'], 'file')})"
     return " (Prompt)" if entry["type"] == "prompts" else ""
 
 

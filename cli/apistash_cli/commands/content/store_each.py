@@ -11,7 +11,7 @@ from apistash_cli.files.breaks import add_breaks
 from apistash_cli.files.change import Change
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.plan import Plan, Planner
-from apistash_cli.files.read.find import Found
+from apistash_cli.files.read.found import Found
 from apistash_cli.remote.api import Refused
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure

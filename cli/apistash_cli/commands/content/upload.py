@@ -16,7 +16,7 @@ from apistash_cli.commands.options import (
 )
 from apistash_cli.commands.save_options import BypassOption, OverwriteOption, ProposeOption
 from apistash_cli.files.plan import Planner
-from apistash_cli.files.read.find import Found
+from apistash_cli.files.read.found import Found
 from apistash_cli.files.state import State
 from apistash_cli.files.upload import documents
 from apistash_cli.remote.review import Saving

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAIN_FILE
+from apistash.models.plugin.manifest import MANIFESTS
 from apistash_cli.clients.formats import File, Written
 from apistash_cli.files.export.forms import FORMATS, form_of
 from apistash_cli.files.read import native
@@ -23,7 +24,7 @@ from apistash_cli.text.front_matter import block_of
 
 class Version(NamedTuple):
     content: Definition
-    # Gives one of a Skill's files by its digest.
+    # Gives one of a folder's files by its digest.
     read: Callable[[str], bytes]
 
 
@@ -54,12 +55,12 @@ def at_risk(folder: Path, form: Written, item: Json, versions: Iterable[Version]
 
 
 def write_form(folder: Path, form: Written, read: Callable[[str], bytes]) -> list[str]:
-    """Returns warnings. No file is removed, and no link inside a skill is followed."""
+    """Returns warnings. No file is removed, and no link inside a folder is followed."""
     there = [path for unit in form.units for path in _inside(folder / unit)]
     if link := next(filter(Path.is_symlink, there), None):
-        raise Failure(f"{link} is a link, which could lead out of the skill. Remove it.")
-    # Last, so that a first export that is cut off leaves nothing that a client takes for a skill.
-    for name in sorted(form.files, key=lambda name: name.endswith(f"/{MAIN_FILE}")):
+        raise Failure(f"{link} is a link, which could lead out of its folder. Remove it.")
+    # Last, so that a first export that is cut off leaves nothing that a client would load.
+    for name in sorted(form.files, key=lambda name: name.endswith((f"/{MAIN_FILE}", *MANIFESTS))):
         _write(folder / name, form.files[name], read)
     others = [
         name

@@ -6,6 +6,8 @@ from apistash import Json
 from apistash.analysis.skill_format import departures
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
+from apistash.models.definitions.folder import Folder
+from apistash.models.definitions.plugin import Plugin
 from apistash.models.definitions.skill import Skill
 from apistash.models.kinds import KINDS
 from apistash_cli.clients import formats, registry
@@ -25,8 +27,10 @@ def usual_types(format: str) -> tuple[str, ...]:
 
 
 def form_of(item: Json, content: Definition, format: str, read: Callable[[str], bytes]) -> Written:
-    """`read` gives a Skill's file by its digest."""
+    """`read` gives a folder's file by its digest."""
     name, type = item["name"], item["type"]
+    if isinstance(content, Plugin) and format != "skill":  # its folder is its form in any client
+        return _as_stored(f"plugins/{name}", content)
     if format in registry.PACKAGES:
         client, definition = formats.of(format), content.as_json()
         name = client.file_name(type, name, definition)
@@ -35,8 +39,7 @@ def form_of(item: Json, content: Definition, format: str, read: Callable[[str], 
         folder = name if format == "skill" else f"skills/{name}"
         if content.folder and format == "native":  # `push` reads a folder's name only from there
             folder = f"{formats.default().folder}/skills/{content.folder}"
-        files = {f"{folder}/{f.path}": File(f.sha256, None, f.executable) for f in content.files}
-        return Written(files, (folder,))
+        return _as_stored(folder, content)
     if format == "native":
         if isinstance(content, Agent):
             path, text = f"{name}.md", native.write(item, content)
@@ -48,6 +51,11 @@ def form_of(item: Json, content: Definition, format: str, read: Callable[[str], 
         files = {f"{name}/{path}": File.of(text) for path, text in texts.items()}
         return Written(files, (name,), lost=tuple(departures(as_skill.fields_of(name, agent))))
     return Written({}, lost=(f"the format {format} has no such files, so it is left out",))
+
+
+def _as_stored(folder: str, content: Folder) -> Written:
+    files = {f"{folder}/{f.path}": File(f.sha256, None, f.executable) for f in content.files}
+    return Written(files, (folder,))
 
 
 def _with_agents_on_top(written: Written) -> Written:

@@ -7,15 +7,15 @@ from typing import Any
 from apistash import Json
 from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import Folder
 from apistash.models.errors import Refusal
 from apistash.operations import ops
 from apistash_cli.files.drafts import Drafts
 from apistash_cli.files.drift import Drift
+from apistash_cli.files.folder_merge import pull_folder
 from apistash_cli.files.pull import documents, fields
 from apistash_cli.files.pull.sources import Entry, Tracked
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.skill_merge import pull_skill
 from apistash_cli.remote.api import Api, Refused
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_edits, yaml_tree
@@ -27,7 +27,7 @@ _OVERWRITE = "Change the file by hand, or pass --overwrite to take the server's.
 class Pulled:
     tracked: Tracked
     edits: list[Json] = field(default_factory=list)
-    # What its files should give afterwards. None for a Skill, whose files are copied.
+    # What its files should give afterwards. None for a folder, whose files are copied.
     wanted: Definition | None = None
     problem: str | None = None
 
@@ -71,10 +71,10 @@ class Puller:
         if drift.definition is None and not self.overwrite:
             raise Failure(f"it differs, and it is not known which side changed. {_OVERWRITE}")
         base, source = drift.definition or ours, tracked.source
-        if source and isinstance(tracked.definition, Skill):
+        if source and isinstance(tracked.definition, Folder):
             api, where = self.api, tracked.where
             sides, before = ((drift.base, base), (found["version"], theirs)), dict(self.drafts.new)
-            _require_none(pull_skill(api, where, source, sides, self.drafts, self.overwrite))
+            _require_none(pull_folder(api, where, source, sides, self.drafts, self.overwrite))
             return any(path not in before for path in self.drafts.changed())
         if source and not (source.native or (tracked.entry and "components" in tracked.entry.own)):
             theirs = documents.as_a_file_reads(theirs, ours, base)

@@ -6,7 +6,7 @@ from pathlib import Path
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash_cli.files.desired import Desired, stored_key
-from apistash_cli.files.push.matches import matched
+from apistash_cli.files.push.matches import matched, stored_from
 from apistash_cli.files.read.find import find
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
@@ -71,7 +71,7 @@ def of_workspace(file: WorkspaceFile) -> Tracking:
 
 
 def of_pushed(now: State, path: Path, space: str | None, split: bool) -> Tracking:
-    found = find([path], split=split)
+    found = find([path], split=split, stored=stored_from(now))
     if found.failed and not found.sources:
         raise Failure(f"{found.failed[0]['path']}: {found.failed[0]['reason']}")
     items = matched(now, found, space, overwrite=False)

@@ -1,7 +1,9 @@
 """Gives each pushed file its space and its item, so that two files never silently become one."""
 
+import os
 import re
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from apistash import Json
@@ -9,7 +11,8 @@ from apistash.models.kinds import KINDS
 from apistash_cli.files.desired import Desired, origin_of
 from apistash_cli.files.match import Matcher
 from apistash_cli.files.push.spaces import Spaces
-from apistash_cli.files.read.find import Found
+from apistash_cli.files.read.find_plugins import Stored
+from apistash_cli.files.read.found import Found
 from apistash_cli.files.state import State
 from apistash_cli.files.walk import IGNORED, LINK, OURS
 from apistash_cli.system import output
@@ -30,7 +33,7 @@ def matched(now: State, found: Found, space: str | None, overwrite: bool) -> lis
         earlier = by_origin[origin] or by_tail[_tail(origin), content.digest()]
         label = (space or spaces.of(source, earlier)).lower()
         items.append(Desired(source.type, label, source.name, content, source))
-    items = _one_for_each_skill(items, found)
+    items = _one_for_each_folder(items, found)
     _match(Matcher.of(now, items), overwrite)
     items = _named(items, now, found)
     for item in items:
@@ -42,8 +45,29 @@ def matched(now: State, found: Found, space: str | None, overwrite: bool) -> lis
     return items
 
 
+def stored_from(now: State) -> Stored:
+    """Knows a file by its place, even in another checkout. It asks the server at first use."""
+
+    @cache
+    def by_name() -> dict[str, list[Json]]:
+        now.read_items(type for type, kind in KINDS.items() if kind.synced)
+        found = defaultdict(list)
+        for old in now.items.values():
+            found["/".join(old["source"].split("/")[-2:])].append(old)
+        return found
+
+    def types(file: Path, folder: Path) -> set[str]:
+        if not (alike := by_name().get(f"{file.absolute().parent.name}/{file.name}")):
+            return set()
+        origin = origin_of(file)
+        ending = "/".join(origin.split("/")[-len(Path(os.path.relpath(file, folder)).parts) - 1 :])
+        return {old["type"] for old in alike if f"/{old['source']}".endswith(f"/{ending}")}
+
+    return types
+
+
 def _match(matcher: Matcher, overwrite: bool) -> None:
-    matcher.by_name(lambda item, old: _owns_its_name(item) and not _is_another_skill(item, old))
+    matcher.by_name(lambda item, old: _owns_its_name(item) and not _is_another_folder(item, old))
     matcher.by(lambda item: item.origin, lambda old: old["source"])
     matcher.by_digest(lambda item, old: _given_name(old) == item.name[:120])
     if overwrite:
@@ -66,7 +90,7 @@ def _named(items: list[Desired], now: State, found: Found) -> list[Desired]:
         if _owns_its_name(item):
             if is_taken and item.source and KINDS[item.type].has_files:
                 other = now.items[item.key]["source"] or "elsewhere"
-                told = f"a Skill from {other} has this name; --overwrite replaces it"
+                told = f"a {item.source.noun} from {other} has this name; --overwrite replaces it"
                 found.fail(item.source.path, Failure(told))
                 continue
         elif old and not _has_new_name(item, old):
@@ -84,7 +108,7 @@ def _named(items: list[Desired], now: State, found: Found) -> list[Desired]:
 
 
 def _owns_its_name(item: Desired) -> bool:
-    """A native file says which item it is, and a Skill's name is in it. Others only suggest one."""
+    """A native file or a folder says which item it is. Others only suggest a name."""
     return KINDS[item.type].has_files or bool(item.source and item.source.native)
 
 
@@ -106,19 +130,19 @@ def _given_name(old: Json) -> str:
     return str(old["source_name"] or re.sub(r"-[0-9a-f]{6}(-\d+)?$", "", old["name"]))[:120]
 
 
-def _is_another_skill(item: Desired, old: Json) -> bool:
+def _is_another_folder(item: Desired, old: Json) -> bool:
     elsewhere = KINDS[item.type].has_files and old["source"] not in ("", item.origin)
     return elsewhere and old["description"] != item.definition.description
 
 
-def _one_for_each_skill(items: list[Desired], found: Found) -> list[Desired]:
+def _one_for_each_folder(items: list[Desired], found: Found) -> list[Desired]:
     first, kept = dict[object, Desired](), []
     for item in items:
         other = first.setdefault(item.key, item) if KINDS[item.type].has_files else item
         if other is item or not (item.source and other.source):
             kept.append(item)
         elif other.definition == item.definition:
-            found.skip(item.source.path, f"the same skill as {other.source.path}")
+            found.skip(item.source.path, f"the same {item.word} as {other.source.path}")
         else:
             told = f"{other.source.path} has the name '{item.name}' too"
             found.fail(item.source.path, Failure(told))

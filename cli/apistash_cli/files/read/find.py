@@ -1,33 +1,33 @@
 """Finds the agent files among others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from apistash.models.plugin.manifest import CLAUDE_MANIFEST
+from apistash_cli.files.read.find_plugins import Plugins, Stored
+from apistash_cli.files.read.found import Found
 from apistash_cli.files.read.location import Location, is_clutter, is_skill
+from apistash_cli.files.read.marketplace import LISTING
+from apistash_cli.files.read.plugin_folders import root_of
 from apistash_cli.files.read.reader import Skipped, read
-from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
+from apistash_cli.files.read.source import UNREADABLE
 from apistash_cli.files.walk import LINK, walk
 from apistash_cli.system import output
 
 
-@dataclass
-class Found:
-    sources: list[Source] = field(default_factory=list)
-    skipped: list[dict[str, str]] = field(default_factory=list)
-    failed: list[dict[str, str]] = field(default_factory=list)
-
-    def skip(self, path: Path, reason: str) -> None:
-        self.skipped.append({"path": str(path), "reason": reason})
-
-    def fail(self, path: Path, error: Exception) -> None:
-        self.failed.append({"path": str(path), "reason": reason_for(error, path)})
-
-
-def find(paths: Sequence[Path], *, split: bool = False) -> Found:
-    """Reads the files, and those in the folders."""
+def find(
+    paths: Sequence[Path],
+    *,
+    split: bool = False,
+    unpack: bool | None = None,
+    stored: Stored = lambda *_: (),
+) -> Found:
+    """Reads the files, and those in the folders. A plugin is one item, but for `unpack`."""
     found = Found()
-    files = _each_once(paths, found)
+    files = _each_once([_whole(path) for path in paths], found)
+    searched = [at.file for at in files.values() if not at.named]
+    left = set(Plugins(found, unpack, stored).read(searched))
+    files = {real: at for real, at in files.items() if at.named or at.file in left}
     skill_folders = {real.parent for real, at in files.items() if is_skill(at.file)}
     for real, at in output.progress(list(files.items()), "Reading"):
         if not is_skill(at.file) and not skill_folders.isdisjoint(real.parents):
@@ -39,6 +39,14 @@ def find(paths: Sequence[Path], *, split: bool = False) -> Found:
         except UNREADABLE as error:
             found.fail(at.file, error)
     return found
+
+
+def _whole(path: Path) -> Path:
+    """A manifest, or the folder that holds it, stands for the plugin or the marketplace."""
+    for file in (Path(CLAUDE_MANIFEST), Path(LISTING), Path(LISTING).parent):
+        if path.parts[-len(file.parts) :] == file.parts:
+            return path.parents[len(file.parts) - 1]
+    return root_of(path) or path
 
 
 def _each_once(paths: Sequence[Path], found: Found) -> dict[Path, Location]:
@@ -53,8 +61,8 @@ def _each_once(paths: Sequence[Path], found: Found) -> dict[Path, Location]:
         for each, reason in walked.left_out.items():
             found.skip(each, reason)
         for link in walked.links:
-            if is_skill(link):
-                # It is read so that its skill is refused whole, and not taken for loose files.
+            if is_skill(link) or root_of(link):
+                # It is read so that its folder is refused whole, and not taken for loose files.
                 files[link.parent.resolve() / link.name] = Location(link, path, named=False)
             else:
                 found.skip(link, LINK)

@@ -11,6 +11,7 @@ from apistash_cli.files.read import front_matter, native, scope, skill_reference
 from apistash_cli.files.read.agents import agent_from
 from apistash_cli.files.read.includes import with_imports
 from apistash_cli.files.read.location import Location, is_skill
+from apistash_cli.files.read.plugin_folders import plugin_from
 from apistash_cli.files.read.prompts import prompt_from
 from apistash_cli.files.read.rules import files_in_scope, rule_from
 from apistash_cli.files.read.skill_folders import skill_from
@@ -51,6 +52,8 @@ def read_as(type: ContentType, at: Location, *, split: bool = False) -> Source:
     """Reads a file as this type, wherever it is kept. A rule or a skill can be an Agent."""
     if type == "skills":
         return skill_from(at)
+    if type == "plugins":
+        return plugin_from(at.file)
     if type == "agents" and at.is_plainly_a_command and not _is_toml(at) and not is_skill(at.file):
         raise Failure("is a Prompt, and no Agent")
     if _is_toml(at) and type != "rules":

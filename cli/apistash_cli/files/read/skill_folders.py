@@ -1,26 +1,19 @@
 """A folder with a SKILL.md, as a Skill: every file, byte for byte, with its executable bit."""
 
-import stat
 from collections.abc import Iterator
-from pathlib import Path
 
 from apistash import Json
 from apistash.analysis.skill_format import departures
 from apistash.models.definitions.folder import (
     MAX_FILE_BYTES,
-    MAX_FILES,
-    MAX_FOLDER_BYTES,
-    FolderFile,
 )
 from apistash.models.definitions.skill import MAIN_FILE, Skill
-from apistash.models.errors import Refusal
 from apistash_cli.clients.formats import MANUAL_ONLY
 from apistash_cli.clients.translate.skills import OUTSIDE, is_manual_only, own_paths
-from apistash_cli.files.read import front_matter
-from apistash_cli.files.read.location import Location, is_clutter
+from apistash_cli.files.read import folders, front_matter
+from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.shared_files import shared_with
 from apistash_cli.files.read.source import Source
-from apistash_cli.files.walk import walk
 from apistash_cli.system.disk import read_bytes, text_of
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.front_matter import is_yes
@@ -30,25 +23,15 @@ from apistash_cli.text.sections import plain
 
 def skill_from(at: Location) -> Source:
     """`at` is its SKILL.md."""
-    file, folder, left_out = at.file, at.file.parent, set[str]()
-
-    def is_left_out(name: str) -> bool:
-        if is_clutter(name):
-            left_out.add(name)
-        return name in left_out
-
-    walked = walk(folder, is_left_out)
-    paths, links = walked.files, walked.links
-    if links:
-        raise Failure(f"{_inside(links[0], folder)} is a link; put the file itself in the skill")
-    files = {
-        MAIN_FILE if each == folder / file.name else _inside(each, folder): each for each in paths
-    }
-    _check_sizes(files)
+    file, folder = at.file, at.file.parent
+    found, left_out = folders.files_in(folder)
+    paths = list(found.values())
+    files = {MAIN_FILE if path == file.name else path: each for path, each in found.items()}
+    folders.check_sizes(files)
     shared = {f"{OUTSIDE}/{path}": each for path, each in shared_with(folder, paths).items()}
     warnings, reasons = list[str](), list[str]()
     try:
-        _check_sizes(shared | files)
+        folders.check_sizes(shared | files)
     except Failure as failure:
         warnings.append(f"the files beside it that it refers to are left out: {failure}")
         shared = {}
@@ -58,7 +41,7 @@ def skill_from(at: Location) -> Source:
     warnings += departures(skill["front_matter"])
     warnings += _own_paths_in(skill, contents)
     entries = [
-        (_entry(path, each, contents[path]), each) for path, each in (shared | files).items()
+        (folders.entry(path, each, contents[path]), each) for path, each in (shared | files).items()
     ]
     if shared.keys() - files.keys():
         reasons.append("the files beside it that it refers to now go with it")
@@ -73,18 +56,14 @@ def skill_from(at: Location) -> Source:
         reasons.append("no client now offers it to a model")
     if not front_matter.is_yaml(text):
         warnings.append("its front matter is not strict YAML, so some clients will misread it")
-    if worth_naming := sorted(name for name in left_out if name in ("node_modules", ".venv")):
-        warnings.append(f"{' and '.join(worth_naming)} is left out")
-    if ignored := [_inside(path, folder) for path in walked.ignored]:
-        warnings.append(f"what git ignores is left out: {', '.join(ignored)}")
-    if any(path.name == ".env" for path in paths):
-        warnings.append("it holds a .env file, which everybody who sees the Skill can read")
+    warnings += left_out
     return Source(
         file,
         settings["name"],
         Skill.parse(skill | {"files": [entry for entry, _ in entries]}),
         warnings=warnings,
         blobs={entry.sha256: path for entry, path in entries},
+        folder=folder,
         included=list(shared.values()),
         reread=", and ".join(reasons),
     )
@@ -121,26 +100,3 @@ def _own_paths_in(skill: Json, contents: dict[str, bytes]) -> Iterator[str]:
                 f"{path}, line {line}: {found['path']} is not there in every client, "
                 "so write that path from the skill's own folder"
             )
-
-
-def _entry(name: str, path: Path, content: bytes) -> FolderFile:
-    try:
-        return FolderFile.of(name, content, executable=bool(path.stat().st_mode & stat.S_IXUSR))
-    except Refusal as refusal:
-        raise Failure(f"the file {name}: {refusal}") from None
-
-
-def _check_sizes(files: dict[str, Path]) -> None:
-    """Refuses a folder that is too large before any of it is read."""
-    if len(files) > MAX_FILES:
-        raise Failure(f"its {len(files):,} files are over the limit of {MAX_FILES}")
-    sizes = {path: each.stat().st_size for path, each in files.items()}
-    for path, size in sizes.items():
-        if size > MAX_FILE_BYTES:
-            raise Failure(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB for one file")
-    if sum(sizes.values()) > MAX_FOLDER_BYTES:
-        raise Failure(f"its files are over the limit of {MAX_FOLDER_BYTES // 2**20} MiB in all")
-
-
-def _inside(path: Path, folder: Path) -> str:
-    return path.relative_to(folder).as_posix()

@@ -1,5 +1,6 @@
 """What a file holds once it is read, and how a file that cannot be read is told of."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -31,8 +32,10 @@ class Source:
     # The same Agent without --split.
     unsplit: Agent | None = None
     warnings: list[str] = field(default_factory=list)
-    # A Skill's files, by their SHA-256.
-    blobs: dict[str, Path] = field(default_factory=dict)
+    # A folder's files, by their SHA-256. One that was made while reading has its bytes here.
+    blobs: Mapping[str, Path | bytes] = field(default_factory=dict)
+    # The folder that holds those files as they are, if one does.
+    folder: Path | None = None
     # For a rule or a skill that was read as an Agent: the type that `push` would give it.
     pushed_as: ContentType | None = None
     # The files of such a skill that the Agent lacks, with the reasons.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from apistash import Json
 from apistash.models.errors import Place
-from apistash.models.kinds import SHARING, ContentType
+from apistash.models.kinds import KINDS, SHARING, ContentType
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
@@ -21,10 +21,7 @@ Problem = tuple[Place, str]
 MAX_TEXT_IN_FILES = 200 * 1024 * 1024
 
 _POINTERS: dict[ContentType, str] = {
-    "agents": "file",
-    "rules": "file",
-    "prompts": "file",
-    "skills": "folder",
+    type: "folder" if kind.has_files else "file" for type, kind in KINDS.items() if kind.synced
 }
 
 
@@ -98,11 +95,11 @@ class Entries:
     def _filled(self, type: ContentType, entry: Any, named: set[str]) -> Iterator[Any]:
         """The entry as it is, or else a `Pointed` or a `_Fault` for each file that it names."""
         pointer = _POINTERS[type]
-        if not isinstance(entry, dict) or (pointer not in entry and type != "skills"):
+        if not isinstance(entry, dict) or (pointer not in entry and pointer == "file"):
             yield entry
             return
         if pointer not in entry:
-            yield _Fault(pointer, "is required, such as 'folder: skills/pdf'")
+            yield _Fault(pointer, f"is required, such as 'folder: {type}/pdf'")
             return
         own = {name: value for name, value in entry.items() if name != pointer}
         split = own.pop("split", False) if type == "agents" else False
@@ -112,7 +109,7 @@ class Entries:
         path = self.reach.folder / str(entry[pointer])
         try:
             is_glob = self.reach.is_glob(str(entry[pointer]))
-            paths = self.reach.matches(entry[pointer], skills=type == "skills") if is_glob else []
+            paths = self.reach.matches(entry[pointer], type) if is_glob else []
         except (*UNREADABLE, ValueError) as error:
             yield _Fault(pointer, f"{path}: {reason_for(error, path)}")
             return
@@ -123,7 +120,7 @@ class Entries:
         for each in [p for p in paths if _normal(p) not in named] if is_glob else [path]:
             try:
                 source = self._read(type, each, split)
-                _check_skill_entry(source, own)
+                _check_folder_entry(source, own)
                 yield Pointed(source, own, is_glob)
             except UNREADABLE as error:
                 yield _Fault(pointer, f"{each}: {reason_for(error, each)}")
@@ -155,8 +152,8 @@ def _read(type: ContentType, path: Path, root: Path, split: bool) -> Source:
     return read_as(type, Location(path, root), split=split)
 
 
-def _check_skill_entry(source: Source, own: Json) -> None:
-    if source.type != "skills":
+def _check_folder_entry(source: Source, own: Json) -> None:
+    if not KINDS[source.type].has_files:
         return
     fixed = [
         k
@@ -165,6 +162,6 @@ def _check_skill_entry(source: Source, own: Json) -> None:
     ]
     if fixed:
         raise Failure(
-            "a Skill is its folder, so only space, exposed, optional and library go beside it; "
-            f"not {fixed[0][:64]}"
+            f"a {source.noun} is its folder, so only space, exposed, optional and library go "
+            f"beside it; not {fixed[0][:64]}"
         )

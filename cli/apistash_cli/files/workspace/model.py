@@ -26,6 +26,7 @@ from apistash_cli.files.specs import (
     AgentSpec,
     CustomToolSpec,
     Placed,
+    PluginSpec,
     PromptSpec,
     ResourceSpec,
     RuleSpec,
@@ -45,6 +46,7 @@ class Workspace(Input):
     agents: list[AgentSpec] = []
     rules: list[RuleSpec] = []
     skills: list[SkillSpec] = []
+    plugins: list[PluginSpec] = []
     prompts: list[PromptSpec] = []
     resources: list[ResourceSpec] = []
     tools: list[CustomToolSpec] = []

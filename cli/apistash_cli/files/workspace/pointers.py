@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from pathlib import Path, PurePath
 
+from apistash.models.plugin.manifest import MANIFESTS, PORTABLE_MANIFEST
 from apistash_cli.files.read.location import Location, is_clutter
+from apistash_cli.files.read.plugin_folders import root_of
 from apistash_cli.files.walk import why_left_out
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.git import ignored_in
 
 MAX_MATCHES = 20_000
 
+_MAIN_FILES = {"skills": ("SKILL.md",), "plugins": MANIFESTS}
 _GLOB = re.compile(r"[*?\[]")
 _ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|changelog|contributing|licen[cs]e)(\.\w+)?")
 
@@ -50,18 +53,20 @@ class Reach:
         self.require_inside(self.folder / pointer)
         return not os.path.lexists(self.folder / pointer)
 
-    def matches(self, pattern: str, *, skills: bool) -> list[Path]:
-        """The files that a glob matches or, for `skills`, the folders that hold a SKILL.md."""
+    def matches(self, pattern: str, type: str) -> list[Path]:
+        """The files that a glob matches or, for a type that is a folder, the folders."""
         parts = PurePath(pattern).parts
         fixed = list(takewhile(lambda part: not _GLOB.search(part), parts))
         start, rest = self.folder.joinpath(*fixed), list(parts[len(fixed) :])
         self.require_inside(start)
         if ".." in rest or any("**" in part != "**" for part in rest):
             raise Failure("in a glob, ** stands alone between slashes, and .. comes first")
-        rest += ["SKILL.md"] if skills else ["*"] if rest[-1] == "**" else []
+        mains = _MAIN_FILES.get(type, ())
+        rest += ["*"] if rest[-1] == "**" and not mains else []
         if rest.count("**") > 2:
             raise Failure("a glob can have ** twice at most")
-        found = (path for path in start.glob("/".join(rest)) if _is_content(path, start))
+        patterns = ["/".join([*rest, main]) for main in mains] or ["/".join(rest)]
+        found = (path for it in patterns for path in start.glob(it) if _is_content(path, start))
         if len(files := sorted(set(islice(found, MAX_MATCHES + 1)))) > MAX_MATCHES:
             raise Failure(f"matches over the limit of {MAX_MATCHES:,} files")
         ignored = ignored_in(start) if files else set()
@@ -69,10 +74,10 @@ class Reach:
         self.left_out.update({each: reason for each, reason in reasons.items() if reason})
         if not (files := [each for each in files if not reasons[each]]):
             # With --prune, a mistyped glob would delete all that it once matched.
-            what = "folder with a SKILL.md" if skills else "file"
+            what = f"folder with a {mains[0]}" if mains else "file"
             but = " but those that git ignores or that apistash wrote" if reasons else ""
             raise Failure(f"matches no {what}{but}")
-        return _outermost([each.parent for each in files]) if skills else files
+        return _outermost([root_of(each) or each.parent for each in files]) if mains else files
 
 
 def _is_content(path: Path, start: Path) -> bool:
@@ -80,10 +85,11 @@ def _is_content(path: Path, start: Path) -> bool:
         not any(map(is_clutter, path.relative_to(start).parts))
         and not _ABOUT_THE_FOLDER.fullmatch(path.name)
         and path.is_file()
+        and (path.name != PORTABLE_MANIFEST or root_of(path) is not None)
     )
 
 
 def _outermost(folders: list[Path]) -> list[Path]:
-    """A SKILL.md inside a skill is one of that skill's files."""
+    """A main file inside such a folder is one of that folder's files."""
     every = set(folders)
-    return [each for each in folders if every.isdisjoint(each.parents)]
+    return [each for each in dict.fromkeys(folders) if every.isdisjoint(each.parents)]

@@ -33,8 +33,7 @@ _JSON_TEXT_OR_VALUE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 
 # A key with nothing after it means none. Where none is not the default, it is refused instead.
 _MAY_BE_EMPTY = {
-    *("teams", "members", "agents", "prompts", "resources", "tools", "connections", "plan"),
-    *("rules", "skills", "globs"),
+    *(*KINDS, "teams", "members", "connections", "plan", "globs"),
     *("description", "components", "arguments", "grants", "assignment", "expires"),
 }
 

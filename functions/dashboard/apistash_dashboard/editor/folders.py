@@ -1,18 +1,21 @@
 """Content that is a folder of files: reading its files, and editing it through a form.
 
-The editor holds the description and the text of the main file, and a row for each other file.
+The editor has a row for each file. In place of a row, a SKILL.md has its description and its text.
 """
 
 import base64
 import hashlib
+import json
 from collections.abc import Iterable
 
 from apistash import Json
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.folder import Folder, FolderFile
+from apistash.models.definitions.plugin import Plugin
 from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.definitions.skill_draft import Draft, instructions_in, split_main_file
 from apistash.models.errors import Fault, Refusal, bad_field
+from apistash.models.plugin.manifest import CLAUDE_MANIFEST, manifest_in
 from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.versions.diff import text_in
@@ -57,6 +60,7 @@ def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, by
     proposal = getattr(detail, "proposal", None)
     found = visit.ask(
         ops.skills.read(
+            type=detail.item.type,
             paths=list(paths),
             proposal=proposal,
             space=detail.item.space,
@@ -70,7 +74,11 @@ def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, by
 def as_form(visit: Visit, detail: ItemDetail) -> Form:
     """The editor's fields: for one file if the address names it, and else for the whole folder."""
     if path := visit.query["file"]:
+        if path == MAIN_FILE and "front_matter" in detail.definition:
+            raise _edited_whole()
         return Form.of({"text": _text_of(path, read(visit, detail, [path])[path])})
+    if "front_matter" not in detail.definition:
+        return Form.of({"files": detail.definition["files"]})
     return Form.of(
         {
             "description": detail.definition["front_matter"]["description"],
@@ -80,32 +88,52 @@ def as_form(visit: Visit, detail: ItemDetail) -> Form:
     )
 
 
-def created(form: Form, name: str, files: Files) -> Skill:
-    Skill.check_name(name)
-    draft = Draft.new(name, _description(form, ""), form["instructions"])
-    return _with_rows(form, draft, files)
+def created(form: Form, model: type[Definition], name: str, files: Files) -> Folder:
+    model.check_name(name)
+    if model is Skill:
+        draft = Draft.new(name, _description(form, ""), form["instructions"])
+        return _skill_with_rows(form, draft, files)
+    listed = _rows(form, [], files)
+    if manifest_in([file.path for file in listed]) is None:
+        manifest = {"name": name, "description": form["description"].strip()}
+        files.add([content := f"{json.dumps(manifest, indent=2, ensure_ascii=False)}\n".encode()])
+        listed.append(FolderFile.of(CLAUDE_MANIFEST, content))
+    return Plugin.of(listed, files.read)
 
 
-def edited(visit: Visit, skill: Skill, files: Files) -> Skill:
+def edited(visit: Visit, folder: Folder, files: Files) -> Folder:
     """What the form makes of the version that it was opened on. The rest keeps its bytes."""
-    form, draft = visit.form, Draft(skill, [])
+    form = visit.form
     if path := visit.query["file"]:
-        if (file := skill.file(path)) is None:
-            raise Refusal("not_found", f"It has no file {path}.")
-        content = as_typed(form["text"], _text_of(path, files.read(file))).encode()
-        files.add([content])
-        return draft.with_files([(FolderFile.of(path, content, file.executable), content)]).skill
-    main_file = files.read(skill.main_file)
-    was = str(skill.front_matter["description"]), split_main_file(main_file)[1]
+        return _with_text(folder, path, form["text"], files)
+    if not isinstance(folder, Skill):
+        return Plugin.of(_rows(form, folder.files, files), files.read)
+    draft, main_file = Draft(folder, []), files.read(folder.main_file)
+    was = str(folder.front_matter["description"]), split_main_file(main_file)[1]
     description, instructions = _description(form, was[0]), as_typed(form["instructions"], was[1])
     if (description, instructions) != was:
         draft = draft.with_main_file(main_file, instructions, description=description)
-    return _with_rows(form, draft, files)
+    return _skill_with_rows(form, draft, files)
+
+
+def _with_text(folder: Folder, path: str, text: str, files: Files) -> Folder:
+    if (file := folder.file(path)) is None:
+        raise Refusal("not_found", f"It has no file {path}.")
+    if path == MAIN_FILE and isinstance(folder, Skill):
+        raise _edited_whole()
+    files.add([content := as_typed(text, _text_of(path, files.read(file))).encode()])
+    new = FolderFile.of(path, content, file.executable)
+    listed = [new if each is file else each for each in folder.files]
+    if isinstance(folder, Plugin):
+        return Plugin.of(listed, files.read)
+    return folder.parse(folder.as_json() | {"files": listed})
+
+
+def _edited_whole() -> Refusal:
+    return Refusal("invalid_params", f"{MAIN_FILE} is edited with the whole folder, under Edit.")
 
 
 def _text_of(path: str, content: bytes) -> str:
-    if path == MAIN_FILE:
-        raise Refusal("invalid_params", f"{path} is edited with the whole folder, under Edit.")
     if (text := text_in(content)) is None:
         raise Refusal("invalid_params", f"{path} is not text. Replace it with another file.")
     return text
@@ -117,23 +145,27 @@ def _description(form: Form, was: str) -> str:
     return as_typed(form["description"], was)
 
 
-def _with_rows(form: Form, draft: Draft, files: Files) -> Skill:
-    """The draft's main file, and the files that the form's rows name."""
+def _skill_with_rows(form: Form, draft: Draft, files: Files) -> Skill:
     files.add(draft.contents)
-    others = (file for file in draft.skill.files if file.path != MAIN_FILE)
-    before = {str(index): file for index, file in enumerate(others)}
+    others = [file for file in draft.skill.files if file.path != MAIN_FILE]
+    every = [*_rows(form, others, files, taken=MAIN_FILE), draft.skill.main_file]
+    return Skill.parse(draft.skill.as_json() | {"files": every})
+
+
+def _rows(form: Form, had: list[FolderFile], files: Files, taken: str = "") -> list[FolderFile]:
+    """The files that the form's rows name. `had` are those that it was opened with."""
+    before = {str(index): file for index, file in enumerate(had)}
     listed: dict[str, FolderFile] = {}
     for index, row in enumerate(form.rows("files")):
         try:
             file = _file_in(row, before.get(row["origin"]), files)
-            if file.path in listed or file.path == MAIN_FILE:
+            if file.path in listed or file.path == taken:
                 raise bad_field("is that of another file", "path")
         except Refusal as refusal:
             faults = [Fault(("files", index, *place), cause) for place, cause in refusal.faults]
             raise (Refusal.of(faults, refusal.code) if faults else refusal) from None
         listed[file.path] = file
-    every = [*listed.values(), draft.skill.main_file]
-    return Skill.parse(draft.skill.as_json() | {"files": every})
+    return list(listed.values())
 
 
 def _file_in(row: Form, old: FolderFile | None, files: Files) -> FolderFile:

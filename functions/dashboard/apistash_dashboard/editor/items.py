@@ -2,7 +2,7 @@
 
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import Folder
 from apistash.models.kinds import KINDS, ContentType
 from apistash.services.content.models.items import ItemDetail, ItemView
 from apistash_dashboard.editor import definitions, folders
@@ -28,13 +28,13 @@ def stored(detail: ItemDetail) -> Definition:
 
 def created(form: Form, type: ContentType, name: str, files: Files) -> Definition:
     if KINDS[type].has_files:
-        return folders.created(form, name, files)
+        return folders.created(form, model_of(type), name, files)
     return model_of(type).parse(definitions.from_form(type, form, {}))
 
 
 def edited(visit: Visit, opened: ItemDetail, files: Files) -> Definition:
     """What the form makes of the version that it was opened on."""
-    if isinstance(old := stored(opened), Skill):
+    if isinstance(old := stored(opened), Folder):
         return folders.edited(visit, old, files)
     fields = definitions.from_form(opened.item.type, visit.form, opened.definition)
     return old.parse(fields).named(opened.item.name)

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from apistash import Json
 from apistash.analysis.lint import findings
-from apistash.analysis.lint_others import prompt_findings, rule_findings, skill_findings
+from apistash.analysis.lint_others import prompt_findings, rule_findings
 from apistash.analysis.tokens import agent_tokens
+from apistash.analysis.weigh import findings_in
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.custom_tool import CustomTool, placeholders
+from apistash.models.definitions.folder import Folder
 from apistash.models.definitions.prompt import Prompt
 from apistash.models.definitions.resource import mime_type_for
 from apistash.models.definitions.rule import Rule
-from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
 from apistash.operations import AdminRequest, Answer, ops
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.versions.diff import text_in
-from apistash_dashboard.editor import folders
+from apistash_dashboard.editor import folders, items
 from apistash_dashboard.web.visit import Visit
 
 MAX_NAMED = 10
@@ -32,12 +33,11 @@ def about(visit: Visit, detail: ItemDetail) -> Json:
     """`findings` are lint's, `cautions` are plain sentences, and `runs` is what runs on laptops."""
     item, facts = (
         detail.item,
-        dict[str, Any](findings=[], cautions=[], runs=[], unshown=0),
+        dict[str, Any](findings=[], cautions=[], runs=[], run_changes=[], unshown=0),
     )
     if KINDS[item.type].synced:
-        facts["runs"] = visit.ask(
-            ops.content.runnable(version=detail.version, **_place(detail))
-        ).parts
+        found = visit.ask(ops.content.runnable(version=detail.version, **_place(detail)))
+        facts |= {"runs": found.parts, "run_changes": found.changes}
     facts["needs_another"] = _needs_another(visit, detail)
     return facts | (_BY_TYPE[item.type](visit, detail) if item.type in _BY_TYPE else {})
 
@@ -83,18 +83,19 @@ def _rule(visit: Visit, detail: ItemDetail) -> Json:
     }
 
 
-def _skill(visit: Visit, detail: ItemDetail) -> Json:
+def _folder(visit: Visit, detail: ItemDetail) -> Json:
     """`texts` has the one file that was asked for, or else the main file and the small ones."""
-    paths, room = [visit.query["file"] or MAIN_FILE], SHOWN_BYTES
+    folder = cast("Folder", items.stored(detail))
+    paths, room = [visit.query["file"] or folder.main_path], SHOWN_BYTES
     for file in () if visit.query["file"] else detail.definition["files"]:
-        if file["path"] != MAIN_FILE and file["size"] <= room and len(paths) < SHOWN_FILES:
+        if file["path"] != folder.main_path and file["size"] <= room and len(paths) < SHOWN_FILES:
             paths.append(file["path"])
             room -= file["size"]
     contents = folders.read(visit, detail, paths)
     texts = {path: text_in(content) for path, content in contents.items()}
     # One stray byte must not hide a script, or the main file, from its reviewer.
     texts[paths[0]] = contents[paths[0]].decode(errors="replace")
-    found = skill_findings(Skill.parse(detail.definition), contents)
+    found = findings_in(folder, contents)
     unshown = sum(texts.get(file["path"]) is None for file in detail.definition["files"])
     return {"texts": texts, "unshown": unshown, "findings": list(islice(found, MAX_NAMED))}
 
@@ -138,7 +139,8 @@ def _tool(visit: Visit, detail: ItemDetail) -> Json:
 _BY_TYPE: dict[ContentType, Callable[[Visit, ItemDetail], dict[str, Any]]] = {
     "agents": _agent,
     "rules": _rule,
-    "skills": _skill,
+    "skills": _folder,
+    "plugins": _folder,
     "prompts": _prompt,
     "resources": _resource,
     "tools": _tool,

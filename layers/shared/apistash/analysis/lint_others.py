@@ -55,8 +55,8 @@ def prompt_findings(prompt: Prompt) -> Iterator[Finding]:
     yield from hazards_in(to_json(prompt.front_matter).decode(), "front_matter")
 
 
-def skill_findings(skill: Skill, contents: Mapping[str, bytes]) -> Iterator[Finding]:
-    """`contents` are its files' bytes by path. Those that are not UTF-8 text are passed over."""
+def file_findings(contents: Mapping[str, bytes]) -> Iterator[Finding]:
+    """`contents` are files' bytes by path. Those that are not UTF-8 text are passed over."""
     for path, content in contents.items():
         try:
             text = content.decode("utf-8-sig")
@@ -64,8 +64,12 @@ def skill_findings(skill: Skill, contents: Mapping[str, bytes]) -> Iterator[Find
             continue
         if "\0" not in text:
             yield from hazards_in(text, path)
-        if path == MAIN_FILE:
-            yield from islice(_broken_links(skill, text), MOST_PER_TEXT)
+
+
+def skill_findings(skill: Skill, contents: Mapping[str, bytes]) -> Iterator[Finding]:
+    yield from file_findings(contents)
+    text = contents.get(MAIN_FILE, b"").decode("utf-8-sig", "replace")
+    yield from islice(_broken_links(skill, text), MOST_PER_TEXT)
     for departure in departures(skill.front_matter):
         yield Finding(
             rule="skill-format",

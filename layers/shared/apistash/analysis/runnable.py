@@ -51,7 +51,7 @@ def runnable(definition: Json, skill_text: str = "") -> list[str]:
     `definition` is its `as_json()`. For a Skill, pass the text of its SKILL.md too.
     """
     found = [f"the setting {name}" for name in _risky_settings(definition)]
-    found += (f"the file {f['path']}" for f in definition.get("files", ()) if _is_script(f))
+    found += (f"the file {f['path']}" for f in definition.get("files", ()) if is_script(f))
     for text in _strings([_texts(definition), body_of(skill_text)]):
         for match in _IN_TEXT.finditer(text):
             if not match["span"]:
@@ -72,7 +72,7 @@ def disarmed(definition: Json) -> Json:
         safe["front_matter"] = {name: value for name, value in kept if name not in risky}
     if "files" in definition:
         files = definition["files"]
-        safe["files"] = [f for f in files if f["path"] != SKILL_FILE and not _is_script(f)]
+        safe["files"] = [f for f in files if f["path"] != SKILL_FILE and not is_script(f)]
     return safe
 
 
@@ -108,7 +108,7 @@ def _narrows(name: str, value: Any) -> bool:
     return (name, value) in _NARROWING.items()
 
 
-def _is_script(file: Json) -> bool:
+def is_script(file: Json) -> bool:
     path = file["path"]
     if path == SKILL_FILE:
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 Capability = Literal["prompts", "resources", "tools", "agents"]
-ContentType = Literal["prompts", "resources", "tools", "agents", "rules", "skills"]
+ContentType = Literal["prompts", "resources", "tools", "agents", "rules", "skills", "plugins"]
 
 CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 
@@ -29,6 +29,10 @@ class Kind:
     synced: bool = True
     # It is a folder of files, one of which holds its name.
     has_files: bool = False
+    # MCP's Skills extension serves its files.
+    is_mcp_skill: bool = False
+    # A client runs parts of it unasked, so those are shown before all else.
+    is_program: bool = False
     # Where one that a management tool creates is exposed at once.
     starts_exposed: Literal["anywhere", "own space", "nowhere"] = "anywhere"
     # What a change through a management tool does until a person has reviewed it.
@@ -70,8 +74,19 @@ KINDS: dict[ContentType, Kind] = {
             "skill.Skill",
             tools_need_use=True,
             has_files=True,
+            is_mcp_skill=True,
             starts_exposed="own space",
             unreviewed_change="is proposed",
+        ),
+        Kind(
+            "plugins",
+            "Plugin",
+            "agents",
+            "plugin.Plugin",
+            has_files=True,
+            is_program=True,
+            starts_optional=True,
+            starts_exposed="nowhere",
         ),
         Kind("prompts", "Prompt", "prompts", "prompt.Prompt"),
         Kind(
@@ -104,9 +119,9 @@ KINDS: dict[ContentType, Kind] = {
 # The types whose items can be roles, and those whose items join roles.
 ROLE_TYPES = [type for type, kind in KINDS.items() if kind.role]
 JOINING_TYPES = [type for type, kind in KINDS.items() if kind.joins_roles]
-# The types that are folders, which MCP serves as skills.
-FOLDER_TYPES = [type for type, kind in KINDS.items() if kind.has_files]
 # The types that a search finds, and that a project or a person can ask for.
 FINDABLE_TYPES = [type for type, kind in KINDS.items() if kind.findable]
 # The two settings that say who gets an item of those types. See docs/library.md.
 SHARING = ("optional", "library")
+# The types that MCP serves as skills.
+MCP_SKILL_TYPES = [type for type, kind in KINDS.items() if kind.is_mcp_skill]

@@ -34,6 +34,7 @@ class Plan(Input):
     catalog_bytes: Capacity = 2_000_000
     rules: Capacity = 2_000
     skills: Capacity = 1_000
+    plugins: Capacity = 500
     stored_bytes: Annotated[int, Field(ge=0, le=10**15)] = 20_000_000_000
     always_on_bytes: Capacity = 500_000
     rule_list_bytes: Capacity = 500_000

@@ -133,7 +133,7 @@ def download(call: Call, request: m.Download, piece_bytes: int = LARGE_PIECE_BYT
     heads = list({head.id: head for head in found if head}.values())
     vetted = dict(zip((head.id for head in heads), is_vetted(call.store, heads), strict=True))
     stored = dict(zip(vetted, _definitions(call.store, heads), strict=True))
-    allowed = {id: _served_files(stored[id], vetted[id]) for id in stored}
+    allowed = {h.id: _served_files(h, stored[h.id], vetted[h.id]) for h in heads}
 
     # Each entry's head, and the file that must be read for it: the one asked for, or a SKILL.md.
     entries: list[tuple[Head | None, FolderFile | None]] = []
@@ -142,7 +142,7 @@ def download(call: Call, request: m.Download, piece_bytes: int = LARGE_PIECE_BYT
         file = None
         if head and item.sha256:
             file = allowed[head.id].get(item.sha256)
-        elif head and not vetted[head.id] and KINDS[head.type].has_files:
+        elif head and not vetted[head.id] and KINDS[head.type].is_mcp_skill:
             file = Skill.model_validate(stored[head.id]).main_file
         entries.append((head, file))
         text_size = head.outline.size + head.body.size if head and not item.sha256 else 0
@@ -217,11 +217,17 @@ def _text_sizes(heads: Iterable[Head | None]) -> Iterator[int]:
         seen.add(head and head.id)
 
 
-def _served_files(definition: Json, vetted: bool) -> dict[str, FolderFile]:
+def _served_files(head: Head, definition: Json, vetted: bool) -> dict[str, FolderFile]:
     if "files" not in definition:
         return {}
-    listed = (definition if vetted else runnable.disarmed(definition))["files"]
+    listed = (definition if vetted else _disarmed(head, definition))["files"]
     return {file["sha256"]: FolderFile.model_validate(file) for file in listed}
+
+
+def _disarmed(head: Head, definition: Json) -> Json:
+    """Any file of a Plugin could be one that a client runs."""
+    is_program = KINDS[head.type].is_program
+    return definition | {"files": []} if is_program else runnable.disarmed(definition)
 
 
 def _definitions(store: Reader, heads: Sequence[Head]) -> list[Json]:
@@ -231,14 +237,17 @@ def _definitions(store: Reader, heads: Sequence[Head]) -> list[Json]:
 
 def _delivered(head: Head, definition: Json, vetted: bool, main_file: bytes) -> m.Delivered:
     """A version that no person vetted goes without what can run on a laptop."""
-    text, rebuilds = main_file.decode(errors="replace"), not vetted and KINDS[head.type].has_files
+    text, rebuilds = (
+        main_file.decode(errors="replace"),
+        not vetted and KINDS[head.type].is_mcp_skill,
+    )
     withheld = [] if vetted else runnable.runnable(definition, text)
     # Even with nothing to withhold, an unvetted SKILL.md is rebuilt: its own front matter could
     # hold more than the `front_matter` that was stored beside it.
     rebuilt = runnable.disarmed_text(runnable.body_of(text)) if rebuilds else None
     return m.Delivered(
         **_listed(head),
-        definition=definition if vetted else runnable.disarmed(definition),
+        definition=definition if vetted else _disarmed(head, definition),
         withheld=withheld[:100],
         instructions=rebuilt,
     )
@@ -260,7 +269,10 @@ ROUTES = {
     ),
     "/v1/sync/files": Route("Read a served Skill's files", m.ReadFiles, m.Files, files),
     "/v1/sync/download": Route(
-        "Read many served definitions and Skills' files at once", m.Download, m.Downloaded, download
+        "Read many served definitions and folders' files at once",
+        m.Download,
+        m.Downloaded,
+        download,
     ),
     "/v1/sync/used": Route("Say what a session was given, to be counted", m.Used, m.Noted, used),
 }

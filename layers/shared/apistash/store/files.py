@@ -1,4 +1,4 @@
-"""Reads the files of Skills."""
+"""Reads the files of Skills and Plugins."""
 
 import hashlib
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Sweeps the files that were staged for a Skill and never saved."""
+"""Sweeps the files that were staged for a folder and never saved."""
 
 import time
 from contextlib import suppress

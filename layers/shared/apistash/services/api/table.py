@@ -6,7 +6,15 @@ from apistash.services.admin import audit
 from apistash.services.api.impact import assess
 from apistash.services.api.operation import Operation
 from apistash.services.backup import dump, restore
-from apistash.services.content import approval, deletion, drift, items, joins, outbound, skill_files
+from apistash.services.content import (
+    approval,
+    deletion,
+    drift,
+    folder_files,
+    items,
+    joins,
+    outbound,
+)
 from apistash.services.library import own_list
 from apistash.services.people import (
     accounts,
@@ -243,19 +251,24 @@ OPERATIONS = {
         ),
         _read(
             "skills/missing",
-            skill_files.find_missing,
+            folder_files.find_missing,
             "change content",
-            "Say which of a Skill's files are not stored yet",
+            "Say which of a Skill's or Plugin's files are not stored yet",
         ),
         _write(
             "skills/stage",
-            skill_files.stage_files,
+            folder_files.stage_files,
             "change content",
-            "Store files for a Skill's next version",
+            "Store files for a Skill's or Plugin's next version",
         ),
-        _read("skills/read", skill_files.read_files, "read content", "Read a Skill's files"),
+        _read(
+            "skills/read",
+            folder_files.read_files,
+            "read content",
+            "Read a Skill's or Plugin's files",
+        ),
         _back_up(
-            "backup/files", dump.read_files, "operate", "Read the files of a Skill's versions"
+            "backup/files", dump.read_files, "operate", "Read the files of a folder's versions"
         ),
         _write(
             "hosts/update",

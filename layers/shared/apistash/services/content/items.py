@@ -23,7 +23,12 @@ from apistash.services.content.models import items as m
 from apistash.services.review.proposal_views import open_proposal
 from apistash.services.review.propose import Change, propose
 from apistash.services.versions import edits, rollback
-from apistash.services.versions.compare import compare, replaced_by, runnable_in
+from apistash.services.versions.compare import (
+    changes_to_runnable,
+    compare,
+    replaced_by,
+    runnable_in,
+)
 from apistash.services.versions.diff import Diff
 from apistash.services.versions.load import definition_of, is_vetted
 from apistash.store.snapshot import Snapshot
@@ -242,7 +247,11 @@ def diff_content(session: AdminSession, request: m.DiffContent) -> Diff:
 def list_runnable(session: AdminSession, request: m.GetContent) -> m.Runnable:
     head = existing_item(session, request, request.version)
     definition = definition_of(session.store, head, request.version)
-    return m.Runnable(parts=runnable_in(session, head, definition))
+    parts, replaced = runnable_in(session, head, definition), 0
+    if KINDS[head.type].is_program and permissions.manages(session.principal, head.space):
+        replaced = replaced_by(session, head, request.version or head.active)
+    changes = changes_to_runnable(session, head, replaced, definition, parts)
+    return m.Runnable(parts=parts, changes=changes)
 
 
 def views_of(session: AdminSession, heads: Sequence[Head]) -> list[m.ItemView]:

@@ -142,7 +142,7 @@ class ClashView(Model):
 
     place: str
     steps: list[str] = Field(description="The place in parts, such as files, run.sh, content.")
-    text_file: str | None = Field(description="If it is in a Skill's text file: that file's path.")
+    text_file: str | None = Field(description="If it is in a folder's text file: that file's path.")
     proposed: str | None
     active: str | None
 
@@ -178,6 +178,7 @@ class ProposalDetail(Model):
     tokens_after: Tokens | None = None
     findings: list[dict[str, Any]] = Field(default=[], description="What `lint` says of it.")
     runnable: list[str] = Field(default=[], description="What in it can run on a laptop.")
+    runnable_changes: list[str] = Field(default=[], description="How that differs from its base.")
     audience: Audience | None = None
     sharing: dict[str, bool] = Field(
         default={}, description="Those of `optional` and `library` that publishing changes."

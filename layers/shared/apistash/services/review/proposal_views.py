@@ -7,7 +7,7 @@ from apistash.access import review, rules
 from apistash.analysis.merge import Clash
 from apistash.analysis.weigh import findings_in, tokens_of
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import Folder
 from apistash.models.errors import Refusal
 from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
@@ -19,12 +19,12 @@ from apistash.services.review.decide import is_live, merged
 from apistash.services.review.offers import steps_for
 from apistash.services.review.propose import Open
 from apistash.services.review.trials import trial_of
-from apistash.services.versions.compare import between, runnable_in
+from apistash.services.versions.compare import between, changes_to_runnable, runnable_in
 from apistash.services.versions.load import definition_of
 from apistash.services.versions.merge import readable
 from apistash.store.snapshot import Snapshot
 
-# Of a Skill's files, this much is read in order to lint it.
+# Of a folder's files, this much is read in order to lint it.
 LINTED_BYTES = 1_000_000
 
 
@@ -105,7 +105,8 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
         findings=[
             each.model_dump() for each in findings_in(after, _files(session, head, after))[:100]
         ],
-        runnable=runnable_in(session, head, after),
+        runnable=(runs := runnable_in(session, head, after)),
+        runnable_changes=changes_to_runnable(session, head, proposal.base, after, runs),
         audience=_audience(session, head, proposal.version),
     )
 
@@ -166,7 +167,7 @@ def _trial(found: Open) -> m.TrialView | None:
 
 
 def _files(session: AdminSession, head: Head, definition: Definition) -> dict[str, bytes]:
-    if not isinstance(definition, Skill):
+    if not isinstance(definition, Folder):
         return {}
     wanted, room = [definition.main_file], LINTED_BYTES
     for file in definition.files:

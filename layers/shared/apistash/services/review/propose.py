@@ -44,7 +44,7 @@ class Open(NamedTuple):
 class Change:
     definition: Definition
     note: str = ""
-    # A Skill's files that were not staged.
+    # A folder's files that were not staged.
     contents: Sequence[bytes] = ()
     # Fields of the head, to set when it is published.
     settings: dict[str, Any] = field(default_factory=dict)
@@ -181,7 +181,13 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
     transaction = author.begin()
     definition, contents = edits.under_name(author, head, head.active, name)
     saved = save(
-        transaction, author, head, definition, contents, note=f"From {owner.name}", held=True
+        transaction,
+        author,
+        head.but(name=name),
+        definition,
+        contents,
+        note=f"From {owner.name}",
+        held=True,
     )
     new = edits.without_proposals(transaction, author, saved.onto(head)).but(
         space=space,

@@ -6,7 +6,7 @@ from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
 from apistash.models.fields import is_path
-from apistash.models.kinds import FOLDER_TYPES
+from apistash.models.kinds import MCP_SKILL_TYPES
 from apistash.models.records.core import Head
 from apistash.models.space import Space
 from apistash.services.call import Call
@@ -25,7 +25,7 @@ def _root(space: Space) -> str:
 
 
 def list_resources(call: Call, cursor: str | None) -> tuple[list[Json], str | None]:
-    heads, more = visible_page(call, "resources", cursor, empty_for=FOLDER_TYPES)
+    heads, more = visible_page(call, "resources", cursor, empty_for=MCP_SKILL_TYPES)
     outlines = call.store.texts.load([(head.id, head.outline) for head in heads])
     return [
         {"uri": uri_of(head), "name": head.name, "mimeType": outline["mime_type"]}

@@ -1,16 +1,15 @@
 """Compares two versions of an item, and finds what in one can run on a laptop."""
 
 from apistash import Json
-from apistash.analysis.runnable import runnable
+from apistash.analysis.folder_runs import run_changes, runs_of
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.folder import FolderFile
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import Folder, FolderFile, files_of
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
 from apistash.services.versions.diff import Diff, Difference, differences, text_in
 from apistash.services.versions.history import AuditLog, based_on
-from apistash.services.versions.load import definition_of, version_of
+from apistash.services.versions.load import definition_of, file_reader, version_of
 from apistash.services.versions.rollback import made_active_over
 
 # Of a folder's changed files, this much is compared as text. The rest go by size and digest.
@@ -30,7 +29,7 @@ def between(
     session: AdminSession, head: Head, before: Definition | None, after: Definition
 ) -> list[Difference]:
     sides = [before.as_json() if before else {}, after.as_json()]
-    if isinstance(after, Skill):
+    if isinstance(after, Folder):
         _add_texts(session, head, sides, [before, after])
     return differences(*sides)
 
@@ -38,9 +37,20 @@ def between(
 def runnable_in(session: AdminSession, head: Head, definition: Definition) -> list[str]:
     if not KINDS[head.type].synced:
         return []
-    main = [definition.main_file] if isinstance(definition, Skill) else []
-    text = b"".join(session.store.files.read(head.id, main)).decode(errors="replace")
-    return runnable(definition.as_json(), text)
+    # A Plugin's settings and Markdown are nearly all needed, so they are read together.
+    files = files_of(definition) if KINDS[head.type].is_program else []
+    ahead = [file for file in files if file.path.endswith((".json", ".md"))]
+    return runs_of(definition, file_reader(session.store, head.id, ahead))
+
+
+def changes_to_runnable(
+    session: AdminSession, head: Head, old: int, after: Definition, now: list[str]
+) -> list[str]:
+    """How what `after` can run, which is `now`, differs from what version `old` could."""
+    if not old:
+        return []
+    before = definition_of(session.store, head, old)
+    return run_changes(before, runnable_in(session, head, before), after, now)
 
 
 def replaced_by(session: AdminSession, head: Head, number: int) -> int:
@@ -55,7 +65,7 @@ def _add_texts(
     session: AdminSession, head: Head, sides: list[Json], folders: list[Definition | None]
 ) -> None:
     """Gives each changed file its `text`, on both sides or on neither."""
-    old, new = ({f.path: f for f in s.files} if isinstance(s, Skill) else {} for s in folders)
+    old, new = ({file.path: file for file in files_of(each)} for each in folders)
     pairs: list[list[FolderFile]] = []
     room = COMPARED_BYTES
     for path in new | old:

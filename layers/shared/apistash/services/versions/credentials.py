@@ -6,8 +6,7 @@ from itertools import chain, islice
 
 from apistash.analysis.credentials import require_none, texts_of
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.folder import MAX_FOLDER_BYTES, FolderFile
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import MAX_FOLDER_BYTES, files_of
 from apistash.models.errors import Place
 from apistash.models.records.core import Head
 from apistash.services.versions.load import definition_of
@@ -21,7 +20,7 @@ def refuse_in_version(
     store: Store, head: Head | None, definition: Definition, contents: Sequence[bytes], note: str
 ) -> None:
     """`contents` are those of its files that were not staged."""
-    paths = {each.sha256: each.path for each in _files(definition)}
+    paths = {each.sha256: each.path for each in files_of(definition)}
     sent = {paths.get(sha256(each).hexdigest(), "files"): each for each in contents}
     new = chain(texts_of(definition.as_json()), texts_of(sent), texts_of(note, ("note",)))
     require_none(new, _stored(store, head))
@@ -29,10 +28,6 @@ def refuse_in_version(
 
 def refuse_in_files(store: Store, head: Head | None, contents: list[bytes]) -> None:
     require_none(texts_of(contents, ("files",)), _stored(store, head))
-
-
-def _files(definition: Definition) -> list[FolderFile]:
-    return definition.files if isinstance(definition, Skill) else []
 
 
 def _stored(store: Store, head: Head | None) -> Iterator[tuple[Place, str]]:
@@ -44,7 +39,7 @@ def _stored(store: Store, head: Head | None) -> Iterator[tuple[Place, str]]:
     for number in filter(None, dict.fromkeys((head.active, *newest))):
         definition = definition_of(store, head, number)
         yield from texts_of(definition.as_json())
-        files = [each for each in _files(definition) if each.sha256 not in seen]
+        files = [each for each in files_of(definition) if each.sha256 not in seen]
         seen.update(each.sha256 for each in files)
         if (room := room - sum(each.size for each in files)) >= 0 and files:
             yield from texts_of(list(store.files.read(head.id, files)))

@@ -7,8 +7,7 @@ from pydantic import JsonValue
 
 from apistash.access import rules
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.skill import Skill
-from apistash.models.definitions.skill_draft import Draft
+from apistash.models.definitions.renaming import renamed
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS, ContentType
@@ -16,7 +15,13 @@ from apistash.models.records.core import DeletedItem, Head, Version, now
 from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.versions.load import definition_of, is_vetted, not_found, version_of
+from apistash.services.versions.load import (
+    definition_of,
+    file_reader,
+    is_vetted,
+    not_found,
+    version_of,
+)
 from apistash.services.versions.save import published, save
 from apistash.store.failures import Stale
 from apistash.store.transaction import Transaction
@@ -139,7 +144,7 @@ def move(author: Author, head: Head, space: Space, name: str) -> Head:
     definition, contents = under_name(author, head, head.active, name)
     held = not vetted and rules.needs_approval(head.type, space)
     marks = {"note": f"From {head.space.name}", "vetted": vetted, "held": held}
-    saved = save(transaction, author, head, definition, contents, **marks)
+    saved = save(transaction, author, head.but(name=name), definition, contents, **marks)
     new = saved.onto(head).but(**published(saved.version), first_live=saved.version.number)
     new = new.but(space=space, name=name, managed=False, in_space_file=False)
     new = without_proposals(transaction, author, new)
@@ -223,14 +228,14 @@ def serving(
 ) -> Head:
     """The head once it serves a version under a name.
 
-    A Skill's name is in its SKILL.md, so one that says another is saved again as a new version.
+    A folder's name is in its main file, so one that says another is saved again as a new version.
     """
     if KINDS[head.type].has_files:
         definition, contents = under_name(author, head, version.number, name)
         if contents:
             marks = version.model_dump(include={"vetted", "held"})
             marks["note"] = f"Version {version.number}, named {name}"
-            saved = save(transaction, author, head, definition, contents, **marks)
+            saved = save(transaction, author, head.but(name=name), definition, contents, **marks)
             head, version = saved.onto(head), saved.version
     return head.but(**published(version) | {"updated_at": now()})
 
@@ -240,11 +245,7 @@ def under_name(
 ) -> tuple[Definition, list[bytes]]:
     """A version's definition as it must be under a name, and any file that this changes."""
     definition = definition_of(author.store, head, number)
-    if not isinstance(definition, Skill) or definition.front_matter["name"] == name:
-        return definition, []
-    [main_file] = author.store.files.read(head.id, [definition.main_file])
-    draft = Draft(definition, []).with_main_file(main_file, name=name)
-    return draft.skill, draft.contents
+    return renamed(definition, name, file_reader(author.store, head.id))
 
 
 def _unreviewed(author: Author, space: Space) -> dict[str, JsonValue]:

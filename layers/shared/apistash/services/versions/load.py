@@ -1,9 +1,11 @@
 """Loads one version of an item, of any type."""
 
+import hashlib
 from collections.abc import Sequence
 
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
+from apistash.models.definitions.folder import FolderFile, Read
 from apistash.models.errors import Refusal
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import ContentType
@@ -42,3 +44,18 @@ def is_vetted(store: Reader, heads: Sequence[Head]) -> list[bool]:
     versions = store.lists.versions_numbered(unsure).values()
     vetted = {each.item_id for each in versions if each.is_operators_in_format_1}
     return [head.vetted or head.id in vetted for head in heads]
+
+
+def file_reader(
+    store: Reader, item_id: str, ahead: Sequence[FolderFile] = (), sent: Sequence[bytes] = ()
+) -> Read:
+    """Reads an item's files, each once. Those `ahead` are read now, together."""
+    known = {hashlib.sha256(content).hexdigest(): content for content in sent}
+    known |= zip((f.sha256 for f in ahead), store.files.read(item_id, ahead), strict=True)
+
+    def read(file: FolderFile) -> bytes:
+        if file.sha256 not in known:
+            [known[file.sha256]] = store.files.read(item_id, [file])
+        return known[file.sha256]
+
+    return read

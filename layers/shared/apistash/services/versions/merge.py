@@ -1,6 +1,7 @@
-"""Combines two people's changes to one item. A Skill's text files are merged by line."""
+"""Combines two people's changes to one item. A folder's text files are merged by line."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 from apistash import Json
 from apistash.analysis.merge import Clash, Decide, Merger, merge
 from apistash.models.definitions.base import Definition
-from apistash.models.definitions.folder import FolderFile
+from apistash.models.definitions.folder import Folder, FolderFile, Read, files_of
+from apistash.models.definitions.plugin import Plugin
 from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.definitions.skill_draft import Draft, split_main_file
 from apistash.models.errors import Refusal
@@ -17,8 +19,6 @@ from apistash.services.versions.diff import as_text, text_in
 # Of the files that both sides changed, this much is merged by line. The rest clash whole.
 MERGED_BYTES = 2_000_000
 MERGED_FILES = 30
-
-Read = Callable[[FolderFile], bytes]
 
 
 class Combined(NamedTuple):
@@ -50,6 +50,8 @@ def combine(
         return Combined(ours.as_json(), [])
     if isinstance(ours, Skill) and isinstance(theirs, Skill):
         return _skills([base if isinstance(base, Skill) else None, ours, theirs], read, decide)
+    if isinstance(ours, Plugin) and isinstance(theirs, Plugin):
+        return _plugins([base if isinstance(base, Plugin) else None, ours, theirs], read, decide)
     merged = merge(base.as_json() if base else {}, ours.as_json(), theirs.as_json(), decide=decide)
     return Combined(merged.value, merged.clashes)
 
@@ -68,18 +70,41 @@ def _skills(sides: list[Skill | None], read: Read, decide: Decide) -> Combined:
     merger = Merger(decide)
     front_matter, main_file = _main_file(merger, sides, read)
     executable = merger.value(("executable",), *(s and s.main_file.executable for s in sides))
-    files, contents = [FolderFile.of(MAIN_FILE, main_file, executable).model_dump()], [main_file]
-    texts = _texts_changed_by_both(sides, read)
-    for entry in merger.entries("files", *(_entries(side, texts) for side in sides)):
-        if isinstance(content := entry["content"], str):
-            contents.append(content.encode())
-            content = FolderFile.of(entry["path"], contents[-1]).model_dump()
-        files.append(content | {"path": entry["path"], "executable": entry["executable"]})
+    files, contents = _files(merger, sides, read, but=MAIN_FILE)
+    files.insert(0, FolderFile.of(MAIN_FILE, main_file, executable).model_dump())
+    contents.insert(0, main_file)
     merged = {"description", "front_matter", "files"}
     rest = merger.fields(
         (), *(s.model_dump(exclude=merged, exclude_none=True) if s else {} for s in sides)
     )
     return Combined(rest | {"front_matter": front_matter, "files": files}, merger.clashes, contents)
+
+
+def _plugins(sides: list[Plugin | None], read: Read, decide: Decide) -> Combined:
+    merger = Merger(decide)
+    files, contents = _files(merger, sides, read)
+    made = {hashlib.sha256(content).hexdigest(): content for content in contents}
+    value: Json = {"files": files}
+    with suppress(Refusal):  # a merge that breaks its manifest is refused when it is saved
+        listed = [FolderFile.parse(file) for file in files]
+        value = Plugin.of(
+            listed, lambda f: made[f.sha256] if f.sha256 in made else read(f)
+        ).as_json()
+    return Combined(value, merger.clashes, contents)
+
+
+def _files(
+    merger: Merger, sides: Sequence[Folder | None], read: Read, but: str = ""
+) -> tuple[list[Json], list[bytes]]:
+    """The merged files other than `but`, and the bytes of those that were merged by line."""
+    by_path = [{f.path: f for f in files_of(side) if f.path != but} for side in sides]
+    texts, files, contents = _texts_changed_by_both(by_path, read), [], []
+    for entry in merger.entries("files", *(_entries(side.values(), texts) for side in by_path)):
+        if isinstance(content := entry["content"], str):
+            contents.append(content.encode())
+            content = FolderFile.of(entry["path"], contents[-1]).model_dump()
+        files.append(content | {"path": entry["path"], "executable": entry["executable"]})
+    return files, contents
 
 
 def _main_file(merger: Merger, sides: list[Skill | None], read: Read) -> tuple[Json, bytes]:
@@ -114,15 +139,16 @@ def _settings(merger: Merger, *sides: _Settings | None) -> _Settings:
     return settings
 
 
-def _texts_changed_by_both(sides: list[Skill | None], read: Read) -> dict[tuple[str, str], str]:
+def _texts_changed_by_both(
+    by_path: list[dict[str, FolderFile]], read: Read
+) -> dict[tuple[str, str], str]:
     """Each side's text of those files, by path and digest."""
-    by_path = [{file.path: file for file in side.files} if side else {} for side in sides]
     texts, room, count = {}, MERGED_BYTES, 0
-    for path in sorted((by_path[1] | by_path[2]).keys() - {MAIN_FILE}):
+    for path in sorted(by_path[1] | by_path[2]):
         versions = [side.get(path) for side in by_path]
         files = [file for file in versions if file]
         size = sum(file.size for file in files)
-        if len({file and file.sha256 for file in versions}) == len(sides) and size <= room:
+        if len({file and file.sha256 for file in versions}) == len(by_path) and size <= room:
             room, count = room - size, count + 1
             for file in files:
                 if (text := text_in(read(file))) is not None:
@@ -132,8 +158,8 @@ def _texts_changed_by_both(sides: list[Skill | None], read: Read) -> dict[tuple[
     return texts
 
 
-def _entries(skill: Skill | None, texts: dict[tuple[str, str], str]) -> list[Json]:
-    """Its files but the main one. `content` is a file's text, or else its digest and size."""
+def _entries(files: Iterable[FolderFile], texts: dict[tuple[str, str], str]) -> list[Json]:
+    """`content` is a file's text, or else its digest and size."""
     return [
         {
             "path": file.path,
@@ -142,6 +168,5 @@ def _entries(skill: Skill | None, texts: dict[tuple[str, str], str]) -> list[Jso
                 (file.path, file.sha256), file.model_dump(include={"sha256", "size"})
             ),
         }
-        for file in (skill.files if skill else ())
-        if file.path != MAIN_FILE
+        for file in files
     ]

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from apistash.models.definitions.base import Definition
+from apistash.models.definitions.folder import Folder
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import VERSION_BYTES, Head, TextRef, Version, new_id, now
 from apistash.models.space import Space
 from apistash.services.author import Author
 from apistash.services.versions import credentials, uploads
+from apistash.services.versions.load import file_reader
 from apistash.store.transaction import Transaction
 
 
@@ -59,6 +61,8 @@ def save(
         upload = uploads.upload_for(author, space, name, head)
         item_id = upload.item_id
         size += uploads.keep(transaction, author, upload, sizes, contents)
+    if isinstance(definition, Folder):
+        definition.check_files(name, file_reader(author.store, item_id, sent=contents))
     outline, body = refs = [TextRef.of(text) for text in texts]
     for text, ref in zip(texts, refs, strict=True):
         if head is None or ref not in (head.outline, head.body):

@@ -1,4 +1,4 @@
-"""Stores a Skill's files: ahead of a version in several requests, or in the version's own write."""
+"""Stores a folder's files: ahead of a version in several requests, or in its own write."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -85,12 +85,12 @@ def keep(
 
 
 def _require_room(author: Author, upload: Upload) -> None:
-    """Bounds what one person has staged, over all Skills. Nothing else counts those bytes."""
+    """Bounds what one person has staged, over all items. Nothing else counts those bytes."""
     uploads = author.store.lists.uploads(author.account_id)
     own = [upload, *(u for u in uploads if u.by == upload.by and u.target != upload.target)]
     sizes = [size for each in own for size in each.staged.values()]
     if len(sizes) > 4 * MAX_FILES or sum(sizes) > 4 * MAX_FOLDER_BYTES:
-        told = "Too many files were sent for Skills and never saved. They are removed in a day."
+        told = "Too many files were sent and never saved. They are removed in a day."
         raise Refusal("limit_exceeded", told)
     rules.require_room(author.account, {"stored_bytes": sum(sizes)})
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apistash import Json
-from apistash.models.kinds import FOLDER_TYPES
+from apistash.models.kinds import MCP_SKILL_TYPES
 from apistash.services.call import Call
 from apistash.services.session.served import served_types
 from apistash.transport.mcp import eras
@@ -27,7 +27,7 @@ class Asked:
         return Fault(METHOD_NOT_FOUND, 404 if self.modern else 200, "No such method.")
 
     def has_skills(self) -> bool:
-        return bool(served_types(self.call, FOLDER_TYPES)[1])
+        return bool(served_types(self.call, MCP_SKILL_TYPES)[1])
 
     def param(self, name: str, kind: type, *, optional: bool = False) -> Any:
         value = self.params.get(name)

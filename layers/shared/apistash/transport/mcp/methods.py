@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from apistash import Json
 from apistash.access import rules
 from apistash.models.errors import Refusal
-from apistash.models.kinds import FOLDER_TYPES
+from apistash.models.kinds import MCP_SKILL_TYPES
 from apistash.services.session import guidance
 from apistash.services.session.served import served_types
 from apistash.store.failures import until_settled
@@ -33,7 +33,7 @@ def run(method: str, asked: Asked) -> bytes:
 
 
 def _about(asked: Asked) -> Json:
-    caller, has_skills = served_types(asked.call, FOLDER_TYPES)
+    caller, has_skills = served_types(asked.call, MCP_SKILL_TYPES)
     capabilities: Json = {"tools": {}}
     capabilities |= {type: {} for type in ("prompts", "resources") if rules.capable(caller, type)}
     if has_skills:

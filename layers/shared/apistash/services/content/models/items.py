@@ -2,7 +2,7 @@
 
 import base64
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
@@ -102,7 +102,7 @@ class PutContent(Sharing, FromFile, Reviewable):
     expected_version: int | None = Field(
         default=None, ge=0, description="Refuse unless this version is active; 0 means it is new."
     )
-    files: Contents = Field(default=[], description="A Skill's files that were not staged.")
+    files: Contents = Field(default=[], description="A folder's files that were not staged.")
     in_space_file: bool = Field(
         default=False, description="With `managed`: the file is its space's, not the account's."
     )
@@ -134,12 +134,13 @@ class ReviewContent(OneItem):
     )
 
 
-class OneSkill(InAccount):
+class OneFolder(InAccount):
+    type: Literal["skills", "plugins"] = "skills"
     space: SpaceLabel | None = Field(default=None, description="By default, the account's own.")
     name: Name
 
 
-class FindMissing(OneSkill):
+class FindMissing(OneFolder):
     files: Annotated[list[Sha256], entries(512)] = Field(description="Each file's SHA-256.")
 
 
@@ -147,11 +148,11 @@ class Missing(Model):
     missing: list[str]
 
 
-class StageFiles(OneSkill):
+class StageFiles(OneFolder):
     files: Contents = Field(description="Up to 36 files and 3 MiB, each in base64.")
 
 
-class ReadFiles(OneSkill):
+class ReadFiles(OneFolder):
     version: VersionNumber | None = None
     proposal: ProposalId | None = Field(default=None, description="Read the version it proposes.")
     paths: Annotated[list[ResourcePath], entries(512)]
@@ -229,6 +230,9 @@ class ItemDetail(Model):
 
 class Runnable(Model):
     parts: list[str] = Field(description="Each script, command, import or setting, in words.")
+    changes: list[str] = Field(
+        default=[], description="For a Plugin's managers: how that differs from the version before."
+    )
 
 
 class Joined(Model):

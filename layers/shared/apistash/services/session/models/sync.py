@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from apistash.models.base import Input, Model, Result
 from apistash.models.fields import Sha256, VersionNumber, characters
 
-SyncedType = Literal["agents", "rules", "skills", "prompts"]
+SyncedType = Literal["agents", "rules", "skills", "prompts", "plugins"]
 Name = Annotated[str, characters(200)]
 
 
@@ -148,7 +148,7 @@ class Files(Result):
 
 class Wanted(Named):
     sha256: Sha256 | None = Field(
-        default=None, description="To get this file of a Skill, in place of its definition."
+        default=None, description="To get this file of a folder, in place of its definition."
     )
 
 

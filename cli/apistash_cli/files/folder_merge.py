@@ -1,18 +1,17 @@
-"""Brings a Skill's changes into its folder, file by file."""
+"""Brings the changes to a Skill or a Plugin into its folder, file by file."""
 
 import os
 from pathlib import Path
+from typing import cast
 
 from apistash import Json
 from apistash.analysis import line_merge
-from apistash.models.definitions.folder import FolderFile
-from apistash.models.definitions.skill import MAIN_FILE, Skill
+from apistash.models.definitions.folder import Folder, FolderFile, files_of
 from apistash.services.versions.diff import text_in
 from apistash_cli.clients.translate.skills import OUTSIDE
-from apistash_cli.files.differences import skill_of
 from apistash_cli.files.drafts import Content, Drafts
 from apistash_cli.files.read.source import Source
-from apistash_cli.remote import skill_files
+from apistash_cli.remote import folder_files
 from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 
@@ -20,7 +19,7 @@ from apistash_cli.system.failure import Failure
 Stored = tuple[int, Json]
 
 
-def pull_skill(
+def pull_folder(
     api: Api,
     where: Json,
     source: Source,
@@ -29,24 +28,25 @@ def pull_skill(
     overwrite: bool,
 ) -> list[str]:
     """`sides` are the base and the active version. Returns the paths that clash, if any do."""
-    skill = skill_of(where)
+    if source.folder is None:
+        raise Failure("it was put together from several files, so change those by hand.")
     (base_number, base_json), (number, stored) = sides
     base, ours, theirs = (
-        {file.path: file for file in Skill.parse(each).files}
+        {file.path: file for file in files_of(source.definition.parse(each))}
         for each in (base_json, source.definition.as_json(), stored)
     )
     wanted = [path for path in base | theirs if theirs.get(path) not in _at(path, base, ours)]
-    fetched = skill_files.fetch(api, skill, number, [theirs[p] for p in wanted if p in theirs])
+    fetched = folder_files.fetch(api, where, number, [theirs[p] for p in wanted if p in theirs])
     # A file that it shares with other skills lies beside its folder.
     beside = Path(os.path.abspath(source.path)).parents[1]  # noqa: PTH100 (no link is followed)
     own = {f"{OUTSIDE}/{each.relative_to(beside).as_posix()}": each for each in source.included}
-    own[MAIN_FILE] = source.path
+    own[cast("Folder", source.definition).main_path] = source.path
     new, clashes = dict[Path, Content | None](), []
     for path in wanted:
-        file = own.get(path) or _inside(source.path.parent, path)
+        file = own.get(path) or _inside(source.folder, path)
         content = Content(fetched[path], theirs[path].executable) if path in theirs else None
         if ours.get(path) != base.get(path):
-            was = skill_files.fetch(api, skill, base_number, [base[path]] if path in base else [])
+            was = folder_files.fetch(api, where, base_number, [base[path]] if path in base else [])
             both = _merged(was.get(path), drafts.content(file), content)
             clashes += [] if both or overwrite else [path]
             content = both or content
@@ -59,7 +59,9 @@ def pull_skill(
 def has_all(api: Api, where: Json, source: Source, sides: tuple[Stored, Stored]) -> bool:
     """Whether the folder holds every change that was made on the server."""
     drafts = Drafts()
-    return not (pull_skill(api, where, source, sides, drafts, overwrite=False) or drafts.changed())
+    return source.folder is not None and not (
+        pull_folder(api, where, source, sides, drafts, overwrite=False) or drafts.changed()
+    )
 
 
 def _at(path: str, *sides: dict[str, FolderFile]) -> list[FolderFile | None]:
@@ -67,9 +69,9 @@ def _at(path: str, *sides: dict[str, FolderFile]) -> list[FolderFile | None]:
 
 
 def _inside(folder: Path, path: str) -> Path:
-    """The reader refuses a skill's links, but does not look in folders such as node_modules."""
+    """The reader refuses a folder's links, but does not look in folders such as node_modules."""
     if not (folder / path).resolve().is_relative_to(folder.resolve()):
-        raise Failure(f"{folder / path} leads out of the skill, through a link")
+        raise Failure(f"{folder / path} leads out of its folder, through a link")
     return folder / path
 
 

@@ -1,4 +1,4 @@
-"""Sends a Skill's files to the server, and fetches them, a few at a time."""
+"""Sends the files of a Skill or a Plugin to the server, and fetches them, a few at a time."""
 
 import base64
 import hashlib
@@ -20,27 +20,27 @@ BYTES_PER_REQUEST = 2 * 1024 * 1024
 
 
 class Unreadable(Failure):
-    """A file is no longer what it was when its skill was read."""
+    """A file is no longer what it was when its folder was read."""
 
 
-def stage(api: Api, skill: Json, blobs: Mapping[str, Path], *, quiet: bool = False) -> int:
+def stage(api: Api, where: Json, blobs: Mapping[str, Path | bytes], *, quiet: bool = False) -> int:
     """Sends the files that the server lacks, and returns their number. Nothing is served yet.
 
-    `skill` is its `account`, `space` and `name`, and `blobs` are its files by SHA-256.
+    `where` is its `account`, `type`, `space` and `name`, and `blobs` are its files by SHA-256.
     """
-    missing = api.admin(ops.skills.missing(files=list(blobs), **skill))["missing"]
+    missing = api.admin(ops.skills.missing(files=list(blobs), **where))["missing"]
     sent = 0
     for batch in _batches({digest: blobs[digest] for digest in missing}):
         api.admin(
-            ops.skills.stage(files=[base64.b64encode(each).decode() for each in batch], **skill)
+            ops.skills.stage(files=[base64.b64encode(each).decode() for each in batch], **where)
         )
         sent += len(batch)
         if not quiet:
-            output.note(f"{skill['name']}: sent {sent:,} of {output.count(len(missing), 'file')}")
+            output.note(f"{where['name']}: sent {sent:,} of {output.count(len(missing), 'file')}")
     return sent
 
 
-def _batches(blobs: Mapping[str, Path]) -> Iterator[list[bytes]]:
+def _batches(blobs: Mapping[str, Path | bytes]) -> Iterator[list[bytes]]:
     batch: list[bytes] = []
     for digest, path in blobs.items():
         content = unchanged(path, digest)
@@ -53,23 +53,25 @@ def _batches(blobs: Mapping[str, Path]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def unchanged(path: Path, digest: str) -> bytes:
+def unchanged(path: Path | bytes, digest: str) -> bytes:
+    if isinstance(path, bytes):
+        return path
     with suppress(OSError, Failure):
         if hashlib.sha256(content := read_bytes(path, MAX_FILE_BYTES)).hexdigest() == digest:
             return content
     raise Unreadable(f"{path.name} changed while it was being sent; run the command again")
 
 
-def fetch(api: Api, skill: Json, version: int, files: Sequence[FolderFile]) -> dict[str, bytes]:
+def fetch(api: Api, where: Json, version: int, files: Sequence[FolderFile]) -> dict[str, bytes]:
     """The bytes of some of one version's files, by path."""
     contents: dict[str, bytes] = {}
     while rest := files[len(contents) :]:
         paths = [file.path for file in rest]
-        answer = api.admin(ops.skills.read(version=version, paths=paths, **skill))["files"]
+        answer = api.admin(ops.skills.read(version=version, paths=paths, **where))["files"]
         for file, found in zip(rest, answer, strict=False):
             contents[file.path] = base64.b64decode(found["content"])
             if hashlib.sha256(contents[file.path]).hexdigest() != file.sha256:
-                raise Failure(f"{skill['name']} changed while it was being read. Try again.")
+                raise Failure(f"{where['name']} changed while it was being read. Try again.")
     return contents
 
 

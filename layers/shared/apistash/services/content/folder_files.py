@@ -1,10 +1,9 @@
-"""A Skill's files, as administrators send and fetch them."""
+"""The files of a Skill or a Plugin, as administrators send and fetch them."""
 
 import base64
 from typing import cast
 
-from apistash.models.definitions.folder import MAX_FILE_BYTES
-from apistash.models.definitions.skill import Skill
+from apistash.models.definitions.folder import MAX_FILE_BYTES, Folder
 from apistash.models.errors import bad_field
 from apistash.models.records.core import Head, Upload
 from apistash.services.admin import models
@@ -30,10 +29,10 @@ def stage_files(session: AdminSession, request: m.StageFiles) -> models.Changed:
 
 def read_files(session: AdminSession, request: m.ReadFiles) -> m.FileContents:
     head, version = _asked_for(session, request)
-    skill = cast("Skill", definition_of(session.store, head, version))
+    folder = cast("Folder", definition_of(session.store, head, version))
     wanted, room = [], MAX_FILE_BYTES
     for path in request.paths:
-        if (file := skill.file(path)) is None:
+        if (file := folder.file(path)) is None:
             raise no_such("file", f"{request.name}/{path}")
         if (room := room - file.size) < 0:
             break
@@ -51,16 +50,16 @@ def _asked_for(session: AdminSession, request: m.ReadFiles) -> tuple[Head, int |
     if request.proposal is None:
         return existing_item(session, _item(request), request.version), request.version
     proposal, head = open_proposal(session, request.proposal)
-    if (head.type, head.name) != ("skills", request.name):
+    if (head.type, head.name) != (request.type, request.name):
         raise bad_field("is a proposal for another item", "proposal")
     return head, proposal.version
 
 
-def _item(request: m.OneSkill) -> m.OneItem:
-    return m.OneItem(type="skills", **request.given("account", "space", "name"))
+def _item(request: m.OneFolder) -> m.OneItem:
+    return m.OneItem(type=request.type, **request.given("account", "space", "name"))
 
 
-def _upload(session: AdminSession, request: m.OneSkill) -> tuple[Head | None, Upload]:
+def _upload(session: AdminSession, request: m.OneFolder) -> tuple[Head | None, Upload]:
     space = find_item(session, _item(request))[0]
-    head = session.store.read(lambda s: s.head(space, "skills", request.name, drafts=True))
+    head = session.store.read(lambda s: s.head(space, request.type, request.name, drafts=True))
     return head, uploads.upload_for(session.author, space, request.name, head)
