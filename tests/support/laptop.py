@@ -86,6 +86,13 @@ class Laptop:
         assert stand_in.turns, stand_in.said
         return stand_in
 
+    def evaluate(self, client, stand_in, *given, **how):
+        """Runs `apistash eval` in a client, on this scripted model. Returns its JSON, if any."""
+        self._trust(client, self.home, stand_in.url)
+        variables = (f"{name}={value}" for name, value in (QUIET | stand_in.environment).items())
+        command = ("apistash", "eval", *given, "--client", client, "--json")
+        return json.loads(self.run("env", *variables, *command, **how) or "null")
+
     def _trust(self, client, project, model_url):
         """Saves what each client saves once its user has trusted the project."""
         if client == "claude-code":

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def _anthropic(call, id):
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+def _anthropic(call, id, said):
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": said}
     if call:
         block = {"type": "tool_use", "id": f"toolu_{id}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
@@ -27,8 +27,9 @@ def _anthropic(call, id):
     ]
 
 
-def _responses(call, id):
-    text = [{"type": "output_text", "text": "Done."}]
+def _responses(call, id, said):
+    text = [{"type": "output_text", "text": said}]
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     item = {"type": "message", "role": "assistant", "content": text}
     if call:
         namespace, _, name = call[0].rpartition(".")
@@ -37,26 +38,27 @@ def _responses(call, id):
     return [
         {"type": "response.created", "response": {"id": f"resp_{id}"}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": f"resp_{id}"}},
+        {"type": "response.completed", "response": {"id": f"resp_{id}", "usage": usage}},
     ]
 
 
-def _chat(call, id):
-    delta = {"role": "assistant", "content": "Done."}
+def _chat(call, id, said):
+    delta = {"role": "assistant", "content": said}
     if call:
         function = {"name": call[0], "arguments": json.dumps(call[1])}
         wanted = {"index": 0, "id": f"call_{id}", "type": "function", "function": function}
         delta = {"role": "assistant", "tool_calls": [wanted]}
     choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if call else "stop"}
     chunk = {"id": f"chat_{id}", "object": "chat.completion.chunk", "created": 1}
-    return [chunk | {"model": "scripted", "choices": [choice]}]
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [chunk | {"model": "scripted", "choices": [choice], "usage": usage}]
 
 
-def _gemini(call, id):
-    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "Done."}
-    return [
-        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
-    ]
+def _gemini(call, id, said):
+    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": said}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 _APIS = {
@@ -74,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
         api = next((api for ending, api in _APIS.items() if path.endswith(ending)), None)
         if api is None:
             return self.send_error(404)
+        if isinstance(said := server.says(request), int):
+            return self.send_error(said)
         call = None
         with server.lock:
             # A request with no tools is a client's own chore, such as making a title.
@@ -81,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
                 call = next(server.script, None)
                 server.turns.append(request)
                 server.sizes.append(len(body))
-            events = api(call, len(server.turns))
+            events = api(call, len(server.turns), said)
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
@@ -104,13 +108,15 @@ def text_of(request):
 
 
 @contextmanager
-def model(*script):
+def model(*script, says=lambda request: "Done."):
     """The model calls each (tool, arguments) in turn, and ends its turn at None or at the end.
 
+    `says` gives its last words for a request, or an HTTP status to refuse it with.
     `turns` holds the requests that it got, and `sizes` their bytes.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.script, server.turns, server.sizes = iter(script), [], []
+        server.says = says
         server.lock, server.url = threading.Lock(), f"http://127.0.0.1:{server.server_port}"
         server.environment = {
             "ANTHROPIC_BASE_URL": server.url,

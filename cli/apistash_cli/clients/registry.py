@@ -15,5 +15,5 @@ PACKAGES = {
 
 
 def load(client: str, part: str) -> ModuleType:
-    """Imports one part of an adapter (formats, hook or setup), so a start loads only that."""
+    """Imports one part of an adapter (formats, hook, setup or headless), and no other."""
     return import_module(f"apistash_cli.clients.{PACKAGES[client]}.{part}")

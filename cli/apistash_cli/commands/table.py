@@ -59,6 +59,7 @@ PANELS: dict[str, dict[str, Entry]] = {
         "usage": Entry("operate.usage:usage", "Show what is loaded, and by how many people."),
         "audit": Entry("operate.accounts:audit", "Show who changed what."),
         "proposals": Entry("content.proposals:proposals", "Review, try and publish changes."),
+        "eval": Entry("content.evaluate:evaluate", "Find out whether a change helps an agent."),
         "review": Entry("content.review:review", "Which spaces need a second person's approval."),
         "connections": Entry("people.connections:connections", "Keys, and what each may do."),
         "teams": Entry("people.members:teams", "An organization's teams."),

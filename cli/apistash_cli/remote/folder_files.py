@@ -62,7 +62,9 @@ def unchanged(path: Path | bytes, digest: str) -> bytes:
     raise Unreadable(f"{path.name} changed while it was being sent; run the command again")
 
 
-def fetch(api: Api, where: Json, version: int, files: Sequence[FolderFile]) -> dict[str, bytes]:
+def fetch(
+    api: Api, where: Json, version: int | None, files: Sequence[FolderFile]
+) -> dict[str, bytes]:
     """The bytes of some of one version's files, by path."""
     contents: dict[str, bytes] = {}
     while rest := files[len(contents) :]:

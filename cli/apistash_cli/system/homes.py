@@ -24,6 +24,11 @@ def synced_home() -> str:
     return _home("apistash-synced", "XDG_DATA_HOME", "~/.local/share")
 
 
+def evaluations_home() -> str:
+    """Where an unfinished evaluation keeps its runs."""
+    return _home("apistash-evaluations", "XDG_DATA_HOME", "~/.local/share")
+
+
 def system_root() -> str:
     """Where the paths of a machine's managed settings start."""
     return os.environ.get("SYSTEMDRIVE", "C:") + "/" if THIS_OS == "windows" else "/"

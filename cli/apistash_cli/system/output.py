@@ -99,8 +99,10 @@ def count(number: int, noun: str) -> str:
 
 
 @contextmanager
-def counter(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yields a function to tell how many are done: a bar in a terminal, a line per 100 in a log."""
+def counter(
+    doing: str, total: int | None = None, every: int = 100
+) -> Iterator[Callable[[int], None]]:
+    """Yields a function to tell how many are done: a bar in a terminal, or lines in a log."""
     if sys.stderr.isatty():
         from rich.progress import Progress
 
@@ -112,7 +114,7 @@ def counter(doing: str, total: int | None = None) -> Iterator[Callable[[int], No
 
     def tell(done: int) -> None:
         nonlocal told
-        if done // 100 > told // 100:
+        if done // every > told // every:
             note(f"{doing}: {done:,}" + (f" of {total:,}" if total else ""))
             told = done
 

@@ -9,7 +9,7 @@ from apistash.models.space import Space
 from apistash_cli.files.desired import ItemKey
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.outcome import Outcome
-from apistash_cli.files.workspace.reader import Problem
+from apistash_cli.text.data_file import Problem
 
 
 def excesses(outcome: Outcome, now: State) -> Iterator[Problem]:

@@ -15,8 +15,8 @@ from apistash_cli.files.desired import stored_key
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.capacity import excesses
 from apistash_cli.files.workspace.outcome import Outcome, label_of
-from apistash_cli.files.workspace.reader import Problem
 from apistash_cli.files.workspace.sign_in import teams_of
+from apistash_cli.text.data_file import Problem
 
 
 class Checks:

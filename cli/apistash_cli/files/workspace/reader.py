@@ -1,19 +1,12 @@
 """Reads a workspace file. Each fault is named by its file, place and cause."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
-from apistash.models.base import cause_of, place_of
-from apistash.models.errors import Place, path_of
 from apistash.models.kinds import KINDS
 from apistash_cli.files.workspace.entries import Entries, Pointed
 from apistash_cli.files.workspace.model import Workspace
@@ -21,15 +14,13 @@ from apistash_cli.files.workspace.pointers import Reach
 from apistash_cli.files.workspace.spaces import name_space, strays
 from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
-from apistash_cli.text import yaml_tree
-from apistash_cli.text.yaml_tree import BadYaml, Position, Tree
-
-Problem = tuple[Place, str]
+from apistash_cli.text import data_file, yaml_tree
+from apistash_cli.text.data_file import Problem
+from apistash_cli.text.yaml_tree import Tree
 
 MAX_PROBLEMS_SHOWN = 20
 
 _ENTRIES_AT_ONCE = 100
-_JSON_TEXT_OR_VALUE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 
 # A key with nothing after it means none. Where none is not the default, it is refused instead.
 _MAY_BE_EMPTY = {
@@ -51,7 +42,7 @@ class WorkspaceFile:
         return self.entries.pointed
 
     def told(self, problem: Problem) -> str:
-        return _told(self.path, self.tree, self.entries.as_typed(problem))
+        return data_file.told(self.path, self.tree, self.entries.as_typed(problem))
 
     def failure(self, problems: list[Problem]) -> Failure:
         return _failure(self.path, self.tree, list(map(self.entries.as_typed, problems)))
@@ -73,7 +64,7 @@ def read_workspace(path: Path, space: str | None = None) -> WorkspaceFile:
         except Failure as failure:
             raise Failure(f"{path}: {failure}") from None
     try:
-        tree = _parse(path, read_text(path, yaml_tree.MAX_FILE_BYTES))
+        tree = data_file.parse(path, read_text(path, yaml_tree.MAX_FILE_BYTES))
     except MemoryError:
         raise Failure(f"{path}: too large for this machine's memory") from None
     if not isinstance(tree.data, dict):
@@ -92,13 +83,8 @@ def read_workspace(path: Path, space: str | None = None) -> WorkspaceFile:
             if not (problems := list(strays(workspace))):
                 return WorkspaceFile(path, tree, workspace, entries)
         except ValidationError as error:
-            problems = _problems_in(error)
+            problems = data_file.problems_in(error)
     raise _failure(path, tree, list(map(entries.as_typed, problems)))
-
-
-def _problems_in(error: ValidationError) -> list[Problem]:
-    errors = (each for each in error.errors() if each["type"] != "default_factory_not_called")
-    return [(place_of(each), _cause(each)) for each in errors]
 
 
 def _first_problems_of_long_lists(data: dict[str, Any]) -> list[Problem]:
@@ -116,62 +102,9 @@ def _first_problems_of_long_lists(data: dict[str, Any]) -> list[Problem]:
             try:
                 data[name] += getattr(Workspace.model_validate(part), name)
             except ValidationError as error:
-                found = _problems_in(error)
+                found = data_file.problems_in(error)
                 return [((name, start + int(at[1]), *at[2:]), cause) for at, cause in found]
     return []
-
-
-def _parse(path: Path, text: str) -> Tree:
-    try:
-        if path.suffix.lower() == ".json":
-            _check_count_of_values(text)
-            data = json.loads(text, object_pairs_hook=_without_duplicates)
-            _count_values(data if isinstance(data, dict) else {}, 0)
-            return Tree(data)
-        return yaml_tree.parse(text)
-    except BadYaml as error:
-        raise Failure(f"{_where(path, error.position)}: {error.cause}") from None
-    except json.JSONDecodeError as error:
-        raise Failure(
-            f"{_where(path, (error.lineno, error.colno))}: not valid JSON: {error.msg}"
-        ) from None
-    except (RecursionError, ValueError):
-        raise Failure(f"{path}: nested too deeply, or a number is too long") from None
-
-
-def _check_count_of_values(text: str) -> None:
-    """JSON's smallest values take thirty times their length in memory, so they are counted."""
-    most = yaml_tree.MAX_VALUES
-    if sum(map(text.count, ",[{")) > most:
-        # An object's entry is up to three matches: its key, its text and a comma.
-        pieces = (each[0] for each in islice(_JSON_TEXT_OR_VALUE.finditer(text), 3 * most + 3))
-        kinds = Counter(piece[0] == '"' for piece in pieces)
-        if kinds[False] > most or kinds.total() > 3 * most:
-            raise BadYaml(None, f"over the limit of {most:,} values")
-
-
-def _count_values(value: Any, depth: int) -> int:
-    """Holds JSON to the limits that YAML is held to as it is read."""
-    if depth > yaml_tree.MAX_DEPTH:
-        raise BadYaml(None, yaml_tree.TOO_DEEP)
-    count = 1
-    for inner in value.values() if isinstance(value, dict) else value:
-        count += _count_values(inner, depth + 1) if isinstance(inner, dict | list) else 1
-        if depth >= yaml_tree.ENTRY_DEPTH and count > yaml_tree.MAX_ENTRY_VALUES:
-            raise BadYaml(None, yaml_tree.ENTRY_TOO_LARGE)
-    return count
-
-
-def _without_duplicates(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            near = found.get("name") or found.get("key") or found.get("user")
-            raise BadYaml(
-                None, f"duplicate key '{key[:64]}'" + (f" in '{str(near)[:128]}'" if near else "")
-            )
-        found[key] = value
-    return found
 
 
 def _drop_empty(fields: dict[str, Any]) -> None:
@@ -184,27 +117,8 @@ def _drop_empty(fields: dict[str, Any]) -> None:
                     _drop_empty(entry)
 
 
-def _cause(error: ErrorDetails) -> str:
-    given = error["input"]
-    if error["type"] == "string_type" and isinstance(given, bool | int | float):
-        kind = "true or false" if isinstance(given, bool) else "a number"
-        return f"must be text, but is read as {kind}; put it in quotes"
-    if error["type"] == "string_type" and isinstance(given, dict):
-        return "must be text, but is read as a mapping; put it in quotes"
-    return cause_of(error)
-
-
 def _failure(path: Path, tree: Tree, problems: list[Problem]) -> Failure:
-    lines = [_told(path, tree, problem) for problem in problems[:MAX_PROBLEMS_SHOWN]]
+    lines = [data_file.told(path, tree, problem) for problem in problems[:MAX_PROBLEMS_SHOWN]]
     if more := len(problems) - len(lines):
         lines.append(f"... and {more:,} more")
     return Failure("\n".join([*lines, "Nothing was changed."]))
-
-
-def _told(path: Path, tree: Tree, problem: Problem) -> str:
-    place, cause = problem
-    return f"{_where(path, tree.position_of(place))}: {path_of(place) or 'the file'}: {cause}"
-
-
-def _where(path: Path, position: Position | None) -> str:
-    return f"{path}:{position[0]}:{position[1]}" if position else str(path)

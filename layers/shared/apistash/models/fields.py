@@ -18,6 +18,7 @@ NOUNS: dict[ContentType, str] = {kind.type: kind.noun for kind in KINDS.values()
 NAME = r"[a-z0-9][a-z0-9._-]{0,127}"
 SLUG = r"[a-z0-9][a-z0-9_-]{0,63}"
 EMAIL = r"[^@\s\x00-\x1f\x7f-\x9f]+@[^@\s\x00-\x1f\x7f-\x9f]+"
+PROPOSAL_ID = r"[0-9a-f]{8}-[1-9][0-9]{0,8}"
 MAX_TEXT_BYTES = 384 * 1024
 MAX_PATH_BYTES = 512
 # Their headers must fit one snapshot.
@@ -183,9 +184,7 @@ ListBudget = Annotated[int, Field(ge=0, le=100_000_000)]
 OfflineHours = Annotated[int, Field(ge=0, le=24 * 366)]
 Note = Annotated[str, characters(500)]
 Reason = Annotated[Note, NOT_BLANK]
-ProposalId = Annotated[
-    str, Matching("[0-9a-f]{8}-[1-9][0-9]{0,8}", "a proposal's ID, such as 3fa94c1e-1")
-]
+ProposalId = Annotated[str, Matching(PROPOSAL_ID, "a proposal's ID, such as 3fa94c1e-1")]
 Cursor = Annotated[str, Field(max_length=2048)]
 VersionNumber = Annotated[int, Field(ge=1, le=999_999_999)]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
