@@ -219,6 +219,9 @@ Resources:
             - Effect: Deny
               Action: ssm:GetParameter
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/apistash/${AWS::StackName}/*/sign-in-*
+            - Effect: Deny
+              Action: ssm:GetParameter
+              Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/apistash/${AWS::StackName}/*/webhook-*
       Events:
         Call:
           Type: HttpApi
@@ -364,6 +367,81 @@ Resources:
             Schedule: rate(5 minutes)
             Input: '{"fold": true}'
 
+  # It can write only its own queues, and read no content and no secret but the webhooks'.
+  WebhooksFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/webhooks
+      Timeout: 90
+      LoggingConfig: {LogGroup: !Ref FunctionLogs}
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action:
+                - dynamodb:DescribeStream
+                - dynamodb:GetRecords
+                - dynamodb:GetShardIterator
+                - dynamodb:ListStreams
+              Resource: !GetAtt AuditTable.StreamArn
+            - Effect: Allow
+              Action:
+                - dynamodb:Query
+                - dynamodb:PutItem
+                - dynamodb:DeleteItem
+                - dynamodb:BatchWriteItem
+              Resource: !GetAtt AccessTable.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["outbox#*"]}}
+            - Effect: Allow
+              Action: dynamodb:Query
+              Resource: !GetAtt AccessTable.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["*#webhooks"]}}
+            # One snapshot: a queue, its webhook, and what says whether its owner still has rights.
+            - Effect: Allow
+              Action: dynamodb:GetItem
+              Resource: [!GetAtt AccessTable.Arn, !GetAtt ContentTable.Arn]
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["outbox#*", "*#webhooks", "*#members", "*#connections", "space#*"]
+            - Effect: Allow
+              Action: ssm:GetParameter
+              Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/apistash/${AWS::StackName}/*/webhook-*
+      # The next run of the schedule takes up whatever a failed invocation left.
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Events:
+        Retry:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+            Input: '{"retry": true}'
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+
+  # It invokes itself once for each receiver. Among its own policies, this would be a circle.
+  WebhooksInvokePolicy:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: invoke-itself
+      Roles: [!Ref WebhooksFunctionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt WebhooksFunction.Arn
+
+  # Not one of SAM's events, which would let the role read every stream in the AWS account.
+  # By default a batch that fails is retried for as long as the stream keeps it, which is 24 hours.
+  AuditStream:
+    Type: AWS::Lambda::EventSourceMapping
+    DependsOn: WebhooksInvokePolicy
+    Properties:
+      EventSourceArn: !GetAtt AuditTable.StreamArn
+      FunctionName: !Ref WebhooksFunction
+      StartingPosition: TRIM_HORIZON
+      BisectBatchOnFunctionError: true
+      FilterCriteria:
+        Filters:
+          - Pattern: '{"eventName": ["INSERT"]}'
+
   # IAM judges a transaction by the actions inside it: TransactGetItems needs GetItem.
   ReadPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -468,6 +546,7 @@ Resources:
         - {AttributeName: sk, KeyType: RANGE}
       PointInTimeRecoverySpecification:
         PointInTimeRecoveryEnabled: true
+      StreamSpecification: {StreamViewType: NEW_IMAGE}
 
   UsageTable:
     Type: AWS::DynamoDB::Table
@@ -534,6 +613,14 @@ Resources:
         { ($.status = "500" || $.status = "503" || $.status = "504") && $.lambda_status != "429" }
       MetricTransformations:
         - {MetricNamespace: !Sub "apistash/${AWS::StackName}", MetricName: FailedRequests, MetricValue: "1"}
+
+  DownReceivers:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref FunctionLogs
+      FilterPattern: '{ $.receiver = "down" }'
+      MetricTransformations:
+        - {MetricNamespace: !Sub "apistash/${AWS::StackName}", MetricName: DownReceivers, MetricValue: "1"}
 
   InternalErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -607,6 +694,36 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
+  WebhookErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The webhooks function keeps failing, so messages wait.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref WebhooksFunction}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 2
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+
+  # Its period is longer than the longest back-off, so it stays on between two tries.
+  DownReceiversAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A webhook has not been able to deliver for an hour.
+      Namespace: !Sub apistash/${AWS::StackName}
+      MetricName: DownReceivers
+      Statistic: Sum
+      Period: 1800
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+
   LatencyAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -630,7 +747,7 @@ Resources:
         {"type": "alarm", "x": 0, "y": 0, "width": 24, "height": 3, "properties": {"title":
         "Alarms", "alarms": ["${InternalErrorsAlarm.Arn}", "${FailedRequestsAlarm.Arn}",
         "${ThrottledRequestsAlarm.Arn}", "${ThrottledReadsAlarm.Arn}", "${LatencyAlarm.Arn}",
-        "${UsageErrorsAlarm.Arn}"]}},
+        "${UsageErrorsAlarm.Arn}", "${WebhookErrorsAlarm.Arn}", "${DownReceiversAlarm.Arn}"]}},
         {"type": "metric", "x": 0, "y": 3, "width": 12, "height": 6, "properties": {"title":
         "Requests", "region": "${AWS::Region}", "stat": "Sum", "metrics": [["AWS/ApiGateway",
         "Count", "ApiId", "${Api}"], ["AWS/ApiGateway", "4xx", "ApiId", "${Api}"],

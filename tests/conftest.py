@@ -42,6 +42,7 @@ for service in (
     "delivery",
     "installer",
     "usage",
+    "webhooks",
 ):
     Logger(service=service, stream=SimpleNamespace(write=lambda text: sys.stdout.write(text)))
 

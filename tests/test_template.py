@@ -2,9 +2,13 @@
 
 import json
 import re
+from fnmatch import fnmatchcase
 
 import pytest
 
+from apistash.services.webhooks import sender
+from apistash.services.webhooks.settings import SECRET_ID_PREFIX
+from apistash.transport.webhooks import REQUEST_SECONDS
 from apistash_cli.local import template
 
 
@@ -79,3 +83,26 @@ def test_the_docs_price_the_alarms_and_dashboards_that_the_stack_has():
     for kind, cents in (("Alarm", 10), ("Dashboard", 300)):
         count = len(template.resources(f"AWS::CloudWatch::{kind}"))
         assert re.search(rf"(?i)\| {count} {kind}.*\| \${count * cents / 100:.2f} \|", page)
+
+
+def test_the_webhooks_function_outlasts_a_turn_of_sending_and_not_its_hold():
+    timeout = template.functions()["WebhooksFunction"]["Timeout"]
+    assert sender.SENDING_SECONDS + REQUEST_SECONDS < timeout < sender.HOLD.total_seconds()
+
+
+def test_only_the_webhooks_function_may_read_their_addresses():
+    def may_read(function, id):
+        effects = {
+            statement["Effect"]
+            for policy in function.get("Policies", ())
+            for statement in policy.get("Statement", ())
+            if statement["Action"] == "ssm:GetParameter"
+            and fnmatchcase(f"/account/{id}", statement["Resource"]["Sub"].rpartition("}")[2])
+        }
+        return effects == {"Allow"}
+
+    def readers(id):
+        return [name for name, each in template.functions().items() if may_read(each, id)]
+
+    assert readers(f"{SECRET_ID_PREFIX}1") == ["WebhooksFunction"]
+    assert readers("1") == ["CustomToolFunction"]

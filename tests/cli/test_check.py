@@ -16,6 +16,7 @@ from apistash_cli.check.steps import STEPS
 from apistash_cli.local import template
 from apistash_cli.local.subscription import Subscription
 from tests.support.command import APISTASH, as_in_a_terminal, serving
+from tests.support.webhooks import deliver
 from tests.support.wire import error
 
 pytestmark = pytest.mark.thorough
@@ -25,7 +26,7 @@ FOLDERS = {name: Path(each["CodeUri"]).name for name, each in template.functions
 
 @pytest.fixture
 def front(world, relay, cli, tmp_path):
-    """Stands before `world`'s functions, and feeds their log to the usage function.
+    """Stands before `world`'s functions, and feeds the usage and webhooks functions.
 
     `hook(function, event)` can answer in a function's place.
     """
@@ -37,6 +38,8 @@ def front(world, relay, cli, tmp_path):
             answer = self.hook(function, event) or world.stack.invoke(function, event)
             if function == "BootstrapFunction":
                 subscription.deliver(world.stack)
+            if event["rawPath"].endswith("webhooks/test"):
+                deliver(world)
             return answer
 
     subscription, relay.stack = Subscription(tmp_path), Front()
@@ -75,7 +78,7 @@ def test_it_passes_against_the_local_server_with_no_setting(tmp_path):
 def test_a_failure_of_the_local_server_names_its_log_file(tmp_path, cli):
     with serving(tmp_path / "data", "--empty") as server:
         (tmp_path / "data" / "usage.waiting").mkdir()  # so that no line reaches the function
-        said = cli("check", "--wait", 0, code=1, APISTASH_URL=server.url, APISTASH_KEY=server.key)
+        said = cli("check", "--wait", 4, code=1, APISTASH_URL=server.url, APISTASH_KEY=server.key)
     assert f"Log: {tmp_path / 'data' / 'server.log'}\n" in said.out
     assert said.out.endswith("failed the check, in: usage.\n")
 
@@ -100,7 +103,7 @@ def test_it_names_the_function_that_cannot_start(world, cli, front, function):
 
     before = stored(world)
     world.stack.functions[function] = Broken
-    if function == "UsageFunction":  # nobody waits for its answer
+    if function in ("UsageFunction", "WebhooksFunction"):  # nobody waits for their answers
         Broken.invoke = staticmethod(lambda _: {})
     report = cli("check", "--json", "--wait", 0, code=1).json
     assert (report["ok"], report["failed"]) == (False, [FOLDERS[function]])

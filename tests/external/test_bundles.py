@@ -52,6 +52,11 @@ def test_each_function_starts_from_its_bundle_alone_and_passes_the_check(
         if function == "BootstrapFunction":  # as the log subscription would
             lines = bundles.log_of(function).splitlines()
             bundles.invoke("UsageFunction", batch_of(map(log_event, lines)))
+        if event["rawPath"].endswith("webhooks/test"):  # as the audit table's stream would
+            log = empty_deployment.resources["AuditTable"]
+            new = [item for table, item in empty_deployment.items() if table == log]
+            records = [{"dynamodb": {"NewImage": item}} for item in new]
+            bundles.invoke("WebhooksFunction", {"Records": records})
         return answer
 
     with Bundles(build, architecture, empty_deployment, tmp_path) as bundles:

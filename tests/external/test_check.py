@@ -14,7 +14,7 @@ from tests.support.ministack import STACK
 def check(empty_deployment, monkeypatch, capsys):
     login = {"APISTASH_URL": empty_deployment.url, "APISTASH_KEY": empty_deployment.operator_key}
     cli = Cli(monkeypatch, capsys)
-    with empty_deployment.counting_usage():
+    with empty_deployment.counting_usage(), empty_deployment.sending_webhooks():
         yield lambda *options, code=0: cli("check", "--json", *options, code=code, **login).json
 
 
@@ -44,7 +44,9 @@ def test_it_names_the_function_that_cannot_start(deployed, check, function):
 
     set_handler("missing.handler")
     try:
-        report = check("--wait", 3 if function == "UsageFunction" else 120, code=1)
+        report = check(
+            "--wait", 15 if function in ("UsageFunction", "WebhooksFunction") else 120, code=1
+        )
     finally:
         set_handler("handler.handler")
     assert report["failed"] == [Path(template.functions()[function]["CodeUri"]).name]

@@ -33,6 +33,7 @@ def sign_in(page, url, key):
 def every_page(account, connection, user, items):
     """Paths by name. `items` are (type, space, name)."""
     plain = "content review connections connections/new devices view-as teams members outbound"
+    plain += " webhooks"
     plain += " plan audit"
     pages = {name: name for name in plain.split()} | {
         "home": "",

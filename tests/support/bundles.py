@@ -39,6 +39,7 @@ class Bundles(ExitStack):
         aws = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
         aws |= {"AWS_ENDPOINT_URL": deployment.endpoint, "PATH": os.environ["PATH"]}
         for name in template.functions():
+            aws["AWS_LAMBDA_FUNCTION_NAME"] = deployment.resources[name]
             with (folder / name).open("w") as log:
                 process = subprocess.Popen(
                     [*python, "-I", "-S", "-B", RUNTIME, build / name, layer],

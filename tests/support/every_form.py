@@ -7,6 +7,7 @@ from functools import cache
 from apistash.operations import ops
 from tests.support.skills import put_skill
 from tests.support.visitor import HOME
+from tests.support.webhooks import UNUSED_RECEIVER
 from tests.support.world import World
 
 TEAM = "team:engineering"
@@ -34,6 +35,7 @@ def _furniture():
     world.tool("writer", "create_resource", path="a.md", team="engineering", content="Text.")
     world.put("gone", type="prompts", template="Deleted.")
     world.admin("content/delete", **GONE)
+    _webhook(world)
     proposals = _proposals(world)
     kept = [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"]
     return kept, world.keys, proposals | {"agents": styled}
@@ -121,6 +123,15 @@ def _secret(world):
     world.admin("secrets/set", name="token", host="a.example", value=VALUE)
 
 
+def _webhook(world, name="news"):
+    world.admin("webhooks/create", name=name, receiver=UNUSED_RECEIVER)
+
+
+def _another_webhook(world):
+    world.admin("webhooks/delete", name="news")
+    _webhook(world)
+
+
 def _taken(operation, **request):
     return lambda world: world.admin(operation, **request)
 
@@ -161,6 +172,7 @@ def _step(name, do, verb, typed=(), **more):
 
 
 _SECRET = {"host": "b.example", "secret": VALUE}
+_ADDRESS = {"secret": UNUSED_RECEIVER["url"]}
 FORMS = {
     "new account": Case(
         "/dashboard/accounts",
@@ -311,5 +323,23 @@ FORMS = {
     ),
     "delete secret": Case(
         "outbound", "delete", "secret.delete", warns="organization/ticket", overtake=_secret
+    ),
+    "new webhook": Case(
+        "webhooks",
+        "set",
+        "webhook.create",
+        _ADDRESS | {"name": "new"},
+        {"id": ""},
+        overtake=lambda world: _webhook(world, "new"),
+    ),
+    "webhook's address": Case(
+        "webhooks", "set", "webhook.update", _ADDRESS, {"name": "news"}, overtake=_another_webhook
+    ),
+    "webhook's events": Case(
+        "webhooks", "save", "webhook.update", {"events": ["audit"]}, overtake=_another_webhook
+    ),
+    "test webhook": Case("webhooks", "test", "webhook.test", overtake=_another_webhook),
+    "delete webhook": Case(
+        "webhooks", "delete", "webhook.delete", warns="are erased", overtake=_another_webhook
     ),
 }

@@ -1,4 +1,4 @@
-"""An HTTPS server on loopback, for Custom Tools to call."""
+"""A server on loopback, for Custom Tools and webhooks to call."""
 
 import ssl
 import threading
@@ -21,9 +21,10 @@ def authority():
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.server.seen.append(
-            SimpleNamespace(method=self.command, target=self.path, headers=self.headers, body=body)
+        self.seen = SimpleNamespace(
+            method=self.command, target=self.path, headers=self.headers, body=body
         )
+        self.server.seen.append(self.seen)
         with suppress(OSError):
             self.server.respond(self)
 
@@ -42,16 +43,21 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def far_end(folder):
-    """Yields a server with `host`, `ca_file`, the requests `seen`, and a `respond` to replace."""
-    ca, certificate = authority()
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    certificate.configure_cert(context)
+def far_end(folder=None):
+    """Yields a server with `host`, the requests `seen`, and a `respond` to replace.
+
+    Given a folder, it speaks HTTPS, and has its `ca_file` there.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.host, server.ca_file = f"localhost:{server.server_port}", folder / "ca.pem"
+        server.host = f"localhost:{server.server_port}"
         server.seen, server.respond = [], lambda handler: handler.reply()
-        ca.cert_pem.write_to_path(server.ca_file)
+        if folder:
+            ca, certificate = authority()
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            certificate.configure_cert(context)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+            server.ca_file = folder / "ca.pem"
+            ca.cert_pem.write_to_path(server.ca_file)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             yield server

@@ -6,6 +6,7 @@ can be imported. The function's log goes to standard error.
 
 import importlib
 import json
+import os
 import platform
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -35,7 +36,8 @@ def main(bundle, layer):
         if event == "import everything":
             answer = import_everything(bundle, layer)
         else:
-            answer = handler(event, SimpleNamespace(aws_request_id="test"))
+            name = os.environ["AWS_LAMBDA_FUNCTION_NAME"]
+            answer = handler(event, SimpleNamespace(aws_request_id="test", function_name=name))
         print(json.dumps(answer), file=answers, flush=True)
 
 

@@ -92,6 +92,7 @@ class Deployment(Doors):
         self.tables = list(self._local_tables.values())
         self._add_routes()
         self._subscription = self._unsubscribe()
+        self._set_stream(enabled=False)
         self.operator_key = self._init(home)
 
     def client(self, service):
@@ -126,6 +127,19 @@ class Deployment(Doors):
             yield self
         finally:
             self._unsubscribe()
+
+    @contextmanager
+    def sending_webhooks(self):
+        """Turns on the audit table's stream, which is otherwise off for the same reason."""
+        self._set_stream(enabled=True)
+        try:
+            yield self
+        finally:
+            self._set_stream(enabled=False)
+
+    def _set_stream(self, enabled):
+        mapping = self.resources["AuditStream"]
+        self.client("lambda").update_event_source_mapping(UUID=mapping, Enabled=enabled)
 
     def _unsubscribe(self):
         logs, group = self.client("logs"), {"logGroupName": self.resources["FunctionLogs"]}

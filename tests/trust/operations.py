@@ -8,6 +8,7 @@ import time_machine
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.space import Space
 from tests.support import skills
+from tests.support.webhooks import UNUSED_RECEIVER
 from tests.support.world import EVERYTHING, Refused, World
 
 TEAM = "team:engineering"
@@ -35,6 +36,7 @@ def furnished():
     world.admin("secrets/set", name="token", host="localhost", value="a dummy value")
     world.put("gone", TEAM, "prompts", template="Deleted.")
     world.admin("content/delete", **GONE)
+    world.admin("webhooks/create", name="news", receiver=UNUSED_RECEIVER)
     open_proposals(world)
     return world
 
@@ -178,6 +180,7 @@ ADMIN_READS = {
     "content/joined": admin("content/joined", **ITEM),
     "skills/read": read_main_file,
     "secrets/list": admin("secrets/list"),
+    "webhooks/list": admin("webhooks/list"),
     "audit/list": admin("audit/list"),
     "review/get": admin("review/get"),
     "proposals/list": admin("proposals/list"),
@@ -247,5 +250,8 @@ WRITES = {
     "hosts/update": admin("hosts/update", allow=["localhost"]),
     "secrets/set": admin("secrets/set", name="token", host="other.invalid", value="a dummy value"),
     "secrets/delete": admin("secrets/delete", name="token"),
+    "webhooks/create": admin("webhooks/create", name="new", receiver=UNUSED_RECEIVER),
+    "webhooks/update": admin("webhooks/update", name="news", receiver=UNUSED_RECEIVER),
+    "webhooks/delete": admin("webhooks/delete", name="news"),
     "accounts/delete": admin("accounts/delete", None, account="solo"),
 }

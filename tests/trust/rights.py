@@ -5,6 +5,7 @@ Each has a request that changes nothing in the model, and the error that it gets
 
 from typing import NamedTuple
 
+from tests.support.webhooks import UNUSED_RECEIVER
 from tests.trust.model import Space
 
 HASH, NOBODY = "0" * 64, "nobody@example.com"
@@ -32,6 +33,9 @@ RIGHTS = {
     **_each("member", "sweep", None, account=None),
     **_each("member", "sign_ins/list", None),
     **_each("member", "usage/list usage/overview usage/connections", None),
+    **_each("member", "webhooks/list", None),
+    **_each("member", "webhooks/get webhooks/update webhooks/test webhooks/delete", name="none"),
+    **_each("member", "webhooks/create", name="a", spaces=["team:none"], receiver=UNUSED_RECEIVER),
     **_each("member", "members/get", user=NOBODY),
     **_each("member", "connections/get", name="none"),
     **_each("member", "connections/explain", connection="none"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from apistash_cli.check import account, content, gateway, installer, people
+from apistash_cli.check import account, content, gateway, installer, people, webhooks
 from apistash_cli.check.probe import Probe
 
 Action = Callable[[Probe], None]
@@ -52,6 +52,7 @@ STEPS = (
     Step("auth", "Add and find a user by SCIM", people.scim, (content.write, gateway.own_address)),
     Step("dashboard", "Sign in, show a page and sign out", people.dashboard),
     Step("installer", "Download the install script and the command", installer.download, ()),
+    Step("webhooks", "Send a test from the audit table's stream", webhooks.send_test),
     Step("usage", "Count a call from the log", content.count, (content.bootstrap,)),
 )
 # It runs last, whatever happened before.

@@ -67,6 +67,7 @@ PANELS: dict[str, dict[str, Entry]] = {
             "people.members:members", "An organization's people.", ("people.sign_in:invite",)
         ),
         "sign-in": Entry("people.sign_in:sign_in", "How people sign in, and who is signed in."),
+        "webhooks": Entry("operate.webhooks:webhooks", "Tell Slack, Teams or a server of changes."),
         "hosts": Entry("operate.outbound:hosts", "The hosts that Custom Tools may call."),
         "secrets": Entry("operate.outbound:secrets", "The credentials that Custom Tools send."),
     },

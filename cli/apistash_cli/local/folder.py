@@ -4,7 +4,7 @@ import base64
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -92,6 +92,15 @@ class Folder:
     def set(self, name: str, value: str) -> None:
         with self._transaction():
             self._db.execute("REPLACE INTO settings VALUES (?, ?)", (name, value))
+
+    def starting(self, prefix: str) -> dict[str, str]:
+        """The settings whose names start with this, oldest first."""
+        query = "SELECT name, value FROM settings WHERE name GLOB ? ORDER BY rowid"
+        return dict(self._db.execute(query, (f"{prefix}*",)))
+
+    def forget(self, names: Iterable[str]) -> None:
+        with self._transaction():
+            self._db.executemany("DELETE FROM settings WHERE name = ?", ((n,) for n in names))
 
     def close(self) -> None:
         self._db.close()

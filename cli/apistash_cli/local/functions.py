@@ -28,7 +28,7 @@ class Function:
         self._environment = template.environment(name, parameters)
         self.idle: list[Instance] = []
         # Only Lambda makes a deployed function's context, so nothing here can be set there.
-        self.context: dict[str, object] = {}
+        self.context: dict[str, object] = {"function_name": name, "is_local": True}
 
     def start(self) -> Instance:
         """A cold instance, with caches of its own."""

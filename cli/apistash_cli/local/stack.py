@@ -1,6 +1,7 @@
 """The whole stack in one process: the template's functions and tables, and what joins them."""
 
 import json
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 import httpx
 from botocore.awsrequest import AWSPreparedRequest
 
+from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
 from apistash.services.people.accounts import install_operator_key
 from apistash.store.layout import Table, UsageTable
@@ -17,6 +19,7 @@ from apistash.store.store import Store
 from apistash.transport.gateway import Event
 from apistash.transport.runtime import client_config
 from apistash_cli.local import aws, gateway, template
+from apistash_cli.local.audit_stream import AuditStream
 from apistash_cli.local.folder import DiskFull, Folder
 from apistash_cli.local.functions import Function
 from apistash_cli.local.moto_mends import Database
@@ -37,6 +40,12 @@ class Stack(httpx.BaseTransport):
         self.session = aws.session(
             {"dynamodb": self._dynamodb, "lambda": self._lambda, "ssm": self._ssm}, dynamodb_url
         )
+        self.audit_stream = AuditStream(folder)
+        self.session.register(
+            "before-parameter-build.dynamodb.TransactWriteItems", self.audit_stream.note
+        )
+        # The asynchronous invocations that are still running.
+        self.background: set[threading.Thread] = set()
         parameters = {"AllowedOrigins": "loopback", **(parameters or {})}
         self.functions = {
             name: Function(name, self.session, parameters) for name in template.functions()
@@ -60,8 +69,8 @@ class Stack(httpx.BaseTransport):
         install_operator_key(self.store(), hash_key(key), replace=True)
 
     def allow_loopback_tools(self, authority: Path) -> None:
-        """Lets Custom Tools and sign-in call this machine, if this authority vouches for it."""
-        for name in ("CustomToolFunction", "AuthFunction"):
+        """Lets functions call this machine over HTTPS, if this authority vouches for it."""
+        for name in ("CustomToolFunction", "AuthFunction", "WebhooksFunction"):
             self.functions[name].context["loopback_ca"] = str(authority)
 
     def invoke(self, function: str, event: Event) -> Event:
@@ -80,7 +89,20 @@ class Stack(httpx.BaseTransport):
 
     def _lambda(self, _: str, request: AWSPreparedRequest) -> tuple[int, bytes]:
         function = urlsplit(request.url).path.split("/")[-2]
-        return 200, json.dumps(self.invoke(function, json.loads(aws.body_of(request)))).encode()
+        event = json.loads(aws.body_of(request))
+        if request.headers.get("X-Amz-Invocation-Type") not in ("Event", b"Event"):
+            return 200, json.dumps(self.invoke(function, event)).encode()
+        thread = threading.Thread(target=self._in_background, args=(function, event), daemon=True)
+        self.background.add(thread)
+        thread.start()
+        return 202, b""
+
+    def _in_background(self, function: str, event: Event) -> None:
+        try:
+            with suppress(Refusal):  # the function has logged it
+                self.invoke(function, event)
+        finally:
+            self.background.discard(threading.current_thread())
 
 
 def _answer(

@@ -70,6 +70,7 @@ def _entries(api: Api) -> Iterator[Json]:
         deleted, live = list(section(section="deleted")), list(section(section="items"))
         yield from _with_versions(api, _once_each(deleted, live, spaces))
         yield from section(section="connections")
+        yield from section(section="webhooks")
         yield from section(section="audit")
 
 

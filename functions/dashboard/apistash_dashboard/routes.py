@@ -26,6 +26,7 @@ from apistash_dashboard.pages import (
     teams,
     usage,
     view_as,
+    webhooks,
     you,
 )
 from apistash_dashboard.web.visit import ROOT, Page, Visit
@@ -57,6 +58,7 @@ OF_AN_ACCOUNT = {
     "member/handed": hand_over.RESULT,
     "you": you.YOU,
     "outbound": outbound.OUTBOUND,
+    "webhooks": webhooks.LIST,
     "plan": accounts.PLAN,
     "audit": audit.LOG,
 }

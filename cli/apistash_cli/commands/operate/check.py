@@ -18,7 +18,7 @@ def check(
     wait: Annotated[
         int,
         typer.Option(
-            min=0, max=300, metavar="SECONDS", help="How long a count may take to arrive."
+            min=0, max=300, metavar="SECONDS", help="How long a count or a webhook may take."
         ),
     ] = 60,
     as_json: JsonOption = False,

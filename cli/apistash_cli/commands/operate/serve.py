@@ -37,14 +37,14 @@ def serve(
             metavar="FILE",
             exists=True,
             dir_okay=False,
-            help="Let Custom Tools call HTTPS servers on this machine that this authority signed.",
+            help="Let Custom Tools and webhooks call local HTTPS servers that this CA signed.",
         ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run apistash on this machine, with no AWS account."""
     # Here, so that no other command waits for moto and boto3 to load.
-    from apistash_cli.local import server, startup
+    from apistash_cli.local import server, startup, webhooks
     from apistash_cli.local.folder import Folder
     from apistash_cli.local.log import Log
     from apistash_cli.local.subscription import Subscription
@@ -78,7 +78,7 @@ def serve(
             else:
                 _welcome(url, started, folder.path, log_path)
         try:
-            with subscription.running(started.stack):
+            with subscription.running(started.stack), webhooks.running(started.stack):
                 server.server_for(server.application(started.stack.invoke)).run([listener])
         except KeyboardInterrupt:
             output.note("Stopped.")

@@ -11,6 +11,7 @@ from apistash.operations import AdminRequest, ops
 from apistash.services.admin.models import ConnectionView
 from apistash.services.content.models.items import ItemView
 from apistash.services.usage.models import LastUse
+from apistash_dashboard.pages.webhooks import in_trouble
 from apistash_dashboard.web import charts
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.visit import Page, Visit
@@ -19,7 +20,7 @@ SPANS = {"7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
 
 
 def _home(visit: Visit) -> Reply:
-    return visit.show("home", usage=_asked(visit, ops.usage.overview()))
+    return visit.show("home", usage=_asked(visit, ops.usage.overview()), webhooks=in_trouble(visit))
 
 
 def of_item(visit: Visit, item: ItemView) -> Json | None:

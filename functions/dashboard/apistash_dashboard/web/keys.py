@@ -13,7 +13,7 @@ from apistash.access import rules
 from apistash.clients.configs import CLIENTS
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
-from apistash.models.records.core import Connection, Key, now
+from apistash.models.records.core import Connection, Key, Receipt, now
 from apistash.operations import AdminRequest, ops
 from apistash.services.session.guidance import SETUP_BLOCK
 from apistash.store.snapshot import Snapshot
@@ -35,9 +35,7 @@ def issue(visit: Visit, request: AdminRequest[Any]) -> Reply:
 
 def show(visit: Visit) -> Reply:
     """Needs the session's cookie but not its key, which may be the one that was just replaced."""
-    receipt = submit.find_receipt(visit, visit.query["receipt"][:64])
-    recent = receipt and now() - receipt.at < SHOWN_FOR
-    if receipt and recent and passes.find(visit.store, "session", visit.secret):
+    if (receipt := recent_receipt(visit)) and passes.find(visit.store, "session", visit.secret):
         key = derived(visit.secret, receipt.salt)
         if found := visit.store.read(lambda snapshot: _current(snapshot, hash_key(key))):
             stored, connection = found
@@ -60,6 +58,13 @@ def show(visit: Visit) -> Reply:
     )
 
 
+def recent_receipt(visit: Visit) -> Receipt | None:
+    """The one that the address names, for as long as its secret may be shown."""
+    id = visit.query["receipt"][:64]
+    receipt = submit.find_receipt(visit, id) if id else None
+    return receipt if receipt and now() - receipt.at < SHOWN_FOR else None
+
+
 def _current(snapshot: Snapshot, key_hash: str) -> tuple[Key, Connection] | None:
     key = snapshot.key(key_hash)
     connection = key and snapshot.connection(key.tenant.id, key.connection_name)
@@ -67,5 +72,9 @@ def _current(snapshot: Snapshot, key_hash: str) -> tuple[Key, Connection] | None
 
 
 def derived(cookie: str, salt: str) -> str:
-    digest = hmac.digest(cookie.encode(errors="replace"), f"key {salt}".encode(), "sha256")
+    digest = derived_bytes(cookie, f"key {salt}")
     return "aps_" + base64.urlsafe_b64encode(digest).decode().rstrip("=")
+
+
+def derived_bytes(cookie: str, purpose: str) -> bytes:
+    return hmac.digest(cookie.encode(errors="replace"), purpose.encode(), "sha256")

@@ -53,6 +53,7 @@ NOTICES = {
     "handed": "Done. Below is what became of each item.",
     "partly_handed": "There was time for only some of it. Send the form again for the rest.",
     "ended": "That sign-in has ended.",
+    "testing": "A test is on its way. Reload in a few seconds to see how it went.",
     "invited": "The link is ready.",
     "proposed": "Proposed. Nothing that is served has changed.",
     "revised": "Revised. Nothing that is served has changed.",

@@ -36,6 +36,7 @@ Permission = Literal[
     "own sign-ins",
     "read audit",
     "read usage",
+    "webhooks",
     "sweep",
     "operate",
 ]
@@ -54,6 +55,7 @@ _NEEDS: dict[Permission, Needs] = {
     "own sign-ins": "member",
     "read audit": "member",
     "read usage": "member",
+    "webhooks": "member",
     "sweep": "member",
     "operate": "operator",
 }

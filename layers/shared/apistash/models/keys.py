@@ -1,5 +1,6 @@
 """Keys: how one is made, and the hash that stands for it everywhere else."""
 
+import base64
 import hashlib
 import secrets
 from dataclasses import dataclass, field
@@ -23,3 +24,12 @@ def new_key() -> str:
 def hash_key(key: str) -> str:
     # A key is 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+def signing_secret_of(random: bytes) -> str:
+    """A webhook's, as Standard Webhooks writes one."""
+    return "whsec_" + base64.b64encode(random).decode()
+
+
+def fingerprint_of(signing_secret: str) -> str:
+    return hash_key(signing_secret)[:12]

@@ -39,6 +39,7 @@ class Plan(Input):
     always_on_bytes: Capacity = 500_000
     rule_list_bytes: Capacity = 500_000
     proposals: Capacity = 500
+    webhooks: Capacity = 100
 
     def over(self, limits: Mapping[str, int]) -> dict[str, int]:
         """Every limit of an account that had `limits` and is given this plan."""

@@ -21,6 +21,7 @@ from apistash.models.records.core import (
     new_id,
     now,
 )
+from apistash.models.records.webhook import Webhook
 from apistash.models.space import Space
 from apistash.store.failures import Stale, StoreFailure
 from apistash.store.store import Store
@@ -28,7 +29,7 @@ from apistash.store.transaction import Transaction
 
 SWEEP_SECONDS = 8
 
-Subject = Head | Connection | Space | Secret
+Subject = Head | Connection | Space | Secret | Webhook
 
 
 @dataclass(frozen=True)

@@ -192,6 +192,25 @@ def ticket(account: str, name: str) -> Address:
     return Address("access", f"{account}#tickets", name)
 
 
+def webhook(account: str, name: str = "") -> Address:
+    return Address("access", f"{account}#webhooks", name)
+
+
+# The template lets the webhooks function write only what has a `pk` that starts with "outbox#".
+
+
+def outbox(webhook_id: str) -> Address:
+    return Address("access", f"outbox#{webhook_id}", "outbox")
+
+
+def message(webhook_id: str, position: str = "") -> Address:
+    return Address("access", f"outbox#{webhook_id}", f"message {position}")
+
+
+def due(webhook_id: str = "") -> Address:
+    return Address("access", "outbox#due", webhook_id)
+
+
 def address_of(record: r.Record) -> Address:
     match record:
         case r.Operator():
@@ -268,6 +287,21 @@ def _address_in_sign_in(record: r.Record) -> Address:
             return provider_session(record.account, record.hash)
         case s.Ticket():
             return ticket(record.account, f"{record.kind} {record.hash}")
+    return _address_in_webhooks(record)
+
+
+def _address_in_webhooks(record: r.Record) -> Address:
+    from apistash.models.records import webhook as w  # late, for the same reason
+
+    match record:
+        case w.Webhook():
+            return webhook(record.tenant.id, record.name)
+        case w.Outbox():
+            return outbox(record.webhook_id)
+        case w.Message():
+            return message(record.webhook_id, in_time(record.send_at, record.entry.id))
+        case w.Due():
+            return due(record.webhook_id)
     raise TypeError(f"{type(record).__name__} has no address")
 
 

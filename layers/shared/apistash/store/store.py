@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Self
 
 from apistash.models.records.core import Receipt
-from apistash.store import sweep, uploads
+from apistash.store import sweep, uploads, webhooks
 from apistash.store.failures import StoreFailure
 from apistash.store.reader import Reader
 from apistash.store.receipts import Once
@@ -52,6 +52,10 @@ class Store(Reader):
 
     def expire(self, seconds: float) -> bool:
         return sweep.expire(self._dynamo, seconds)
+
+    def erase_queue(self, webhook_id: str) -> None:
+        for addresses in webhooks.remains(self.lists, webhook_id):
+            self._dynamo.delete_many(addresses)
 
     def sweep_uploads(self, account: str | None, deadline: float) -> None:
         uploads.sweep(self._dynamo, account, deadline)

@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from apistash.models.fields import CONTENT_TYPES
 from apistash.models.kinds import KINDS
 from apistash.models.records import core as r
-from apistash.store import layout
+from apistash.store import layout, webhooks
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import Stale
 from apistash.store.layout import Address
@@ -66,6 +66,8 @@ def _remains(dynamo: Dynamo, lists: Listing, vault: Vault, trash: r.Trash) -> St
         yield from _versions(lists, trash.id)
     elif trash.kind == "secret":
         vault.delete(trash.account, trash.id)
+    elif trash.kind == "queue":
+        yield from webhooks.remains(lists, trash.id)
     elif trash.space:
         for type in CONTENT_TYPES:
             if trash.kept:
@@ -79,6 +81,11 @@ def _remains(dynamo: Dynamo, lists: Listing, vault: Vault, trash: r.Trash) -> St
         for secret in lists.secrets(trash.account):
             vault.delete(secret.account, secret.id)
             yield [layout.address_of(secret)]
+        for webhook in webhooks.all_webhooks(lists, trash.account):
+            if webhook.secret_id:
+                vault.delete(trash.account, webhook.secret_id)
+            yield from webhooks.remains(lists, webhook.id)
+            yield [layout.address_of(webhook)]
         yield from _account(lists, trash.account)
         yield from _uploads(lists, trash.account)
 

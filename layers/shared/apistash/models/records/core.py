@@ -484,7 +484,7 @@ class Trash(Record):
 
     account: str
     id: str
-    kind: Literal["item", "space", "account", "secret"]
+    kind: Literal["item", "space", "account", "secret", "queue"]
     space: Space | None = None
     # For a secret's value that is being set: it is trash only if that has not finished by then.
     not_before: datetime | None = None

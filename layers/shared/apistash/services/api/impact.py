@@ -13,6 +13,7 @@ from apistash.services.content import outbound_impact
 from apistash.services.content import proposal_impact as proposals
 from apistash.services.people import connection_impact, hand_over
 from apistash.services.people import impact as people
+from apistash.services.webhooks import views as webhooks
 
 ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
     "accounts/put": people.set_plan,
@@ -40,6 +41,7 @@ ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
     "hosts/update": outbound_impact.update_hosts,
     "secrets/set": outbound_impact.set_secret,
     "secrets/delete": outbound_impact.delete_secret,
+    "webhooks/delete": webhooks.deletion_impact,
 }
 
 
@@ -47,7 +49,7 @@ def assess(session: AdminSession, request: AskImpact) -> Impact:
     if (assessor := ASSESSORS.get(request.operation)) is None:
         return Impact()
     if session.member:
-        if not request.operation.startswith(("content/", "proposals/")):
+        if not request.operation.startswith(("content/", "proposals/", "webhooks/")):
             raise permissions.only_an_admin("do that")
         session = replace(session, permission="change content")
     model = get_type_hints(assessor)["request"]

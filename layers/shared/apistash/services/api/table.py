@@ -33,6 +33,8 @@ from apistash.services.upkeep.sweep import sweep
 from apistash.services.usage.items import get_usage, list_usage
 from apistash.services.usage.keys import last_uses
 from apistash.services.usage.overview import overview
+from apistash.services.webhooks import settings as webhooks
+from apistash.services.webhooks.views import get_webhook, list_webhooks
 
 _read = partial(Operation, writes=False, during_restore=True)
 _write = partial(Operation, writes=True, during_restore=False)
@@ -318,6 +320,12 @@ OPERATIONS = {
         _read("usage/get", get_usage, "read usage", "Show one item's use"),
         _read("usage/overview", overview, "read usage", "Sum up use, with advice"),
         _read("usage/connections", last_uses, "read usage", "List Connections' last use"),
+        _read("webhooks/list", list_webhooks, "webhooks", "List webhooks"),
+        _read("webhooks/get", get_webhook, "webhooks", "Show a webhook, with its failures"),
+        _write("webhooks/create", webhooks.create_webhook, "webhooks", "Add a webhook"),
+        _write("webhooks/update", webhooks.update_webhook, "webhooks", "Change a webhook"),
+        _write("webhooks/test", webhooks.send_test, "webhooks", "Send a webhook a test"),
+        _write("webhooks/delete", webhooks.delete_webhook, "webhooks", "Delete a webhook"),
         _read("audit/list", audit.list_audit, "read audit", "List audit entries"),
         _write(
             "sweep",

@@ -9,7 +9,7 @@ from apistash.models.formats import FORMAT
 from apistash.models.records import core as r
 from apistash.services.admin.session import DEPLOYMENT_LOG, PAGE_BYTES, AdminSession
 from apistash.services.backup import models as m
-from apistash.store import sign_ins
+from apistash.store import sign_ins, webhooks
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
 
@@ -48,6 +48,10 @@ def read_section(session: AdminSession, request: m.ReadSection) -> m.Entries:
             everything = lists.connections(account, after)
             connections, more = session.page(everything, request, lambda each: not each.client)
             items = list(_with_keys(session, connections))
+        case "webhooks":
+            # With no address, a restored webhook sends nothing until somebody gives it one.
+            found, more = session.page(webhooks.all_webhooks(lists, account, after), request)
+            items = [m.WebhookEntry(record=each.but(secret_id="")) for each in found]
         case "audit":
             entries, more = session.page(lists.audit(account, after), request)
             items = [m.LogEntry(record=record) for record in entries]

@@ -16,11 +16,14 @@ from apistash.models.fields import KeyHash, Matching, Sha256, Slug, VersionNumbe
 from apistash.models.records import core as r
 from apistash.models.records.proposal import Proposal
 from apistash.models.records.sign_in import Groups, Settings
+from apistash.models.records.webhook import Webhook
 from apistash.services.admin.models import Deleted, Paged, Paging
 
 PLAIN_BYTES = 1_000_000
 
-Section = Literal["accounts", "teams", "members", "deleted", "items", "connections", "audit"]
+Section = Literal[
+    "accounts", "teams", "members", "deleted", "items", "connections", "webhooks", "audit"
+]
 Id = Annotated[str, Matching("[0-9a-f]{24}", "an ID")]
 
 
@@ -100,6 +103,11 @@ class ConnectionEntry(Model):
     keys: list[r.Key]
 
 
+class WebhookEntry(Model):
+    kind: Literal["webhook"] = "webhook"
+    record: Webhook
+
+
 class LogEntry(Model):
     kind: Literal["audit"] = "audit"
     record: r.AuditEntry
@@ -114,6 +122,7 @@ Entry = Annotated[
     | ItemEntry
     | DeletedEntry
     | ConnectionEntry
+    | WebhookEntry
     | LogEntry,
     Field(discriminator="kind"),
 ]

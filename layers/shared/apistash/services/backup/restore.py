@@ -172,6 +172,9 @@ def _stage(session: AdminSession, transaction: Transaction, entry: m.Entry, form
             if trusting := Trusting.of(entry.record):
                 transaction.overwrite(trusting)
             usage = {"connections": 1}
+        case m.WebhookEntry():
+            transaction.put(record)
+            usage = {"webhooks": 1}
     if usage:
         # Uncapped: a plan may have been lowered below what the account already held.
         transaction.check(session.author.account)

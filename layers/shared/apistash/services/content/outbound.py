@@ -1,20 +1,14 @@
 """What an admin lets Custom Tools use: the account's allow-list of hosts, and its secrets."""
 
-from contextlib import suppress
-from datetime import timedelta
-
 from apistash.models.errors import Refusal
 from apistash.models.hosts import MAX_HOSTS
 from apistash.models.records import core as r
 from apistash.models.records.sign_in import CLIENT_SECRET
 from apistash.services.admin import models
 from apistash.services.admin.search import finds
+from apistash.services.admin.secret_values import storing, trash_of
 from apistash.services.admin.session import AdminSession, no_such, require_same
 from apistash.services.content.models import outbound as m
-from apistash.store.failures import Stale, StoreFailure
-
-# Far longer than a function may run.
-SETTING_TAKES_AT_MOST = timedelta(minutes=5)
 
 
 def update_hosts(session: AdminSession, request: m.UpdateHosts) -> models.Changed:
@@ -47,7 +41,7 @@ def keep_secret(
     session: AdminSession, old: r.Secret | None, name: str, id: str, host: str, value: str
 ) -> models.Changed:
     """Sets a secret. Each value has its own ID, so that it and its host change in one step."""
-    author, vault = session.author, session.store.vault
+    author = session.author
     new = r.Secret(
         revision=old.revision if old else "",
         account=author.account_id,
@@ -56,22 +50,9 @@ def keep_secret(
         host=host,
         set_at=r.now(),
     )
-    # The value is recorded as trash before it exists, so no failure can leave it unaccounted for.
-    pending = _trash(new).but(not_before=r.now() + SETTING_TAKES_AT_MOST)
-    transaction = session.store.transaction()
-    transaction.overwrite(pending)
-    transaction.commit(None)
-    vault.put(new.account, new.id, value)
-    transaction = author.begin()
-    transaction.put(new, *([_trash(old)] if old else []))
-    transaction.discard(pending)
-    try:
+    with storing(author, id, value, old.id if old else "") as transaction:
+        transaction.put(new)
         author.commit(transaction, "secret.set", new.name, new, host=new.host)
-    except Stale:
-        with suppress(StoreFailure):
-            vault.delete(new.account, new.id)
-        raise
-    author.sweep()
     return models.Changed(changed=True)
 
 
@@ -82,7 +63,7 @@ def delete_secret(session: AdminSession, request: m.OneSecret) -> models.Deleted
         raise no_such("secret", request.name)
     transaction = author.begin()
     transaction.delete(secret)
-    transaction.put(_trash(secret))
+    transaction.put(trash_of(secret.account, secret.id))
     author.commit(transaction, "secret.delete", secret.name, secret)
     return models.Deleted(swept=author.sweep())
 
@@ -94,7 +75,3 @@ def opened_secret(session: AdminSession, request: m.OneSecret) -> r.Secret | Non
         raise Refusal("version_conflict", told)
     require_same(request.id, secret.id if secret else None, "secret", request.name)
     return secret
-
-
-def _trash(secret: r.Secret) -> r.Trash:
-    return r.Trash(account=secret.account, id=secret.id, kind="secret")

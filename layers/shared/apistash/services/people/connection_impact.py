@@ -10,6 +10,7 @@ from apistash.services.admin.session import AdminSession
 from apistash.services.admin.standings import Standing, standings
 from apistash.services.people import connections
 from apistash.services.people.connection_views import old_keys_ends
+from apistash.services.webhooks.views import warn_of_pausing
 
 
 def create(session: AdminSession, request: m.CreateConnection) -> Report:
@@ -58,6 +59,7 @@ def revoke(session: AdminSession, request: m.OneConnection) -> Report:
     connection = connections.opened(session, request.name, request.id)
     report = Report(f"Revoke the Connection {request.name}", connection.id)
     report.say("ends access", "It is deleted with its settings, and its key stops working at once.")
+    warn_of_pausing(session, report, [connection])
     report.own_access(session, [connection])
     report.returns(connection.managed)
     return report

@@ -14,13 +14,14 @@ from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
 from apistash.services.admin.standings import Standing, standings
 from apistash.services.people import members
+from apistash.services.webhooks.views import warn_of_pausing
 from apistash.store import sign_ins
 
 
 def delete_account(session: AdminSession, request: m.InAccount) -> Report:
     account = session.author.account
     report = Report(f"Delete the account {request.account}")
-    counted = (*KINDS, "teams", "members", "connections")
+    counted = (*KINDS, "teams", "members", "connections", "webhooks")
     held = (f"{label_of(what)}: {n:,}" for what in counted if (n := account.counts.get(what)))
     report.name("erases", "All that it holds is erased:", held)
     return report
@@ -63,6 +64,7 @@ def delete_member(session: AdminSession, request: m.DeleteMember) -> Report:
     ended = [s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)]
     names = map(actors.label_of, ended)
     report.name("ends access", "The keys of these Connections stop working for good:", names)
+    warn_of_pausing(session, report, ended, member.space)
     report.own_access(session, ended)
     report.returns(member.managed)
     return report
@@ -78,6 +80,7 @@ def suspend_member(session: AdminSession, request: m.SuspendMember) -> Report:
         told = "These Connections stop working until they are resumed:"
         report.name("ends access", told, map(actors.label_of, ended))
         report.undoable.add(told)
+        warn_of_pausing(session, report, ended, member.space)
         report.own_access(session, ended)
     return report
 

@@ -1,1 +1,1 @@
-"""Requests to other hosts, for Custom Tools and for sign-in."""
+"""Requests to other hosts, for Custom Tools, sign-in and webhooks."""

@@ -32,6 +32,7 @@ class Reply:
     content_type: str = field(repr=False)
     body: bytes = field(repr=False)
     location: str = field(default="", repr=False)
+    retry_after: str = field(default="", repr=False)
 
 
 def send(request: Request, seconds: float, loopback_ca: str | None) -> Reply:
@@ -73,8 +74,9 @@ def _exchange(connection: HTTPSConnection, request: Request) -> Reply:
                 raise Refusal("upstream_error", f"The reply is {limit}. Ask for less.")
             if response.length:
                 raise HTTPException  # it ended before the length that it announced
-            kind, location = (response.getheader(name, "") for name in ("content-type", "location"))
-            return Reply(response.status, kind, body, location)
+            names = ("content-type", "location", "retry-after")
+            kind, location, retry_after = (response.getheader(name, "") for name in names)
+            return Reply(response.status, kind, body, location, retry_after)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Webhooks: their settings, and sending what the audit log records. See docs/webhooks.md."""
