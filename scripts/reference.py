@@ -8,7 +8,7 @@ from pathlib import Path
 
 from apistash.models.base import Model
 from apistash.services.api.table import OPERATIONS
-from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from apistash.services.registry import every_tool
 from scripts import operation_types
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
@@ -27,7 +27,7 @@ def lines() -> Iterator[str]:
     yield "Made by `scripts/reference.py`. Required fields are bold. Types and limits are in"
     yield "`tools/list` and at `/v1/openapi.json`.\n"
     yield "## Tools\n\n| Tool | Takes | Returns |\n|---|---|---|"
-    for tool in (SYSTEM_TOOLS | governed_tools()).values():
+    for tool in every_tool():
         takes = fields(tool.arguments, mark_required=True)
         yield f"| `{tool.name}` | {takes} | {fields(tool.result)} |"
     yield "\n## Admin operations\n\n| Operation | Does | Needs | Takes |\n|---|---|---|---|"

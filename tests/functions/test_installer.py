@@ -14,7 +14,7 @@ import pytest
 import apistash_cli
 from apistash import __version__
 from apistash.models.tool_names import TOOL_NAMES
-from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from apistash.services.registry import every_tool
 from apistash_installer.wheel import NAME, REQUIREMENTS
 from scripts import laptop_requirements
 from tests.support.signing_in import Browser
@@ -76,7 +76,7 @@ def test_the_pins_are_those_of_the_lock_file():
 
 
 def test_the_command_knows_the_name_of_each_tool():
-    assert {*SYSTEM_TOOLS, *governed_tools()} == TOOL_NAMES
+    assert {tool.name for tool in every_tool()} == TOOL_NAMES
 
 
 @pytest.mark.thorough

@@ -33,10 +33,10 @@ def sign_in(page, url, key):
 def every_page(account, connection, user, items):
     """Paths by name. `items` are (type, space, name)."""
     plain = "content review connections connections/new devices view-as teams members outbound"
-    plain += " webhooks"
-    plain += " plan audit"
+    plain += " webhooks library plan audit"
     pages = {name: name for name in plain.split()} | {
         "home": "",
+        "found": "library?search=the",
         "connection": f"connection?{urlencode({'name': connection})}",
         "explained": f"view-as?{urlencode({'connection': connection})}",
         "member": f"member?{urlencode({'user': user})}",

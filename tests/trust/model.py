@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 CAPABILITIES = ("agents", "prompts", "resources", "tools")
 REVIEWED = ("rules", "skills")  # outside its own space, a model only proposes changes to these
 TYPES = (*CAPABILITIES, *REVIEWED)
+FINDABLE = ("agents", "rules", "skills", "prompts")
 ROLES = ("connection", "member", "admin", "operator")
 # A Rule's text decides its scope here: its globs, and the roles that it applies beside.
 SCOPES = {
@@ -29,6 +30,7 @@ class Space:
     label: str
     items: dict = field(default_factory=dict)  # by (type, name)
     # The rest are a member's.
+    use: list = field(default_factory=list)
     teams: list = field(default_factory=list)
     maintains: list = field(default_factory=list)
     admin: bool = False
@@ -66,6 +68,8 @@ class Item:
     proposals: dict = field(default_factory=dict)  # each person's, as its version and its base
     undecided: bool = False  # a model saved it unexposed, and no admin has ruled on that
     hidden_by_admin: bool = False
+    optional: bool = False
+    library: bool = False
 
     @property
     def current(self):
@@ -266,6 +270,19 @@ class Connection:
 
         return dict(sorted(self.sees(type).items(), key=order)) if self.reads(type) else {}
 
+    def askable(self):
+        """All that it may ask for, by TYPE:NAME, each with why it must ask, if it must."""
+        found = {
+            f"{type}:{name}": (item, "optional" if item.optional else None)
+            for type in FINDABLE
+            for name, item in self.served(type).items()
+        }
+        for team in self.account.all("team"):
+            for (type, name), item in () if team in self.bound else team.items.items():
+                if item.library and item.exposed and self.reads(type):
+                    found[f"{type}:{team.name}/{name}"] = item, "library"
+        return found
+
     def rules_beside(self, role):
         """The Rules that apply beside this role, or beside none."""
 
@@ -273,7 +290,7 @@ class Connection:
             wanted = "|".join(pattern.replace("*", ".*") for pattern in patterns)
             return not patterns or (role is not None and re.fullmatch(wanted, role))
 
-        rules = self.served("rules").items()
+        rules = [pair for pair in self.served("rules").items() if not pair[1].optional]
         return {name: item for name, item in rules if applies(SCOPES[item.text]["agents"])}
 
     def admits(self, tool):

@@ -150,6 +150,8 @@ READS = {
     "bootstrap": tool("bootstrap", primary_agent=True),
     "named": tool("bootstrap", primary_agent=False, agent_selection="named", agent=REVIEWER),
     "agent_context": tool("agent_context", agent=REVIEWER, component_keys=["migrations"]),
+    "search": tool("search", query="reviewer"),
+    "fetch": tool("fetch", id=f"agents:{REVIEWER}"),
     "list_agents": tool("list_agents"),
     "get_agent": tool("get_agent", name=REVIEWER),
     "get_agent at a version": tool("get_agent", version=1, **TOOL),

@@ -26,7 +26,9 @@ _ITEM = {"type": "agents", "name": "none"}
 _PROPOSAL = {"proposal": "00000000-1"}
 
 RIGHTS = {
-    **_each("connection", "whoami library/use", None, account=None),
+    **_each("connection", "whoami", None, account=None),
+    **_each("connection", "library/search library/use", None),
+    **_each("connection", "library/get", **_ITEM),
     **_each("member", "accounts/list", None, account=None),
     **_each("member", "accounts/get teams/list members/list connections/list audit/list", None),
     **_each("member", "review/get proposals/list content/deleted", None),

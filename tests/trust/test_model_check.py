@@ -17,6 +17,7 @@ import time_machine
 from apistash.services.api.table import OPERATIONS
 from tests.trust.agent_steps import AgentSteps
 from tests.trust.history import START, tally
+from tests.trust.library_steps import LibrarySteps
 from tests.trust.model import Space
 from tests.trust.people_steps import PeopleSteps
 from tests.trust.rights import RIGHTS
@@ -42,10 +43,12 @@ MET = {
     *("maintainer: done", "maintainer: only an admin", "owner: done", "admin: needs_browser"),
     *(f"rights: {role}" for role in ("connection", "member", "admin")),
     *("a member's lists", "undeleted", "purged"),
+    *("asked: optional", "asked: library", "an own list"),
+    *("found in the library", "fetched", "fetch refused"),
 }
 
 
-class Company(PeopleSteps, AgentSteps):
+class Company(PeopleSteps, AgentSteps, LibrarySteps):
     WEIGHTS = {
         "change_access": 4,
         "change_content": 4,
@@ -67,6 +70,10 @@ class Company(PeopleSteps, AgentSteps):
         "suspend": 1,
         "try_rights": 2,
         "look_around": 1,
+        "share": 3,
+        "change_own_list": 0.7,
+        "ask": 1.5,
+        "search": 2,
     }
 
     def live(self, dice):

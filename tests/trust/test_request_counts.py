@@ -12,6 +12,8 @@ CALLS = {
     "`bootstrap`": READS["bootstrap"],
     "`agent_context`": READS["agent_context"],
     "`rule_context`": READS["rule_context"],
+    "`search`": READS["search"],
+    "`fetch` of an item that has no files": READS["fetch"],
     "`/v1/sync`": READS["sync"],
     "`skills/list`": READS["skills/list"],
     "`resources/read` of a Skill's file": READS["a Skill's file"],

@@ -7,14 +7,16 @@ from hashlib import sha256
 import pytest
 
 from tests.support import skills
+from tests.support.library import lend, share
 from tests.support.skills import main_file
 from tests.support.world import Refused, World
 from tests.trust.history import NOUNS, definition
-from tests.trust.model import REVIEWED, TYPES
+from tests.trust.model import FINDABLE, REVIEWED, TYPES
 from tests.trust.operations import TEAM, encoded
 
 NAMES = ["a", "b", "draft"]
 SYNCED = ["a", "marketing/a", "engineering/seen"]
+LENT = "marketing/lent-one"
 # The caller is a member of legal, but is not bound to it.
 HIDDEN = ["team:marketing", "team:legal", "team:new", "user:writer@example.com"]
 
@@ -47,6 +49,8 @@ def answers(world):
         ]
     asked += [call("create_resource", team=team, path="a", content="") for team in ("legal", "new")]
     asked += [call("rule_context", names=["engineering/seen"])]
+    asked += [call("search", query=words) for words in ("one two", "a", "marketing", "approved")]
+    asked += [call("fetch", id=f"{type}:{name}") for type in FINDABLE for name in (*SYNCED, LENT)]
     asked += [call(f"get_{NOUNS[type]}", name="engineering/seen") for type in REVIEWED]
     synced = {
         "sync": {},
@@ -57,8 +61,12 @@ def answers(world):
     }
     file = {"type": "skills", "name": "marketing/a", "sha256": synced["sync/files"]["files"][0]}
     synced["sync/download"] = {"items": [*synced["sync/definitions"]["items"], file]}
+    asking = [("sync", {"can_ask": True}), ("admin/library/search", {})]
+    asking += [("admin/library/search", {"query": "one two"})]
+    asking += [("admin/library/get", {"type": "agents", "name": n}) for n in (*SYNCED, LENT)]
     return [world.rpc("writer", method, params).content for method, params in asked] + [
-        world.post(f"/v1/{path}", "writer", request).content for path, request in synced.items()
+        world.post(f"/v1/{path}", "writer", request).content
+        for path, request in (*synced.items(), *asking)
     ]
 
 
@@ -78,8 +86,13 @@ def start(request):
     world.author("own", types=TYPES, assignment={"name": "draft"})
     world.author("organization", TEAM, name="colleague", types=TYPES, user="writer@example.com")
     world.admin("members/put", user="writer@example.com", teams=["engineering"])
+    world.admin("accounts/put", account="other")
+    world.admin("teams/put", account="other", name="legal")
     for type in REVIEWED if request.param == "sees one of each" else ():
         put(world, "seen", TEAM, type, "two")
+    # They rank alike, so that a count of either word in what is hidden would change their order.
+    for text in ("one", "two"):
+        lend(world, "agents", f"lent-{text}", **definition("agents", text))
     return world, world.items(), answers(world)
 
 
@@ -94,7 +107,17 @@ def change_something_hidden(world, dice):
         fields = definition(reviewed, text) | {"instructions": "Not approved."}
         world.tool("colleague", f"{verb}_{NOUNS[reviewed]}", **arguments, **fields)
 
+    def shared(account="example"):
+        """In the library only if it is unexposed, or another account's."""
+        lent = {"type": type, "name": "kept", "space": "team:legal", "account": account}
+        put(world, "kept", "team:legal", type, text, exposed=account != "example", account=account)
+        world.admin("content/set", library=True, **lent)
+
+    proposed = {"type": "agents", "space": "team:marketing", "name": "lent-one", "propose": True}
     changes = [
+        *[shared, lambda: shared("other")] * 2,
+        lambda: world.admin("content/set", optional=True, **item),
+        lambda: world.admin("content/put", definition={"identity": "Not approved."}, **proposed),
         *[lambda: put(world, name, space, type, text, exposed=exposed)] * 8,
         lambda: put(world, name, None, type, text, account="solo"),
         lambda: world.admin("content/delete", **item),
@@ -131,6 +154,16 @@ def test_control_a_visible_item_of_any_type_changes_an_answer(start):
         world.rewind(items)
         put(world, "a", "organization", type)
         assert answers(world) != before, type
+
+
+@pytest.mark.thorough
+def test_control_a_hidden_item_changes_an_answer_once_it_is_in_the_library(start):
+    world, items, before = start
+    world.rewind(items)
+    put(world, "a", "team:marketing", "skills")
+    assert answers(world) == before
+    share(world, "skills", "a", library=True)
+    assert answers(world) != before
 
 
 @pytest.mark.thorough

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from apistash_cli.check import account, content, gateway, installer, people, webhooks
+from apistash_cli.check import account, content, gateway, installer, library, people, webhooks
 from apistash_cli.check.probe import Probe
 
 Action = Callable[[Probe], None]
@@ -33,6 +33,7 @@ STEPS = (
         content.read_over_mcp,
         (content.write, gateway.health),
     ),
+    Step("mcp", "Search the library", library.find_and_fetch, (content.read_over_mcp,)),
     Step("mcp", "Hand a write to manage", content.write_over_mcp, (content.read_over_mcp,)),
     Step(
         "mcp",

@@ -18,7 +18,7 @@ from apistash_cli.system.homes import THIS_OS, system_root
 # The server prefers a key in this header, and ignores it when it is empty. Authorization is then
 # free for the client's own sign-in, so one entry serves a person with a key and one without.
 KEY_HEADER = "Apistash-Key"
-READING_TOOLS = ("bootstrap", "agent_context", "rule_context")
+READING_TOOLS = ("bootstrap", "agent_context", "rule_context", "search", "fetch")
 # What the command reads, for a client that passes on only the variables that it is told to.
 VARIABLES = ("APISTASH_KEY", "APISTASH_URL")
 # The folder, in a client's own, of the synced texts that a model reads on demand.

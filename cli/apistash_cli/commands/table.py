@@ -34,6 +34,7 @@ PANELS: dict[str, dict[str, Entry]] = {
         "logout": Entry("laptop.login:logout", "End the sign-in, or forget the saved key."),
     },
     "Find and add": {
+        "search": Entry("laptop.search:search", "Find skills, roles and Rules in the company."),
         "add": Entry("laptop.add:add", "Ask for an item in this project, or everywhere."),
         "remove": Entry("laptop.add:remove", "Stop asking for an item."),
     },

@@ -1,7 +1,7 @@
 # The demo organization: Tidewater, an invented company that sells ferry tickets online.
 # Copy this file as the start of your own.
 account: tidewater
-teams: [engineering, support]
+teams: [engineering, support, payments, platform]
 
 members:
   - {user: developer@tidewater.example, teams: [engineering]}
@@ -93,6 +93,19 @@ agents:
         load_when: The passenger's sailing was cancelled, or was over an hour late.
         instructions: Offer the next sailing or a full refund, and let the passenger choose.
 
+  # Other teams offer these in the library. They are synced only where somebody asks for them.
+  - name: ledger-engineer
+    space: team:payments
+    optional: true
+    library: true
+    description: The role for the payments repository, where every cent must be accounted for.
+    identity: You work on Tidewater's ledger. An entry is never changed or deleted, only reversed.
+    components:
+      - key: reconciliation
+        name: Reconciliation
+        load_when: The task compares our books with the bank's or the provider's.
+        instructions: Match by the provider's reference, then by amount and day. Never round away a difference.
+
   - name: timetable-planner
     exposed: false
     description: A draft. Proposes next season's sailings from this season's bookings.
@@ -121,8 +134,29 @@ rules:
     description: What may be promised in bad weather.
     load_when: The reply mentions the weather, or whether a sailing will run.
     instructions: Only the captain decides, 90 minutes before departure. Never promise a sailing sooner.
+  - name: gradle
+    space: team:payments
+    optional: true
+    library: true
+    description: How to build and test the payments repository.
+    instructions: Build with `./gradlew build`, never with a Gradle of your own. Run `./gradlew ledgerTest` before a commit.
+  - name: terraform
+    space: team:platform
+    optional: true
+    library: true
+    description: Guard rails for infrastructure code, loaded only when a Terraform file is in play.
+    globs: ["**/*.tf"]
+    instructions: Show the plan, and never apply it yourself. Anything that holds bookings needs `prevent_destroy`.
 
 prompts:
+  - name: on-call-handover
+    space: team:platform
+    optional: true
+    library: true
+    description: Sums up the week's alerts and open incidents for whoever takes the pager next.
+    template: |
+      Read this week's alerts and incident notes. List what is still open, what was silenced and
+      until when, and which sailings have a release planned near them.
   - name: release-notes
     description: Turns a range of commits into notes for passengers and staff.
     arguments:

@@ -17,6 +17,7 @@ from apistash_dashboard.pages import (
     history,
     item,
     item_lists,
+    library,
     members,
     outbound,
     proposal,
@@ -35,6 +36,8 @@ OF_THE_DEPLOYMENT = {"": accounts.HOME, "accounts": accounts.LIST, "audit": audi
 
 OF_AN_ACCOUNT = {
     "": usage.HOME,
+    "library": library.LIST,
+    "library/entry": library.ENTRY,
     "content": item_lists.LIST,
     "deleted": deleted.LIST,
     "review": review.QUEUE,

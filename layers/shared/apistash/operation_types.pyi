@@ -11,7 +11,7 @@ import apistash.services.content.models.deletion
 import apistash.services.content.models.drift
 import apistash.services.content.models.items
 import apistash.services.content.models.outbound
-import apistash.services.library.own_list
+import apistash.services.library.models
 import apistash.services.people.models.scim
 import apistash.services.people.models.sign_in
 import apistash.services.review.models
@@ -20,7 +20,7 @@ import apistash.services.versions.diff
 import apistash.services.webhooks.models
 from apistash.operations import AdminRequest
 
-OperationName = Literal['accounts/delete', 'accounts/get', 'accounts/list', 'accounts/put', 'audit/list', 'backup/files', 'backup/read', 'backup/versions', 'connections/create', 'connections/explain', 'connections/get', 'connections/list', 'connections/revoke', 'connections/rotate', 'connections/update', 'content/activate', 'content/approve', 'content/assignees', 'content/delete', 'content/deleted', 'content/diff', 'content/drift', 'content/expose', 'content/get', 'content/history', 'content/joined', 'content/list', 'content/purge', 'content/put', 'content/reject', 'content/rename', 'content/runnable', 'content/set', 'content/undelete', 'hosts/update', 'impact', 'library/use', 'members/delete', 'members/get', 'members/hand_over', 'members/invite', 'members/list', 'members/put', 'members/suspend', 'members/unbind', 'members/update', 'operator/rotate', 'proposals/approve', 'proposals/comment', 'proposals/get', 'proposals/list', 'proposals/publish', 'proposals/reject', 'proposals/try', 'proposals/update', 'proposals/withdraw', 'restore/abandon', 'restore/begin', 'restore/finish', 'restore/write', 'review/get', 'review/set', 'scim/end_token', 'scim/get', 'scim/set_token', 'scim/sync_teams', 'secrets/delete', 'secrets/list', 'secrets/set', 'sign_in/get', 'sign_in/put', 'sign_in/set_secret', 'sign_ins/end', 'sign_ins/list', 'skills/missing', 'skills/read', 'skills/stage', 'sweep', 'teams/delete', 'teams/list', 'teams/put', 'usage/connections', 'usage/get', 'usage/list', 'usage/overview', 'webhooks/create', 'webhooks/delete', 'webhooks/get', 'webhooks/list', 'webhooks/test', 'webhooks/update', 'whoami']
+OperationName = Literal['accounts/delete', 'accounts/get', 'accounts/list', 'accounts/put', 'audit/list', 'backup/files', 'backup/read', 'backup/versions', 'connections/create', 'connections/explain', 'connections/get', 'connections/list', 'connections/revoke', 'connections/rotate', 'connections/update', 'content/activate', 'content/approve', 'content/assignees', 'content/delete', 'content/deleted', 'content/diff', 'content/drift', 'content/expose', 'content/get', 'content/history', 'content/joined', 'content/list', 'content/purge', 'content/put', 'content/reject', 'content/rename', 'content/runnable', 'content/set', 'content/undelete', 'hosts/update', 'impact', 'library/get', 'library/search', 'library/use', 'members/delete', 'members/get', 'members/hand_over', 'members/invite', 'members/list', 'members/put', 'members/suspend', 'members/unbind', 'members/update', 'operator/rotate', 'proposals/approve', 'proposals/comment', 'proposals/get', 'proposals/list', 'proposals/publish', 'proposals/reject', 'proposals/try', 'proposals/update', 'proposals/withdraw', 'restore/abandon', 'restore/begin', 'restore/finish', 'restore/write', 'review/get', 'review/set', 'scim/end_token', 'scim/get', 'scim/set_token', 'scim/sync_teams', 'secrets/delete', 'secrets/list', 'secrets/set', 'sign_in/get', 'sign_in/put', 'sign_in/set_secret', 'sign_ins/end', 'sign_ins/list', 'skills/missing', 'skills/read', 'skills/stage', 'sweep', 'teams/delete', 'teams/list', 'teams/put', 'usage/connections', 'usage/get', 'usage/list', 'usage/overview', 'webhooks/create', 'webhooks/delete', 'webhooks/get', 'webhooks/list', 'webhooks/test', 'webhooks/update', 'whoami']
 
 class _accounts:
     def delete(self, *, account: str | None = None) -> AdminRequest[apistash.services.admin.models.Deleted]: ...
@@ -70,7 +70,9 @@ class _hosts:
     def update(self, *, account: str | None = None, allow: Sequence[str] | None = None, remove: Sequence[str] | None = None) -> AdminRequest[apistash.services.admin.models.Changed]: ...
 
 class _library:
-    def use(self, *, account: str | None = None, add: Sequence[str] | None = None, remove: Sequence[str] | None = None) -> AdminRequest[apistash.services.library.own_list.OwnList]: ...
+    def get(self, *, account: str | None = None, type: str, name: str, path: str | None = None) -> AdminRequest[apistash.services.library.models.EntryDetail]: ...
+    def search(self, *, account: str | None = None, query: str | None = None, type: str | None = None, owner: str | None = None, standing: str | None = None, skip: int | None = None, limit: int | None = None) -> AdminRequest[apistash.services.library.models.Entries]: ...
+    def use(self, *, account: str | None = None, add: Sequence[str] | None = None, remove: Sequence[str] | None = None) -> AdminRequest[apistash.services.library.models.OwnList]: ...
 
 class _members:
     def delete(self, *, account: str | None = None, id: str | None = None, with_content: bool | None = None, user: str) -> AdminRequest[apistash.services.admin.models.Deleted]: ...

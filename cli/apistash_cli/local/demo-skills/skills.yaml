@@ -3,3 +3,7 @@ account: tidewater
 skills:
   - {folder: delay-refunds}
   - {folder: postmortem, space: "team:engineering"}
+  - {folder: stripe-webhooks, space: "team:payments", optional: true, library: true}
+  - {folder: flaky-tests, space: "team:platform", optional: true, library: true}
+  - {folder: slow-queries, space: "team:platform", optional: true, library: true}
+  - {folder: plain-words, space: "team:support", library: true}

@@ -12,7 +12,7 @@ from apistash_dashboard.web.visit import ROOT, Page, Visit, account_url
 
 def _home(visit: Visit) -> Reply:
     if not visit.reviews and visit.identity and visit.identity.account:
-        return redirect(f"{account_url(visit.identity.account)}/you")
+        return redirect(f"{account_url(visit.identity.account)}/library")
     accounts = visit.ask(ops.accounts.list(limit=2)).items
     return redirect(account_url(accounts[0].account) if len(accounts) == 1 else f"{ROOT}/accounts")
 

@@ -8,6 +8,7 @@ from apistash_dashboard.web.browser import Reply
 _TYPES = {
     "app.css": "text/css; charset=utf-8",
     "charts.css": "text/css; charset=utf-8",
+    "library.css": "text/css; charset=utf-8",
     "app.js": "text/javascript; charset=utf-8",
     "icon.svg": "image/svg+xml",
 }

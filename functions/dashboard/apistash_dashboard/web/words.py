@@ -43,6 +43,8 @@ NOTICES = {
     "unswept": "Deleted, and out of reach. Its remains will be erased shortly.",
     "renamed": "Renamed. Its history and assignments follow.",
     "exposed": "Exposed. Connections with access to its space get it from their next call.",
+    "added": "Added. You have it from your next session, in every project and on every laptop.",
+    "removed": "Taken off your list. It goes from your laptops at their next session.",
     "shared": "Saved. That holds from everybody's next session.",
     "hidden": "Hidden. It is served to no Connection.",
     "approved": "Approved. That version is served in full wherever it is exposed.",

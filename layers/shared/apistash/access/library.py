@@ -22,6 +22,11 @@ def may_ask_for(caller: Caller, head: Head) -> bool:
     return bool(has_it) and rules.capable(caller, head.type)
 
 
+def is_usual(caller: Caller, head: Head) -> bool:
+    """Whether an item that the caller may ask for is synced without their asking."""
+    return rules.can_name(caller, head.space) and not head.optional
+
+
 def own_list(caller: Caller) -> dict[str, bool]:
     """The list of its member, as `Member.use`. A key that only ends with a member has none."""
     members = (each for each in caller.proof if isinstance(each, Member))

@@ -69,11 +69,8 @@ def needs(permission: Permission) -> Needs:
 
 
 def require_account(principal: Principal, account: str | None) -> None:
-    """Refuses a request that names an account in which the principal has no rights."""
-    if not (account and isinstance(principal, Caller)):
-        return
-    has_none = principal.role == "connection" and not planned_spaces(principal)
-    if has_none or principal.tenant.slug != account:
+    """Refuses a request that names another account than the principal's."""
+    if account and isinstance(principal, Caller) and principal.tenant.slug != account:
         raise not_an_admin()
 
 

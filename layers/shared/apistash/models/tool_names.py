@@ -6,6 +6,6 @@ _NAMES = """
     update_prompt delete_prompt list_resources get_resource create_resource update_resource
     delete_resource list_custom_tools get_custom_tool create_custom_tool update_custom_tool
     delete_custom_tool list_rules get_rule create_rule update_rule delete_rule list_skills
-    get_skill create_skill update_skill delete_skill
+    get_skill create_skill update_skill delete_skill search fetch
 """
 TOOL_NAMES = frozenset(_NAMES.split())

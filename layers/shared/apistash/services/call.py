@@ -24,10 +24,14 @@ class Call:
     governed_by: str | None = None
     # For the call's log line. Names and numbers only, never a key or a text. No view writes here.
     notes: dict[str, object] = field(default_factory=dict)
+    # The server's address as the caller knows it, for a tool whose result has links.
+    origin: str = ""
 
     @classmethod
-    def by(cls, store: Reader, credential: Credential, notes: dict[str, object]) -> "Call":
-        return cls(store, lambda snapshot: caller_of(snapshot, credential), notes=notes)
+    def by(
+        cls, store: Reader, credential: Credential, notes: dict[str, object], origin: str = ""
+    ) -> "Call":
+        return cls(store, lambda snapshot: caller_of(snapshot, credential), None, notes, origin)
 
     def governed(self, tool: str | None) -> "Call":
         """The same call, for as long as the caller is admitted to this tool."""

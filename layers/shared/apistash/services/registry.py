@@ -28,22 +28,39 @@ def governed_tools() -> dict[str, Tool]:
     return {tool.name: tool for tool in TOOLS}
 
 
+@cache
+def finding_tools() -> dict[str, Tool]:
+    from apistash.services.library.tools import FETCH, SEARCH  # on first use, likewise
+
+    return {tool.name: tool for tool in (SEARCH, FETCH)}
+
+
+def every_tool() -> list[Tool]:
+    return [*SYSTEM_TOOLS.values(), *finding_tools().values(), *governed_tools().values()]
+
+
 def find(name: str, retired: Collection[str]) -> Tool | None:
-    return None if name in retired else SYSTEM_TOOLS.get(name) or governed_tools().get(name)
+    if name in retired:
+        return None
+    return SYSTEM_TOOLS.get(name) or finding_tools().get(name) or governed_tools().get(name)
 
 
 def offered(caller: Caller, retired: Collection[str]) -> list[Tool]:
-    tools = list(SYSTEM_TOOLS.values())
+    tools = [*SYSTEM_TOOLS.values(), *finding_tools().values()]
     if caller.connection.tools:
         tools += (tool for tool in governed_tools().values() if rules.admitted(caller, tool.name))
     return [tool for tool in tools if tool.name not in retired]
 
 
 def listed(
-    caller: Caller, served: Mapping[ContentType, Sequence[Head]], retired: Collection[str]
+    caller: Caller,
+    served: Mapping[ContentType, Sequence[Head]],
+    retired: Collection[str],
+    *,
+    can_find: bool,
 ) -> list[Tool]:
     """Those of the tools offered to a caller that it has a use for, given its Rules and Skills."""
-    tools = offered(caller, retired)
+    tools = [t for t in offered(caller, retired) if can_find or t.name not in finding_tools()]
     return [tool for tool in tools if not tool.listed_if or tool.listed_if(caller, served)]
 
 

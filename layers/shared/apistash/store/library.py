@@ -7,7 +7,7 @@ that team's part of the sum, so that deleting the team can take it out again.
 from collections import Counter
 from collections.abc import Iterator
 
-from apistash.models.kinds import FINDABLE_TYPES, ContentType
+from apistash.models.kinds import FINDABLE_TYPES, KINDS, ContentType
 from apistash.models.records.core import Head, Header
 from apistash.models.space import Space
 from apistash.store import layout
@@ -51,3 +51,12 @@ class Lent(Heads):
         # A deleted team's heads stay until they are swept.
         existing = lists.existing({head.space for head in lent})
         return (head for head in lent if head.space.id in existing)
+
+
+def exposed_share(head: Head) -> dict[str, int]:
+    return {f"{head.type}_exposed": 1} if head.exposed and KINDS[head.type].findable else {}
+
+
+def offers_any(header: Header, type: ContentType) -> bool:
+    """Whether a space has an exposed item of a type or, if it is the organization's, a lent one."""
+    return any(header.counts.get(each, 0) > 0 for each in (f"{type}_exposed", *_counters(type)))

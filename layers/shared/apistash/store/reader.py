@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from apistash.models.kinds import FINDABLE_TYPES, KINDS
+from apistash.store.cache import MIB, Cache
 from apistash.store.catalogs import CatalogEntries
 from apistash.store.dynamo import Dynamo
 from apistash.store.files import Files
@@ -34,6 +35,8 @@ class Reader:
         self.catalog = CatalogEntries(self._dynamo)
         self.heads = {type: Heads(self._dynamo, type) for type in KINDS}
         self.lent = {type: Lent(self._dynamo, type) for type in FINDABLE_TYPES}
+        # What a search has made of each version. See services/library/search.py.
+        self.searched: Cache[tuple[str, int, str], Any] = Cache(32 * MIB)
         self.texts = Texts(self._dynamo)
         self.files = Files(self._dynamo)
         self.lists = Listing(self._dynamo)

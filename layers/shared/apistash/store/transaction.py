@@ -250,4 +250,4 @@ class Transaction:
 
 def counted(head: r.Head) -> dict[str, int]:
     """All that a head adds to its space's header."""
-    return head.usage() | share_of(head) | served_share(head)
+    return head.usage() | share_of(head) | served_share(head) | library.exposed_share(head)

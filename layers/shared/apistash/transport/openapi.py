@@ -11,7 +11,7 @@ from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Code
 from apistash.models.kinds import KINDS
 from apistash.services.api.table import OPERATIONS
-from apistash.services.registry import SYSTEM_TOOLS, governed_tools
+from apistash.services.registry import every_tool
 from apistash.services.session.models.custom_call import CustomCall, CustomResult
 from apistash.services.sync import ROUTES as SYNC_ROUTES
 from apistash.transport.schemas import Plain
@@ -31,7 +31,7 @@ class Error(Model):
 @cache
 def document() -> Json:
     routes: list[tuple[str, str, str, type[Model], type[Model]]] = []
-    for tool in (SYSTEM_TOOLS | governed_tools()).values():
+    for tool in every_tool():
         path = (
             f"/v1/{tool.name}"
             if tool.name in ("bootstrap", "agent_context")

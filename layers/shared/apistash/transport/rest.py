@@ -11,6 +11,7 @@ from apistash.transport.codes import HTTP_STATUS, headers_for
 from apistash.transport.gateway import Response, Unreadable, require_fit
 from apistash.transport.runtime import Door, Exchange
 from apistash.transport.telemetry import Notes
+from apistash.transport.web import origin_of
 
 
 def tool_door(name: str) -> Door:
@@ -22,7 +23,9 @@ def call_tool(exchange: Exchange, name: str) -> Response:
         runtime = exchange.runtime
         if tool := registry.find(name, runtime.settings.retired_tools):
             notes["tool"] = tool.name
-        return registry.run(Call.by(runtime.reader, exchange.request.credential, notes), tool, body)
+        request = exchange.request
+        call = Call.by(runtime.reader, request.credential, notes, origin_of(request))
+        return registry.run(call, tool, body)
 
     return answer(exchange, run)
 

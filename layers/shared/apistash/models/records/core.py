@@ -310,6 +310,8 @@ class Version(Content):
     held: bool = False
     # The person who saved it, whichever key they used. See `Principal.person`.
     by: str = ""
+    # The stems of its text that a search looks at. They are not in the head, which lists read.
+    words: str = ""
 
     @property
     def is_operators_in_format_1(self) -> bool:

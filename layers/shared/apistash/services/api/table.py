@@ -15,7 +15,7 @@ from apistash.services.content import (
     joins,
     outbound,
 )
-from apistash.services.library import own_list
+from apistash.services.library import entries, own_list
 from apistash.services.people import (
     accounts,
     connection_views,
@@ -200,6 +200,8 @@ OPERATIONS = {
             "change content",
             "Make an item optional, or put it in the library",
         ),
+        _read("library/search", entries.search, "ask", "Search all that one may ask for"),
+        _read("library/get", entries.get, "ask", "Read an item that one may ask for"),
         _write("library/use", own_list.change, "ask", "Change one's own list of what to sync"),
         _read(
             "content/assignees",

@@ -1,31 +1,11 @@
 """A person's own list of what to sync, which every laptop of theirs follows."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from apistash.access.rules import Caller
-from apistash.models.base import Input, Model
 from apistash.models.errors import Refusal
-from apistash.models.fields import Matching, Slug, entries
-from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS
+from apistash.models.patterns import MOST_PATTERNS
 from apistash.services.admin.session import AdminSession
+from apistash.services.library.models import ChangeList, OwnList
 from apistash.store.failures import Stale
-
-Pattern = Annotated[
-    str, Matching(rf"[!-~]{{1,{LONGEST_PATTERN}}}", "a name or a pattern, such as skills:web/*")
-]
-
-
-class ChangeList(Input):
-    account: Slug | None = Field(default=None, description="By default, the key's own.")
-    add: Annotated[list[Pattern], entries(MOST_PATTERNS)] = []
-    remove: Annotated[list[Pattern], entries(MOST_PATTERNS)] = []
-
-
-class OwnList(Model):
-    use: list[str]
-    changed: bool
 
 
 def change(session: AdminSession, request: ChangeList) -> OwnList:

@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 
 from apistash.access import library, rules
 from apistash.access.rules import Caller
-from apistash.models.kinds import ContentType
+from apistash.models.kinds import FINDABLE_TYPES, ContentType
 from apistash.models.records.core import Head, Header
 from apistash.services.call import Call
 from apistash.store.indexes import Index, Indexes
+from apistash.store.library import offers_any
 from apistash.store.parallel import side_by_side
 from apistash.store.snapshot import Snapshot
 from apistash.store.texts import Wanted
@@ -42,6 +43,13 @@ def read_askable(
     served = as_served(caller, list(chain.from_iterable(lists[: len(own)])))
     borrowed = (library.borrowed(caller, head) for heads in lists[len(own) :] for head in heads)
     return answer, [*served, *filter(None, borrowed)]
+
+
+def has_any_to_find(snapshot: Snapshot, caller: Caller) -> bool:
+    """Whether a search could find anything, judged by the headers alone."""
+    types = [type for type in FINDABLE_TYPES if rules.capable(caller, type)]
+    headers = [snapshot.header(space) for space in caller.spaces] if types else []
+    return any(header and offers_any(header, type) for header in headers for type in types)
 
 
 def as_served(caller: Caller, heads: Sequence[Head]) -> list[Head]:

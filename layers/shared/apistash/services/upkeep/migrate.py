@@ -15,6 +15,8 @@ from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.review.format_2 import with_its_proposal
 from apistash.services.versions.history import AuditLog, based_on
+from apistash.services.versions.load import definition_of
+from apistash.services.versions.words import words_of
 from apistash.store import library
 from apistash.store.failures import Stale
 from apistash.store.store import Store
@@ -86,6 +88,7 @@ def _item(store: Store, account: r.Account, head: r.Head, log: AuditLog) -> Step
         each.but(
             vetted=each.vetted or each.is_operators_in_format_1,
             based_on=based_on(head, each, log),
+            words=each.words or (_words(store, head) if each.number == head.active else ""),
         )
         for each in versions
     ]
@@ -108,6 +111,12 @@ def _item(store: Store, account: r.Account, head: r.Head, log: AuditLog) -> Step
     new = with_its_proposal(transaction, store, new)
     transaction.use(account, transaction.change_head(head, new), capped=False)
     yield _commits(transaction)
+
+
+def _words(store: Store, head: r.Head) -> str:
+    if not KINDS[head.type].findable:
+        return ""
+    return words_of(store, head.id, definition_of(store, head))
 
 
 def _leave_to_the_sweep(store: Store, space: Space) -> None:

@@ -11,6 +11,7 @@ from apistash.models.space import Space
 from apistash.services.author import Author
 from apistash.services.versions import credentials, uploads
 from apistash.services.versions.load import file_reader
+from apistash.services.versions.words import words_of
 from apistash.store.transaction import Transaction
 
 
@@ -68,6 +69,7 @@ def save(
         if head is None or ref not in (head.outline, head.body):
             transaction.put_text(item_id, text)
             size += ref.size
+    words = words_of(author.store, item_id, definition, contents)
     version = Version(
         item_id=item_id,
         number=head.latest + 1 if head else 1,
@@ -75,6 +77,7 @@ def save(
         outline=outline,
         body=body,
         weights=definition.weights(),
+        words=words,
         author=author.actor,
         by=author.principal.person if author.principal else "",
         at=now(),
@@ -82,7 +85,7 @@ def save(
         **{"vetted": author.in_person} | marks,
     )
     transaction.put(version)
-    return Saved(version, size)
+    return Saved(version, size + len(words.encode()))
 
 
 def published(version: Version) -> dict[str, Any]:

@@ -94,7 +94,12 @@ def _answer(exchange: Exchange, raw: object) -> Response:
     modern, message = False, None
     try:
         with exchange.observed() as notes:
-            call = Call.by(exchange.runtime.reader, exchange.request.credential, notes)
+            call = Call.by(
+                exchange.runtime.reader,
+                exchange.request.credential,
+                notes,
+                origin_of(exchange.request),
+            )
             try:
                 message = Message.of(raw)
                 if message.is_notification:

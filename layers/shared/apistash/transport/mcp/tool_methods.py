@@ -8,7 +8,7 @@ from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
 from apistash.services import registry
 from apistash.services.declaration import Tool
-from apistash.services.session.served import read_served
+from apistash.services.session.served import has_any_to_find, read_served
 from apistash.store.failures import until_settled
 from apistash.transport.hand_over import hand_over
 from apistash.transport.mcp.asked import Asked
@@ -22,9 +22,12 @@ _DECIDING = [type for type, kind in KINDS.items() if kind.tools_need_use or kind
 
 def list_tools(asked: Asked) -> Json:
     retired = asked.exchange.runtime.settings.retired_tools
-    caller, served = read_served(asked.call, _DECIDING, lambda _, caller: caller)
+    (caller, can_find), served = read_served(
+        asked.call, _DECIDING, lambda snapshot, caller: (caller, has_any_to_find(snapshot, caller))
+    )
     cursor = asked.param("cursor", str, optional=True)
-    tools = [describe(tool) for tool in registry.listed(caller, served, retired) if cursor is None]
+    listed = registry.listed(caller, served, retired, can_find=can_find) if cursor is None else []
+    tools = list(map(describe, listed))
     if not rules.may_have_custom_tools(caller):
         if cursor is not None:
             raise asked.bad_params("cursor: unknown, as this list has one page")
