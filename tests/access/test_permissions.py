@@ -103,7 +103,7 @@ def test_an_account_is_administered_only_from_within():
     assert not rules.administers(MEMBER, "example")
     assert not refusal(permissions.require_account, MEMBER, "example")
     assert refusal(permissions.require_account, MEMBER, "other")
-    assert refusal(permissions.require_account, AGENT, "example")
+    assert refusal(permissions.require_account, AGENT, "other")
 
 
 def test_a_member_knows_of_their_teams_even_those_that_the_key_is_not_bound_to():

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.support.library import MARKETING, lend, lend_skill, share
+from apistash_cli.laptop.sync.manifest import Manifest
+from tests.support.library import MARKETING, lend, lend_skill, share, sync
+from tests.support.signing_in import Browser, Client
 from tests.support.team import TEAM
 
 SCRIPT = {"send.sh": b"#!/bin/sh\necho sent\n"}
@@ -151,3 +153,25 @@ def test_a_pattern_is_no_regular_expression(world, desk):
     desk.ask(use=[".*", "marketing/(a+)+$", "*a" * 90 + "b", "[z-a]"])
     assert ".*, marketing/(a+)+$" in desk.start().person
     assert not desk.holding("Be brief.")
+
+
+@pytest.mark.parametrize("default", [True, False])
+def test_an_assignment_that_is_a_default_gives_way_to_the_projects_role(
+    world, cli, tmp_path, default
+):
+    lend(world, "agents", "writer", identity="You write copy.")
+    agent = {"space": TEAM, "name": "code-reviewer"}
+    settings = {"assignments": [{"agent": agent, "default": default}]}
+    (file := tmp_path / "w.yaml").write_text(
+        json.dumps({"account": "example", "sign_in": settings})
+    )
+    cli("apply", file)
+    assert cli("apply", file, "--json").json["changes"] == []
+    token = Client(Browser.invited(world), "apistash").sign_in().access
+    manifest = Manifest.answered(sync(world, token, can_ask=True), 0, None)
+    assigned = "engineering/code-reviewer"
+    assert (
+        manifest.role_for("", None).selected == world.bootstrap(token)["agent"]["name"] == assigned
+    )
+    chosen = manifest.role_for("marketing/writer", None)
+    assert chosen.selected == ("marketing/writer" if default else assigned)

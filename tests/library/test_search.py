@@ -30,6 +30,7 @@ def stocked(world):
     lend(world, "prompts", "pitch", template="Sell {{it}}.", description="Pitches a refund policy.")
     world.put("money", TEAM, "rules", instructions="A refund is in cents.", globs=["*.py"])
     world.put("refunds", MARKETING, description="Refunds, refunds and more refunds.")
+    world.connect("no-prompts", teams=["engineering"], capabilities=["agents"])
     return world.connect("finder", teams=["engineering"], capabilities=["agents", "prompts"])
 
 
@@ -41,7 +42,7 @@ def test_search_finds_by_name_description_and_text_and_is_never_stale(world, sto
     everything = [STRIPE, "prompts:marketing/pitch", "rules:engineering/money"]
     assert ids(world, stocked, "How do I handle refunding?") == everything
     assert ids(world, stocked, "idempotent") == ids(world, stocked, "strip") == [STRIPE]
-    assert ids(world, "assigned", "refund") == [STRIPE, "rules:engineering/money"]
+    assert ids(world, "no-prompts", "refund") == [STRIPE, "rules:engineering/money"]
     with world.wire.recording() as sent:
         ids(world, stocked, "another query")
     assert len(sent) == 1
@@ -74,7 +75,7 @@ def test_fetch_gives_an_item_and_a_skills_files_and_treats_hidden_as_missing(wor
             world.tool(stocked, "fetch", id=id)
         answers.append(error)
     with refused("not_found") as error:
-        world.tool("assigned", "fetch", id="prompts:marketing/pitch")  # it may read no Prompts
+        world.tool("no-prompts", "fetch", id="prompts:marketing/pitch")
     assert all(each == error for each in answers)
 
 

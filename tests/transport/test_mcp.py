@@ -211,6 +211,7 @@ def test_every_tool_is_described_as_clients_need(world):
         assert not any(word in json.dumps(schema) for word in ("null", '"$ref"'))
         assert len(tool["description"]) < 2048
         reads = tool["name"].startswith(("list_", "get_", "bootstrap", "agent_context", "setup"))
+        reads |= tool["name"] in ("search", "fetch")
         assert tool["annotations"]["readOnlyHint"] == reads
         assert tool["annotations"]["destructiveHint"] == (
             not reads and "create" not in tool["name"]
