@@ -51,6 +51,8 @@ def press(page, button):
 
 def filled(page, case):
     """Opens the form and types in it. Returns its button."""
+    if case.key:
+        page.context.request.post("/dashboard", form={"key": case.key}, max_redirects=0)
     page.goto(case.path)
     held = (f':has([name="{k}"][value="{v}"])' for k, v in (case.held | {"do": case.do}).items())
     form = page.locator(f"main form{''.join(held)}").first

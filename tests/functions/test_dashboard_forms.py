@@ -45,7 +45,7 @@ def test_the_list_of_forms_has_every_action():
 
 @pytest.mark.parametrize("case", cases())
 def test_a_form_sent_twice_at_once_and_again_later_acts_once(world, case):
-    visitor, before = Visitor(world, world.operator_key), case.entries(world)
+    visitor, before = Visitor(world, case.key or world.operator_key), case.entries(world)
     form = visitor.open(case.path, case.do, **case.held).but(case.typed)
     if case.warns:
         asked = visitor.send(form)

@@ -36,13 +36,14 @@ def test_with_a_provider_the_address_takes_the_place_of_an_invitation(world):
     assert ("invitation link" in told, "/o/example" in told) == (False, True)
 
 
-def test_a_member_lands_on_how_to_connect_and_ends_a_sign_in(world):
+def test_a_member_is_led_to_how_to_connect_and_ends_a_sign_in(world):
     client = Client(browser := Browser.invited(world), name="Desk client").sign_in()
     member = Visitor(world, None)
     member.http = browser.http
     member.http.follow_redirects = True
     page = member.get("/o/example/dashboard")
-    assert page.url.path == f"{HOME}/you"
+    assert page.url.path == f"{HOME}/library"
+    page = member.get(re.search(r'href="([^"]*)">Connect your client', page.text)[1])
     assert re.search(r"apistash login \S+/o/example apistash connect codex", words(page))
     assert "another browser" in words(page)
     seen = re.search(r'href="([^"]*)" aria-label="What it sees: Desk client"', page.text)[1]

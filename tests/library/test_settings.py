@@ -143,13 +143,13 @@ def test_with_review_they_wait_with_the_text_and_its_reviewer_is_told(world, cli
 def test_the_page_sets_them_and_first_says_who_would_lose_the_item(world):
     world.put("tone", MARKETING, "rules", instructions="Be brief.")
     admin, page = Visitor(world), "item?type=rules&space=team:marketing&name=tone"
-    admin.send(admin.open(page, "set", library="yes"))
+    admin.send(admin.open(page, "share", library="yes"))
     assert settings(world) == (False, True, 1)
     world.admin("library/use", "assigned", account=None, add=["marketing/t*"])
-    asked = admin.send(admin.open(page, "set", library="no"))
+    asked = admin.send(admin.open(page, "share", library="no"))
     assert "outside its team use it, and lose it: dev@example.com" in words(asked)
     assert settings(world) == (False, True, 1)
-    admin.confirm(asked, "set")
+    admin.confirm(asked, "share")
     assert settings(world) == (False, False, 1)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from apistash.operations import ops
+from tests.support.library import lend
 from tests.support.skills import put_skill
 from tests.support.visitor import HOME
 from tests.support.webhooks import UNUSED_RECEIVER
@@ -36,6 +37,9 @@ def _furniture():
     world.put("gone", type="prompts", template="Deleted.")
     world.admin("content/delete", **GONE)
     _webhook(world)
+    lend(world, "prompts", "pitch", "organization", template="Sell it.")
+    world.connect("dev", user="dev@example.com", member_rights=True, capabilities=["prompts"])
+    world.admin("library/use", "dev", add=["nothing"])
     proposals = _proposals(world)
     kept = [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"]
     return kept, world.keys, proposals | {"agents": styled}
@@ -154,6 +158,12 @@ class Case:
     warns: str = ""
     # What a second admin does, after which it must be refused.
     overtake: Callable | None = None
+    # The Connection whose key sends it, if not the operator's.
+    by: str | None = None
+
+    @property
+    def key(self):
+        return _furniture()[1].get(self.by)
 
     @property
     def path(self):
@@ -210,6 +220,9 @@ FORMS = {
         "deleted?type=prompts", "purge", "prompt.purge", warns="erased", overtake=_deleted
     ),
     "hide": Case(f"item?{ITEM}", "expose", "agent.unexpose", warns="assigned", overtake=_agent),
+    "share": Case(f"item?{ITEM}", "share", "agent.configure", overtake=_agent),
+    "add to own list": Case("library", "add", "member.use", by="dev"),
+    "take off own list": Case("library", "remove", "member.use", by="dev"),
     "switch": Case(
         "content",
         "expose",

@@ -80,7 +80,8 @@ def _found(
 
 
 def _show(entry: Json, file: Path | None) -> None:
-    id, description = f"{entry['type']}:{entry['name']}", " ".join(entry["description"].split())
+    id = f"{entry['type']}:{entry['name']}"
+    description = " ".join((entry["description"] or entry.get("opening", "")).split())
     output.console().print(output.text(id, "bold") + output.text(_facts(entry), "dim"))
     if description:
         output.say(

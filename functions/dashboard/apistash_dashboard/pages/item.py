@@ -43,7 +43,7 @@ def _rename(visit: Visit) -> Reply:
     )
 
 
-def _set(visit: Visit) -> Reply:
+def _share(visit: Visit) -> Reply:
     given = {name: visit.form[name] == "yes" for name in SHARING if name in visit.form}
     return write(visit, ops.content.set(**opened(visit)).but(**given), "shared")
 
@@ -81,5 +81,5 @@ def as_download(visit: Visit, detail: ItemDetail) -> Reply:
     return Reply(200, content, headers)
 
 
-ITEM = Page(_show, expose=expose, set=_set, rename=_rename, delete=_delete, approve=approve)
+ITEM = Page(_show, expose=expose, share=_share, rename=_rename, delete=_delete, approve=approve)
 DOWNLOAD = Page(_download)

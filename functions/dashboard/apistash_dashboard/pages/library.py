@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from apistash.analysis.runnable import body_of
+from apistash.analysis.runnable import SKILL_FILE, body_of
 from apistash.models.kinds import FINDABLE_TYPES
 from apistash.operations import ops
 from apistash_dashboard.web.browser import Reply
@@ -32,10 +32,12 @@ def _list(visit: Visit) -> Reply:
 def _entry(visit: Visit) -> Reply:
     query = visit.query
     detail = visit.ask(ops.library.get(type=query["type"], name=query["name"], path=query["file"]))
-    is_formatted = query["view"] != "source" and not query["file"]
+    is_markdown = not query["file"] and (SKILL_FILE in detail.files or not detail.files)
+    is_formatted = is_markdown and query["view"] != "source"
     text = body_of(detail.text) if is_formatted and detail.files else detail.text
     markdown = Formatter().as_html if is_formatted else None
-    return visit.show("library_entry", **dict(detail) | {"text": text}, markdown=markdown)
+    shown = dict(detail) | {"text": text, "markdown": markdown, "is_markdown": is_markdown}
+    return visit.show("library_entry", **shown)
 
 
 def _add(visit: Visit) -> Reply:

@@ -55,11 +55,15 @@ class Document(NamedTuple):
 
 
 def indexed_words(definition: Json, main_file: str = "") -> str:
-    """The first different stems of an item's text, with those of its headings before the rest."""
+    """The first different stems of an item's text, with those of its headings before the rest.
+
+    A folder's text is its main file, and then the names of its files.
+    """
     parts = [definition, *definition.get("components", ())]
     fields = ("name", "load_when", "identity", "instructions", "template")
     own = (each.get(field, "")[:READ_CHARACTERS] for field in fields for each in parts)
-    text = "\n".join([*own, main_file])[:READ_CHARACTERS]
+    paths = (file["path"].rpartition(".")[0] for file in definition.get("files", ()))
+    text = "\n".join([*own, main_file, *paths])[:READ_CHARACTERS]
     stems, room = dict[str, None](), INDEXED_CHARACTERS
     for each in _stems("\n".join([*_HEADING.findall(text), text])):
         if each not in stems and (room := room - len(each) - 1) < 0:

@@ -19,7 +19,7 @@ from apistash.services.library.search import askable, best_first
 from apistash.services.versions.compare import runnable_in
 from apistash.services.versions.load import definition_of
 
-MOST_PARTS = 600
+MOST_PARTS, OPENING_CHARACTERS = 600, 300
 
 
 def search(session: AdminSession, request: m.SearchLibrary) -> m.Entries:
@@ -93,6 +93,7 @@ class _Shelf:
             type=head.type,
             name=head.relative_name,
             description=head.description,
+            opening=reading.as_markdown(definition.as_json())[:OPENING_CHARACTERS],
             owner=head.space.label,
             version=head.active,
             updated_at=head.updated_at,

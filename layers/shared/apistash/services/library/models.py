@@ -52,6 +52,7 @@ class Entry(Model):
     type: ContentType
     name: str
     description: str
+    opening: str = Field(description="The start of its text, to show if it has no description.")
     owner: str = Field(description="Its space.")
     version: int
     updated_at: datetime

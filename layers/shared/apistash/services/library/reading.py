@@ -30,7 +30,7 @@ def read(call: Call, type: str, name: str, path: str = "") -> Read:
     if not isinstance(definition, Folder):
         if path:
             raise _unavailable()
-        return Read(caller, head, definition, _as_markdown(definition.as_json()))
+        return Read(caller, head, definition, as_markdown(definition.as_json()))
     if (file := definition.file(path or definition.main_path)) is None:
         raise _unavailable()
     [content] = call.store.files.read(head.id, [file])
@@ -43,7 +43,8 @@ def _unavailable() -> Refusal:
     return Refusal("not_found", "That is not available to you. Search again.")
 
 
-def _as_markdown(definition: Json) -> str:
+def as_markdown(definition: Json) -> str:
+    """All the text of an item that is no folder."""
     parts = [_condition(definition)]
     parts += (definition.get(field, "") for field in ("identity", "instructions", "template"))
     for each in definition.get("components", ()):
