@@ -31,6 +31,7 @@ OWN_MODULES = {
     "services/session/rule_context.py",
     "services/session/skills.py",
     "services/sync.py",  # what a caller that lists no types is sent
+    "clients/configs.py",  # what each client's hook reports
     "services/session/models/sync.py",
     "services/usage/advice.py",  # what each client reports
     "transport/mcp/skill_methods.py",
