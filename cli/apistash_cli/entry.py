@@ -16,6 +16,10 @@ def main() -> None:
             run.main()
         finally:
             gc.freeze()  # or the exit would walk every object once more
+    elif sys.argv[3:4] == ["--serve"]:
+        from apistash_cli.laptop.connect import launcher
+
+        launcher.main(sys.argv[2:])
     elif "--part" in sys.argv:
         from apistash_cli.laptop.hook import relay
 

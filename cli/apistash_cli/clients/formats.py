@@ -26,6 +26,8 @@ CHANGING: frozenset[Ability] = frozenset({"edit", "write", "shell"})
 BROWSING: frozenset[Ability] = frozenset({"fetch", "web"})
 # Among an item's settings, the client whose file it came from. See `translate.items.needs_mark`.
 WRITTEN_FOR = "written_for"
+# The start of what every session is told about a Plugin's guard that its client does not apply.
+NOT_IN_FORCE = "not in force"
 MANUAL_ONLY = "disable-model-invocation"
 # While a command's text is translated, this stands for what the user types after the command.
 ARGUMENTS = "\0"
@@ -43,7 +45,7 @@ class Item(NamedTuple):
     place: Place = "project"
     # In place of an Agent's own text, or of what follows the front matter of a SKILL.md.
     text: str | None = None
-    # Gives one of a Skill's files by its digest.
+    # Gives one of a folder's files by its digest.
     read: Callable[[str], bytes] = _no_files
     # The client's folder as a model should spell it, if that is not the usual way.
     folder: str = ""
@@ -53,7 +55,7 @@ class Item(NamedTuple):
 
 class File(NamedTuple):
     sha256: str
-    # None for one of a Skill's stored files, which is written as it is.
+    # None for one of a folder's stored files, which is written as it is.
     content: bytes | None
     executable: bool = False
 

@@ -70,6 +70,8 @@ class Hook:
     keeps_subagents = False
     # Whether, in a worktree with no folder of subagents, it loads the main checkout's.
     borrows_subagents = False
+    # Whether, in a worktree, it loads the main checkout's Plugins.
+    borrows_plugins = False
     # Whether it asks once, for the session and all of its subagents.
     asks_once = False
     # Whether it loads a subagent only once the person has agreed. See `awaiting_consent`.

@@ -11,6 +11,10 @@ from apistash_cli.system.disk import DRAFT_PREFIX
 # The folder, inside a client's, that is all ours: the ledger, and texts that a model reads late.
 LIBRARY = "apistash"
 LEDGER = f"{LIBRARY}/synced.json"
+# The Plugins, the marketplace that lists them, and what the servers that we start keep.
+PLUGIN_FOLDER = f"{LIBRARY}/plugins"
+LISTING = f"{PLUGIN_FOLDER}/.claude-plugin"
+PLUGIN_DATA = f"{LIBRARY}/plugin-data"
 # The lines around our patterns in one of git's ignore files.
 START, END = "# Synced by apistash", "# End of apistash's files"
 # The .gitignore of a folder that is all ours.

@@ -15,5 +15,5 @@ PACKAGES = {
 
 
 def load(client: str, part: str) -> ModuleType:
-    """Imports one part of an adapter (formats, hook, setup or headless), and no other."""
+    """Imports one module of an adapter, so that a start loads only that."""
     return import_module(f"apistash_cli.clients.{PACKAGES[client]}.{part}")

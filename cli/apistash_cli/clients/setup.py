@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 from apistash import Json
 from apistash_cli.clients import formats, hook, registry
 from apistash_cli.clients.hook_command import HookCommand
-from apistash_cli.clients.settings import Setting, deciding
+from apistash_cli.clients.plugins import MARKETPLACE
+from apistash_cli.clients.settings import Setting, deciding, table_in
 from apistash_cli.system.homes import THIS_OS, system_root
 
 # The server prefers a key in this header, and ignores it when it is empty. Authorization is then
@@ -120,6 +121,10 @@ class Setup:
     def notes(self, start: Path) -> Iterator[str]:
         return iter(())
 
+    def keeps_out(self, plugin: str, start: Path) -> str:
+        """Says why a session started here would lack a synced Plugin's guards, if so."""
+        return ""
+
     def helper_addresses(self, here: Path) -> set[str | None]:
         """Every address to which it may send what the token helper prints."""
         return set()
@@ -181,6 +186,24 @@ def allows_only_managed_hooks(policies: list[Path]) -> str:
     file, only = deciding(policies, "allowManagedHooksOnly")
     file = file if only is True else _plugins_only(policies, "hooks")
     return f"{file} allows only managed hooks. {ASK_IT}" if file else ""
+
+
+def enabling(files: list[Path], plugin: str) -> tuple[Path | None, bool]:
+    """The first of the settings files that names a synced Plugin, and whether it is on there."""
+    for file in files:
+        for name, is_on in table_in(file, "enabledPlugins").items():
+            if name.startswith(f"{plugin}@{MARKETPLACE}"):
+                return file, is_on is True
+    return None, False
+
+
+def refuses_plugins(policies: list[Path]) -> str:
+    """Names the policy that admits only some marketplaces, none of them a folder on the laptop."""
+    file, allowed = deciding(policies, "strictKnownMarketplaces")
+    if isinstance(allowed, list) and "pathPattern" not in str(allowed):
+        return f"{file} allows only some marketplaces."
+    file, only = deciding(policies, "allowManagedHooksOnly")
+    return f"{file} allows only managed hooks." if only is True else ""
 
 
 def left_to_plugins(policies: list[Path]) -> Iterator[str]:

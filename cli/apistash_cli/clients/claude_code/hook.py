@@ -24,7 +24,7 @@ class ClaudeCode(Hook):
     # It turns a text of over 10,000 characters into a preview.
     room = 9_900
     reloads = ("rules", "skills", "prompts")
-    subagents_load_rules = keeps_subagents = borrows_subagents = True
+    subagents_load_rules = keeps_subagents = borrows_subagents = borrows_plugins = True
     skill_tool = ("Skill", "skill")
 
     def is_foreign(self, event: bytes) -> bool:

@@ -24,8 +24,10 @@ from apistash_cli.clients.setup import (
     Scope,
     Setup,
     allows_only_managed_hooks,
+    enabling,
     grouped,
     left_to_plugins,
+    refuses_plugins,
 )
 from apistash_cli.system.homes import THIS_OS
 from apistash_cli.system.project_file import checkout_of
@@ -127,10 +129,26 @@ class ClaudeCode(Setup):
                 yield f"{file} turns the apistash MCP server off."
 
     def notes(self, start: Path) -> Iterator[str]:
-        known, checkout = table_in(self._state(), "projects"), checkout_of(start)
-        folders = [start, *start.parents, *([checkout.main] if checkout else [])]
-        if not any(known.get(f.as_posix(), {}).get("hasTrustDialogAccepted") for f in folders):
+        if not self._is_trusted(start):
             yield "In a terminal, Claude Code first asks you to trust this folder."
+
+    def keeps_out(self, plugin: str, start: Path) -> str:
+        checkout, home = checkout_of(start), self.home() / "settings.json"
+        folders = [checkout.main, start] if checkout else [start]
+        file, is_on = enabling(
+            [*(it / ".claude/settings.local.json" for it in folders), home], plugin
+        )
+        if not is_on:
+            return (
+                f"{file} turns it off."
+                if file
+                else "Start Claude Code in the project's own folder."
+            )
+        if file != home and not self._is_trusted(start):
+            return "Start Claude Code in a terminal once, and trust this folder."
+        policy, only = deciding(self._policies(), "allowManagedPermissionRulesOnly")
+        rules = f"{policy} allows only managed permission rules." if only is True else ""
+        return refuses_plugins(self._policies()) or rules
 
     def helper_addresses(self, here: Path) -> set[str | None]:
         return {os.environ.get("CLAUDE_CODE_MCP_SERVER_URL")}
@@ -138,6 +156,11 @@ class ClaudeCode(Setup):
     def _settings(self, scope: Scope) -> Path:
         name = "managed-settings.d/apistash.json" if scope.name == "system" else "settings.json"
         return self.folder(scope) / name
+
+    def _is_trusted(self, start: Path) -> bool:
+        known, checkout = table_in(self._state(), "projects"), checkout_of(start)
+        folders = [start, *start.parents, *([checkout.main] if checkout else [])]
+        return any(known.get(f.as_posix(), {}).get("hasTrustDialogAccepted") for f in folders)
 
     def _state(self) -> Path:
         return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")

@@ -13,8 +13,11 @@ from apistash_cli.clients.setup import (
     Scope,
     Setup,
     allows_only_managed_hooks,
+    enabling,
     left_to_plugins,
+    refuses_plugins,
 )
+from apistash_cli.system.project_file import checkout_of
 
 _REPLACES = {"headers.Authorization": ""}
 _POLICY_FOLDERS = {
@@ -80,13 +83,28 @@ class Copilot(Setup):
         file, off = deciding([*own, self.home() / "settings.json"], "disableAllHooks")
         if off is True:
             return f"{file} turns all hooks off."
-        trusted = list_in(self.home() / "config.json", "trustedFolders")
-        if scope.name == "project" and not any(start.is_relative_to(str(f)) for f in trusted):
+        if scope.name == "project" and not self._is_trusted(start):
             return "Copilot CLI runs a project's hooks only once you trust the folder."
         return ""
 
     def problems(self, start: Path) -> Iterator[str]:
         return left_to_plugins(_POLICIES)
+
+    def keeps_out(self, plugin: str, start: Path) -> str:
+        top = checkout.top if (checkout := checkout_of(start)) else start
+        home = self.home() / "settings.json"
+        file, is_on = enabling([top / ".github/copilot/settings.local.json", home], plugin)
+        if not is_on:
+            return (
+                f"{file} turns it off." if file else f"Copilot CLI loads only the plugins of {top}."
+            )
+        if file != home and not self._is_trusted(start):
+            return "Copilot CLI loads a project's plugins only once you trust the folder."
+        return refuses_plugins(_POLICIES)
+
+    def _is_trusted(self, start: Path) -> bool:
+        trusted = list_in(self.home() / "config.json", "trustedFolders")
+        return any(start.is_relative_to(str(each)) for each in trusted)
 
 
 def _asks_for_key(entry: object) -> bool:

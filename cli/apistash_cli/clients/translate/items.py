@@ -17,6 +17,10 @@ _WRITERS: dict[str, Callable[[Formats, Item], Written]] = {
 
 def write(client: Formats, item: Item) -> Written:
     """Depends on nothing but the item, so its result holds until that item changes."""
+    if item.type == "plugins":
+        from apistash_cli.clients.translate import plugins  # late, as most syncs have none
+
+        return plugins.write(client, item)
     if item.type not in _WRITERS:
         return Written({}, lost=(f"{client.title} has no such files, so it is left out",))
     return _WRITERS[item.type](client, item)

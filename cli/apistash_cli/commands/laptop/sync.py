@@ -94,7 +94,8 @@ def _accept(found: Project, client: str) -> None:
 
 
 def counted(synced: Mapping[str, Any]) -> str:
-    return ", ".join(output.count(len(synced[type]), KINDS[type].noun) for type in TYPES)
+    counts = ((len(synced[type]), KINDS[type]) for type in TYPES)
+    return ", ".join(output.count(n, kind.noun) for n, kind in counts if n or not kind.is_program)
 
 
 def say_synced(synced: Mapping[str, Any]) -> None:

@@ -27,15 +27,22 @@ _EMPTY = {"tools/list": "tools", "prompts/list": "prompts", "resources/list": "r
 def main(arguments: list[str]) -> None:
     named = arguments[arguments.index("--dir") + 1 :][:1] if "--dir" in arguments else []
     start = next((Path(each) for each in named if Path(each).is_dir()), Path()).resolve()
-    relay = Relay(arguments[0], start)
+    _serve(Relay(arguments[0], start))
+
+
+def offer_nothing() -> None:
+    _serve(Relay("", None))
+
+
+def _serve(relay: "Relay") -> None:
     while line := sys.stdin.buffer.readline(MAX_LINE_BYTES):
         threading.Thread(target=relay.answer, args=(line,)).start()
 
 
 class Relay:
-    def __init__(self, client: str, start: Path) -> None:
-        self._client, self._start, self._printing = client, start, threading.Lock()
-        self._project = self._served_project()
+    def __init__(self, client: str, start: Path | None) -> None:
+        self._client, self._start, self._printing = client, start or Path(), threading.Lock()
+        self._project = self._served_project() if start else None
 
     def answer(self, line: bytes) -> None:
         """Answers a request. The server keeps no session, so a notification need not reach it."""

@@ -67,7 +67,8 @@ def subagent_starts(
     credential, content = found
     missed = late.missed_by(content, event.session, time.time())
     context = brief.for_subagent(content, missed, event.agent, hook.of(client).loads_rules(event))
-    usage.send(credential, usage.of_role(client, content.manifest, content.subagent(event.agent)))
+    used = content.subagent(event.agent) or content.plugin_of(event.agent)
+    usage.send(credential, usage.of_role(client, content.manifest, used))
     notices = content.ledger.problems if content.ledger.login != credential.identity else ()
     return _fitted(Answer(context, notices), content, entries)
 
@@ -78,6 +79,8 @@ def skill_used(project: Project, client: str, event: Event, name: str) -> None:
         credential, content = found
         if used := content.called(name, SKILLS) or content.called(name, PROMPTS):
             usage.send(credential, usage.of_items(client, [used[0]]))
+        elif plugin := content.plugin_of(name):
+            usage.send(credential, usage.of_items(client, [plugin]))
 
 
 def finish(project: Project, client: str, event: Event) -> None:

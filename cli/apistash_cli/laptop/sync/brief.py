@@ -1,6 +1,7 @@
 """What a hook tells the model, and the person, at the start of a session or a subagent."""
 
 import json
+from pathlib import Path
 from typing import NamedTuple
 
 from apistash import __version__
@@ -8,7 +9,7 @@ from apistash.releases import is_older
 from apistash_cli.laptop.sync import asking, late
 from apistash_cli.laptop.sync.late import Missed
 from apistash_cli.laptop.sync.ledger import ROLE_FILE
-from apistash_cli.laptop.sync.manifest import AGENTS, RULES
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES
 from apistash_cli.laptop.sync.outcome import Content, Outcome
 from apistash_cli.laptop.sync.texts import TITLE, Rule, Texts, joined, length, some_of
 
@@ -89,6 +90,12 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
     if lacking := _about_asking(content):
         parts.append(" ".join([*lacking, "Tell the user so if the task needs it."]))
     problems += [*lacking, *_about_the_key(outcome, content), *content.ledger.problems]
+    if missed.gone or content.placed(PLUGINS):
+        from apistash_cli.laptop.sync import guards
+
+        mendable, standing = guards.told(content, missed, outcome.start or Path.home())
+        problems, notes = problems + mendable, notes + standing
+        parts += [" ".join([*mendable, *standing])] if mendable or standing else []
     if count := outcome.news.proposals:
         how_many = "1 proposal is" if count == 1 else f"{count} proposals are"
         page = f"{outcome.url}/dashboard/accounts/{content.manifest.account}/review"

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from apistash import Json
-from apistash_cli.laptop.sync.manifest import SKILLS, Item, Manifest
+from apistash_cli.laptop.sync.manifest import PLUGINS, SKILLS, Item, Manifest
 from apistash_cli.system.disk import write_private
 from apistash_cli.system.homes import synced_home
 from apistash_cli.system.lock import locked
@@ -74,9 +74,10 @@ class Copy:
         """The server's answer for an item: its `definition`, `withheld` and `instructions`."""
         if not item.is_disarmed:
             return self._as_sent(item)
-        from apistash_cli.laptop.sync.disarm import disarmed
+        from apistash_cli.laptop.sync import disarm
 
-        return disarmed(self._as_sent(item), lambda sha256: self.file(item, sha256))
+        without = disarm.disarmed_plugin if item.type == PLUGINS else disarm.disarmed
+        return without(self._as_sent(item), lambda sha256: self.file(item, sha256))
 
     def _as_sent(self, item: Item) -> Json:
         answer = self._loaded.get(item.stamp) or self._json(self.name_of(item))
@@ -99,12 +100,12 @@ class Copy:
         return content
 
     def name_of(self, item: Item, sha256: str = "") -> str:
-        """Where its definition is kept or, for a Skill, its file with this digest."""
+        """Where its definition is kept or, for a folder, its file with this digest."""
         last = sha256 or item.stamp
         if not (last.isascii() and last.isalnum()):
             raise ValueError("not a digest")
-        # A Skill's files outlive its stamp, so a new version downloads only those that changed.
-        return f"files/{short_id(item.name)}/{last}" if sha256 else f"items/{last}"
+        # A folder's files outlive its stamp, so a new version downloads only those that changed.
+        return f"files/{_files_of(item)}/{last}" if sha256 else f"items/{last}"
 
     def has(self, name: str) -> bool:
         return name in self._memory or os.access(f"{self.home}/{name}", os.F_OK)
@@ -117,7 +118,7 @@ class Copy:
         if self.unsaved:
             return  # the manifest on disk still lists them
         stamps = {item.stamp for item in manifest.items}
-        skills = {short_id(item.name): item for item in manifest.items if item.type == SKILLS}
+        skills = {_files_of(i): i for i in manifest.items if i.type in (SKILLS, PLUGINS)}
         for name in self._listed("items") - stamps:
             self._delete(f"items/{name}")
         for folder in self._listed("files"):
@@ -184,6 +185,10 @@ class Copy:
     def _delete(self, name: str) -> None:
         with suppress(OSError):
             (self.home / name).unlink()
+
+
+def _files_of(item: Item) -> str:
+    return short_id(item.name if item.type == SKILLS else item.id)
 
 
 def compact(value: Json) -> bytes:

@@ -52,6 +52,10 @@ class Folder:
     def _is_inside(self, real: Path) -> bool:
         return self._boundary is not None and real.is_relative_to(self._boundary)
 
+    def holds(self, file: Path) -> bool:
+        """Whether one of the client's own files really lies in the project."""
+        return self._reached(file.parent) is not None and not (self._boundary and file.is_symlink())
+
     def real(self, unit: str) -> Path | None:
         top, _, rest = unit.partition("/")
         if top not in self.tops or ("/" in rest and not _is_plain((self.tops[top] / rest).parent)):

@@ -28,6 +28,8 @@ class Ignore:
         self._checkout = checkout_of(folder.tops[LIBRARY])
         # The subfolders whose .gitignore is not ours to change.
         self._foreign: set[str] = set()
+        # The client's own files that git should not see either.
+        self.settings: list[Path] = []
 
     @cached_property
     def tracked(self) -> set[Path]:
@@ -69,6 +71,7 @@ class Ignore:
         for top, inside in by_top.items():
             if start := self._pattern(folder.tops[top]):
                 patterns += [start + each for each in inside]
+        patterns += filter(None, (self._pattern(file.resolve()) for file in self.settings))
         by_others = self._set_excluded(patterns)
         if _read(mark := library / ".gitignore") != ALL_OURS:
             library.mkdir(parents=True, exist_ok=True)

@@ -2,11 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from apistash_cli.clients.marks import LEDGER, LIBRARY
+from apistash_cli.clients import formats
+from apistash_cli.clients.marks import LEDGER, LIBRARY, PLUGIN_DATA, PLUGIN_FOLDER
 from apistash_cli.laptop.sync import first_format
 from apistash_cli.laptop.sync.copy import compact
 from apistash_cli.laptop.sync.folder import Folder, files_in
@@ -14,6 +15,7 @@ from apistash_cli.laptop.sync.ignore import Ignore
 from apistash_cli.laptop.sync.ledger import (
     DIGEST_LENGTH,
     JOURNAL,
+    SWITCHES,
     Ledger,
     Unit,
     is_unit,
@@ -34,13 +36,14 @@ class Installer:
     """It changes only units that are ours. A person's edit to one is kept aside first."""
 
     def __init__(self, place: Place, before: Ledger) -> None:
+        self._place = place
         self._folder = folder = Folder(place)
         if LIBRARY not in folder.tops:
             raise Unusable(f"{place.folder} or its {LIBRARY}/ is a link that leaves the project")
         if place.root and folder.tops[LIBRARY].parent == place.formats.home().resolve():
             raise Unusable(f"{place.folder} is loaded in every project, which takes --user")
         self._ignore = Ignore(folder)
-        reserved = [folder.tops[LIBRARY].parent / each for each in (LEDGER, JOURNAL)]
+        reserved = [folder.tops[LIBRARY].parent / each for each in (LEDGER, JOURNAL, SWITCHES)]
         for path in (*reserved, folder.scratch, folder.tops[LIBRARY] / ".gitignore"):
             if path in self._ignore.tracked or path.is_symlink():
                 raise Unusable(f"{path} is a link, or git tracks it")
@@ -90,7 +93,7 @@ class Installer:
     def install(self, plan: Plan) -> Ledger:
         """Returns the new ledger, unsaved. What cannot be written is among its `problems`."""
         self._remove((self._units.keys() | self._unsure.keys()) - plan.kept - plan.units.keys())
-        done = set(plan.kept)
+        done, settings = set(plan.kept), list[Path]()
         with self._noting(self._folder.path):
             ahead = {unit: self._known(unit) for unit in plan.units}
             for unit, files in plan.units.items():
@@ -108,6 +111,7 @@ class Installer:
             done.update(
                 unit for unit in plan.units if unit not in visible and self._write(unit, plan)
             )
+            settings = self._switch(plan.plugins, keeps_data=plan.awaits_plugins)
             self._ignore.hide(self._to_list({}), self._theirs)
         items = {
             id: placed
@@ -115,7 +119,8 @@ class Installer:
             else placed._replace(key="", is_loaded=bool(placed.elsewhere) or placed.path in done)
             for id, placed in plan.items.items()
         }
-        watched = {str(path): signature(path) for path in self._ignore.watched()} | {JOURNAL: 0}
+        watched = {str(it): signature(it) for it in (*self._ignore.watched(), *settings)}
+        watched[JOURNAL] = 0
         # One that is not there is still tracked, and only git can say when that ends.
         watched |= {unit: signature(self._folder.path / unit) or -1 for unit in self._theirs}
         return Ledger(
@@ -139,6 +144,8 @@ class Installer:
 
     def uninstall(self) -> list[str]:
         """Takes out all that was synced. Returns what could not be."""
+        with self._noting(self._folder.path):
+            self._switch(())
         self._remove(self._units.keys() | self._unsure.keys())
         library = self._folder.tops[LIBRARY]
         if not self._problems and (library / ".gitignore").is_file():
@@ -169,6 +176,25 @@ class Installer:
             f"{path} was edited, but it is synced from the server. Your version is kept in {kept}."
             for path, kept in edits
         ]
+
+    def _switch(self, plugins: Sequence[formats.Item], keeps_data: bool = False) -> list[Path]:
+        """Has the client's settings switch on exactly these Plugins. Returns the files to watch."""
+        folder = self._folder
+        for data in () if keeps_data else (folder.path / PLUGIN_DATA).glob("*"):
+            if all(each.name != data.name for each in plugins) and not data.parent.is_symlink():
+                shutil.rmtree(data, ignore_errors=True)
+        if not (plugins or (folder.path / SWITCHES).exists()):
+            return []
+        from apistash_cli.laptop.sync.switches import Switches  # late, as most syncs have none
+
+        switches = Switches(self._place, folder)
+        switches.set(plugins)
+        self._problems += switches.problems
+        self._skipped |= dict.fromkeys(switches.skipped)
+        self._ignore.settings = switches.hidden
+        for name in switches.added - {""}:
+            self.rewritten.setdefault(f"{PLUGIN_FOLDER}/{name}", False)
+        return switches.watched
 
     def _known(self, unit: str) -> dict[str, list[str]]:
         known = {rest: list(digests) for rest, digests in self._unsure.get(unit, {}).items()}

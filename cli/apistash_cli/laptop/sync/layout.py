@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apistash import __version__
+from apistash_cli.clients.formats import NOT_IN_FORCE
 from apistash_cli.clients.marks import LEDGER
 from apistash_cli.laptop.sync.copy import Copy, Superseded, exclusively
 from apistash_cli.laptop.sync.ledger import ROLE_FILE, Late, Ledger, Placed, signature
-from apistash_cli.laptop.sync.manifest import RULES, TYPES, Manifest
+from apistash_cli.laptop.sync.manifest import PLUGINS, RULES, TYPES, Manifest
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.texts import agent_path, some_of
 from apistash_cli.system.state import short_id
@@ -170,7 +171,10 @@ def unenforced(ledger: Ledger, before: Ledger | None = None) -> list[str]:
     by_cause: dict[str, list[str]] = {}
     for id, placed in ledger.items.items():
         told = before.items[id].unenforced if before and id in before.items else ()
-        for cause in (each for each in placed.unenforced if each not in told):
+        # Each session is told of a Plugin's guards anyway.
+        for cause in (
+            c for c in placed.unenforced if c not in told and not c.startswith(NOT_IN_FORCE)
+        ):
             by_cause.setdefault(cause, []).append(id.partition(":")[2])
     return [f"{some_of(names)}: {cause}." for cause, names in by_cause.items()]
 
@@ -209,7 +213,9 @@ def _late(session: str, before: Ledger, now: Ledger, rewritten: Mapping[str, boo
     paths = {id: it.path for id, it in now.items.items()} | {ROLE_FILE: now.role_file}
     new = [id for id, path in paths.items() if rewritten.get(path) is False]
     changed = [id for id, path in paths.items() if rewritten.get(path)]
-    loaded = (id for id, it in before.items.items() if it.is_loaded and id.startswith(RULES))
+    loaded = (
+        id for id, it in before.items.items() if it.is_loaded and id.startswith((RULES, PLUGINS))
+    )
     gone = [id for id in loaded if id not in now.items]
     if not (new or changed or gone):
         return before.late

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apistash import Json
-from apistash_cli.clients.marks import LEDGER, LIBRARY
+from apistash_cli.clients.marks import LEDGER, LIBRARY, LISTING
 from apistash_cli.laptop.sync.place import TOPS
 from apistash_cli.laptop.sync.texts import agent_path
 
 # What is about to be written. It is saved first, so that a kill leaves no file unaccounted for.
 JOURNAL = f"{LIBRARY}/writing.json"
+# The entries that a sync has put in the client's own settings.
+SWITCHES = f"{LIBRARY}/settings.json"
 DIGEST_LENGTH = 16
 # Stands for the role file among the IDs of items.
 ROLE_FILE = "role"
@@ -51,6 +53,8 @@ class Placed(NamedTuple):
     awaits_consent: bool = False
     # If the budget for lists leaves it out: the file that holds it, from the client's folder.
     unlisted: str = ""
+    # For a Plugin: in words, the hooks and rules by which this client holds an agent back.
+    guards: str = ""
 
     @property
     def path(self) -> str:
@@ -150,7 +154,7 @@ class Ledger(NamedTuple):
 
 
 def is_unit(path: str) -> bool:
-    return bool(_UNIT.fullmatch(path))
+    return bool(_UNIT.fullmatch(path)) or path == LISTING
 
 
 def signature(path: str | Path) -> int:

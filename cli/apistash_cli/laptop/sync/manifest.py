@@ -8,8 +8,8 @@ from apistash import Json
 from apistash.models.patterns import Patterns
 
 # The types that this release can install.
-TYPES: Final = ("agents", "rules", "skills", "prompts")
-AGENTS, RULES, SKILLS, PROMPTS = TYPES
+TYPES: Final = ("agents", "rules", "skills", "prompts", "plugins")
+AGENTS, RULES, SKILLS, PROMPTS, PLUGINS = TYPES
 # The fields of a definition that decide where an item goes.
 FACTS = ("globs", "load_when", "agents", "folder")
 OPTIONAL, BORROWED = "optional", "library"

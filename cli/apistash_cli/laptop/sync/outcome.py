@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.layout import Layout
 from apistash_cli.laptop.sync.ledger import Ledger, Placed
-from apistash_cli.laptop.sync.manifest import AGENTS, RULES, Item, Manifest, Role
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, Item, Manifest, Role
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.refresh import News
 
@@ -58,6 +58,11 @@ class Content(NamedTuple):
         named = ((i, it) for i, it in pairs if name in (it.local, it.called))
         return next(((item, it) for item, it in named if it.is_loaded or is_blind), None)
 
+    def plugin_of(self, part: str) -> Item | None:
+        """The Plugin whose skill, command or agent the client knows by this name."""
+        found = (i for i, it in self.placed(PLUGINS) if part.startswith(f"{it.local}:"))
+        return next(found, None)
+
     def subagent(self, name: str) -> Item | None:
         return found[0] if (found := self.called(name, AGENTS)) else None
 
@@ -81,3 +86,5 @@ class Outcome(NamedTuple):
     remarks: tuple[str, ...] = ()
     changed: bool = False
     rewritten: tuple[Path, ...] = ()
+    # The folder that the session starts in.
+    start: Path | None = None

@@ -1,20 +1,20 @@
 """Plans one client's files. It writes nothing, and renders only the items that have changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from apistash import __version__
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import File
-from apistash_cli.clients.marks import ALL_OURS, LIBRARY
+from apistash_cli.clients.formats import NOT_IN_FORCE, File, Written
+from apistash_cli.clients.marks import ALL_OURS, LIBRARY, LISTING
 from apistash_cli.clients.translate.agents import limits_tools
 from apistash_cli.clients.translate.items import write
 from apistash_cli.clients.translate.skills import MAIN_FILE
 from apistash_cli.laptop.sync import budget, texts, unlisted
 from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.ledger import Ledger, Placed
-from apistash_cli.laptop.sync.manifest import AGENTS, RULES, SKILLS, Item, Manifest
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, SKILLS, Item, Manifest
 from apistash_cli.laptop.sync.names import local_names
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.texts import MARGIN, TITLE, Rule, Texts, joined
@@ -49,6 +49,9 @@ class Plan(NamedTuple):
     # The length of the role and Rules, and the file that holds them if no hook can give them.
     needs: int = 0
     role_file: str = ""
+    # The Plugins that this folder holds, and whether more are still being downloaded.
+    plugins: Sequence[formats.Item] = ()
+    awaits_plugins: bool = False
 
 
 class Planner:
@@ -84,7 +87,13 @@ class Planner:
             how = is_offered, id in too_many, item.is_disarmed, item.when_asked
             key = short_id(common, item.stamp, names[id], other, how, rules)[:10]
             old = before.items.get(id)
-            if old and old.key == key and intact.issuperset(old.units):
+            is_whole = old and intact.issuperset(old.units)
+            if (
+                old
+                and old.key == key
+                and is_whole
+                and self._plan.units.keys().isdisjoint(old.units)
+            ):
                 self._plan.items[id] = old
                 self._plan.kept.update(old.units)
             elif other and other.unlisted:
@@ -106,13 +115,15 @@ class Planner:
         ]
         agents = sum(item.type == AGENTS and item.id not in too_many for item in items)
         rules_for = self._rules_for_subagents(rules, agents)
-        for item in items:
+        # Plugins go last, since a part of one gives way to an item of the same name.
+        for item in sorted(items, key=lambda item: item.type == PLUGINS):
             if item.type != RULES:
                 is_subagent = item.type == AGENTS and item.id not in too_many
                 add(item, rules_for(item.name) if is_subagent else "")
         if left := [(i, path) for i in items if (path := self._plan.items[i.id].unlisted)]:
             entries = ((item, self._copy.definition(item), path) for item, path in left)
             self._add_text(texts.INDEX, unlisted.index(place.folder, entries))
+        self._list_plugins(manifest)
         for path, text in self._hook.own_files.items() if place.root else ():
             self._add_text(path, text)
         agent = manifest.agent(role.selected)
@@ -169,7 +180,9 @@ class Planner:
             withheld=tuple(delivered.get("withheld", ())),
             awaits_consent=bool(delivered.get("unagreed")),
         )
-        if is_native:
+        if is_native and item.type == PLUGINS:
+            placed = self._plugin(item, placed, delivered.get("guards", ""))
+        elif is_native:
             given = formats.Item(item.type, local, definition, text=text, is_listed=is_listed)
             placed = self._native(item, placed, given)
         elif other:
@@ -189,6 +202,45 @@ class Planner:
         if not written.units or not all(map(self._is_free, written.units)):
             # With no key it is planned again, so it arrives once its place is free.
             return placed._replace(key="" if written.units else placed.key, unenforced=())
+        return self._with_units(placed, written, read)
+
+    def _plugin(self, item: Item, placed: Placed, withheld_guards: str) -> Placed:
+        """A part whose place is taken is left out, and the rest still arrives."""
+        from apistash_cli.laptop.sync import plugin_items  # late, as most syncs have none
+
+        given = plugin_items.given(self._place, self._copy, item, placed.local)
+        written, plan = write(self._client, given), self._plan
+        taken = [unit for unit in written.units if unit in plan.units or unit in plan.kept]
+        free = tuple(unit for unit in written.units if unit not in taken and self._is_free(unit))
+        waiting = [f"{NOT_IN_FORCE} until you agree: {withheld_guards}"] if withheld_guards else []
+        placed = placed._replace(
+            key=placed.key if free == written.units else "",
+            lost=(
+                *written.lost,
+                *(f"{unit} is left out, as another item has it" for unit in taken),
+            ),
+            unenforced=(*written.unenforced, *waiting),
+            guards=plugin_items.guards_in_force(self._place.client, given),
+        )
+        if not free or free[0] != written.units[0]:
+            return placed
+        return self._with_units(placed, written._replace(units=free), given.read)
+
+    def _list_plugins(self, manifest: Manifest) -> None:
+        if not (every := [item for item in manifest.items if item.type == PLUGINS]):
+            return
+        from apistash_cli.clients.translate.plugin_settings import listing
+        from apistash_cli.laptop.sync.plugin_items import given
+
+        pairs = ((item, self._plan.items.get(item.id)) for item in every)
+        held = [given(self._place, self._copy, i, it.local) for i, it in pairs if it and it.units]
+        if text := listing(self._place.client, self._place.folder, [each.name for each in held]):
+            self._plan.units[LISTING] = {"/marketplace.json": _of_text(text)}
+        self._plan = self._plan._replace(
+            plugins=held, awaits_plugins=not all(i.is_ready for i in every)
+        )
+
+    def _with_units(self, placed: Placed, written: Written, read: Callable[[str], bytes]) -> Placed:
         for unit in written.units:
             files = self._plan.units[unit] = {
                 path.removeprefix(unit): _of_file(file, read)

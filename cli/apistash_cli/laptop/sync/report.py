@@ -11,7 +11,15 @@ from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync import brief, layout, run
 from apistash_cli.laptop.sync.ask import ask
 from apistash_cli.laptop.sync.late import Missed
-from apistash_cli.laptop.sync.manifest import AGENTS, PROMPTS, RULES, SKILLS, TYPES, Manifest
+from apistash_cli.laptop.sync.manifest import (
+    AGENTS,
+    PLUGINS,
+    PROMPTS,
+    RULES,
+    SKILLS,
+    TYPES,
+    Manifest,
+)
 from apistash_cli.laptop.sync.outcome import Content
 from apistash_cli.laptop.sync.texts import MARGIN, length, some_of
 
@@ -38,6 +46,7 @@ class Summary(TypedDict):
     rules: list[str]
     skills: list[str]
     prompts: list[str]
+    plugins: list[str]
     pending: list[str]
     # As TYPE:NAME, what the budget for lists has no room for.
     left_out: list[str]
@@ -93,6 +102,7 @@ def summary(
         rules=_names(content, RULES),
         skills=_names(content, SKILLS),
         prompts=_names(content, PROMPTS),
+        plugins=_names(content, PLUGINS),
         pending=[i.name for i in content.place.pending(content.manifest)] if content else [],
         left_out=content.ledger.left_out if content else [],
         withheld=_withheld(content) if content else [],

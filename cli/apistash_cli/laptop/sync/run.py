@@ -13,11 +13,12 @@ from apistash_cli.laptop.sync import layout, usage
 from apistash_cli.laptop.sync.ask import Revoked, TooSlow, Unreachable
 from apistash_cli.laptop.sync.copy import Copy, Damaged, Superseded, exclusively
 from apistash_cli.laptop.sync.layout import NO_ROLE_FILE, Layout, Source
-from apistash_cli.laptop.sync.ledger import Ledger
-from apistash_cli.laptop.sync.manifest import RULES, TYPES, Manifest
+from apistash_cli.laptop.sync.ledger import SWITCHES, Ledger
+from apistash_cli.laptop.sync.manifest import PLUGINS, RULES, TYPES, Manifest
 from apistash_cli.laptop.sync.outcome import Content, Outcome
 from apistash_cli.laptop.sync.place import Place, bases_for
 from apistash_cli.laptop.sync.refresh import Deadlines, News, refresh
+from apistash_cli.system.project_file import checkout_of
 
 # Seconds from the start of a sync. With no copy to fall back on, a session waits longer.
 WITH_A_COPY, WITH_NONE, BY_HAND = (
@@ -62,6 +63,7 @@ def sync(
         else:
             apart.append(_Sync(there, [], other.account, theirs, session, started, counts=False))
     own = _Sync(place, above, project.account, credential, session, started).outcome()
+    own = own._replace(start=event.folder.resolve() if event else project.root)
     # The client loads those files here too, so they must be current, and the person told.
     for outcome in (each.outcome() for each in apart):
         remarks += outcome.remarks
@@ -206,6 +208,8 @@ class _Sync(NamedTuple):
             above.append(Layout(place, layout.lay_out(source, place, above)[0], frozenset(TYPES)))
         ledger, others = layout.lay_out(source, self.place, above)
         content = Content.of(copy, manifest, self.place, ledger, others)
+        if main := self._main_checkout(content):
+            layout.lay_out(source, main, above[:1] if above and not above[0].place.root else [])
         copy.load(content.in_context())
         if copy.unsaved:
             source.remarks.append(
@@ -221,6 +225,22 @@ class _Sync(NamedTuple):
             rewritten=tuple(source.rewritten),
             changed=bool(source.rewritten),
         )
+
+    def _main_checkout(self, content: Content) -> Place | None:
+        """From a worktree: the main checkout's folder, if the client takes Plugins from there."""
+        place = self.place
+        checkout = checkout_of(place.root) if place.root and place.hook.borrows_plugins else None
+        if not checkout or checkout.top != place.root or checkout.main == checkout.top:
+            return None
+        folder = checkout.main / place.formats.folder
+        if not (content.placed(PLUGINS) or (folder / SWITCHES).exists()):
+            return None
+        main = find(checkout.main)
+        if not (main and main.root == checkout.main and main.hooks(place.client)):
+            return None
+        is_same = _identity(_credential(main, place.client)) == content.copy.login
+        is_same = is_same and main.account in ("", content.manifest.account)
+        return Place.of(main, place.client, place.room) if is_same else None
 
     def _removed(self, copy: Copy, outcome: Outcome) -> Outcome:
         from apistash_cli.laptop.sync.remove import forget

@@ -1,0 +1,97 @@
+"""A plugin of our own, from `push` to what each real client does with it."""
+
+import json
+import re
+
+import pytest
+
+from tests.support import files
+from tests.support.laptop import Laptop
+from tests.support.plugins import SERVER, kit
+from tests.support.stand_in import text_of
+
+ASK = {
+    "claude-code": (
+        "mcp__plugin_kit_oracle__ask",
+        ["--allowedTools", "Bash,mcp__plugin_kit_oracle"],
+    ),
+    "copilot": ("oracle-ask", ["--allow-all-tools"]),
+    "gemini": ("mcp_kit-oracle_ask", ["--yolo"]),
+    "codex": ("mcp__kit_oracle.ask", ["--dangerously-bypass-approvals-and-sandbox"]),
+    "opencode": ("kit-oracle_ask", []),
+}
+
+
+@pytest.fixture
+def laptop(world, tmp_path, tmp_path_factory):
+    """A developer's, with the connected repositories `project` and `other`."""
+    cache = tmp_path_factory.getbasetemp() / "clients-cache"
+    laptop = Laptop(tmp_path / "home", XDG_CACHE_HOME=str(cache), MY_TOKEN="sesame")
+    laptop.project, laptop.other = tmp_path / "project", tmp_path / "other"
+    with world.served() as url:
+        laptop.run("apistash", "login", url, stdin=world.key("assigned"))
+        for project in (laptop.project, laptop.other):
+            laptop.git("init", files.write(project, {"src/notes.txt": ""}))
+            laptop.run("apistash", "connect", cwd=project)
+        yield laptop
+
+
+def asked(laptop, client, *first, below="src"):
+    """Makes the calls `first`, and then asks the plugin's server."""
+    tool, options = ASK[client]
+    at = laptop.project / below
+    return laptop.session(client, at, *first, (tool, {}), options=options, root=laptop.project)
+
+
+def test_in_claude_code_it_blocks_and_answers_in_its_project_alone_until_it_is_removed(
+    cli, laptop, tmp_path
+):
+    cli("push", files.write(tmp_path / "kit", kit()))
+    laptop.run("apistash", "add", "kit", "--yes", cwd=laptop.project)
+    commands = [("Bash", {"command": f"touch {it}"}) for it in ("forbidden", "denied", "allowed")]
+    seen = text_of(asked(laptop, "claude-code", *commands).turns[-1])
+    for text in ("kit:auditor", "kit:tidy", "kit:ship", "GUARD SAYS NO", "ORACLE ONE sesame"):
+        assert text in seen
+    assert {each.name for each in (laptop.project / "src").iterdir()} == {"notes.txt", "allowed"}
+    assert "not in force" not in seen
+    assert "kit:" not in text_of(laptop.session("claude-code", laptop.other).turns)
+    cli("push", files.write(tmp_path / "kit", kit(answer="ORACLE TWO")))
+    assert "changed just now" in text_of(laptop.session("claude-code", laptop.project).turns)
+    assert "ORACLE TWO" in text_of(asked(laptop, "claude-code").turns[-1])
+    laptop.run("apistash", "remove", "kit", cwd=laptop.project)
+    assert "kit:" not in text_of(asked(laptop, "claude-code", *commands).turns[0])
+    assert (laptop.project / "src/forbidden").exists()
+    assert (laptop.project / "src/denied").exists()
+    assert "kit" not in (laptop.project / ".claude/settings.local.json").read_text()
+
+
+@pytest.mark.parametrize("client", ["copilot", "gemini", "codex", "opencode"])
+def test_its_server_answers_in_the_other_clients(cli, laptop, tmp_path, client):
+    cli("push", files.write(tmp_path / "kit", kit()))
+    laptop.run("apistash", "add", "kit", "--yes", cwd=laptop.project)
+    blocked = [("bash", {"command": "touch forbidden", "description": "x"})] * (client == "copilot")
+    session = asked(laptop, client, *blocked, below="" if client == "gemini" else "src")
+    seen = text_of(session.turns[-1])
+    assert "ORACLE ONE sesame" in seen
+    assert "tidy" in seen
+    assert ("AUDITS THINGS" in seen) == (client != "gemini")  # it first asks about a new agent
+    assert ("Denied by preToolUse hook" in seen) == bool(blocked)
+    [off] = set(re.findall("not in force in [\\w ]+: ([\\w ]+)", seen))
+    assert off == ("" if blocked else "its hooks on PreToolUse and ") + "its deny rules"
+
+
+def test_one_in_the_layout_of_agent_plugins_loads_in_claude_code(cli, laptop, tmp_path):
+    schema = "https://agent-plugins.org/schemas/1.0.0/{}.schema.json"
+    oracle = {"type": "stdio", "command": "./server", "args": ["answer.txt"]}
+    oracle["env"] = {"KIT_TOKEN": "${PLUGIN_ROOT}"}
+    portable = {
+        "plugin.json": json.dumps({"$schema": schema.format("plugin"), "name": "kit"}),
+        "mcp.json": json.dumps({"$schema": schema.format("mcp"), "mcpServers": {"oracle": oracle}}),
+        "server": f"#!/usr/bin/env python3\n{SERVER}",
+    }
+    parts = {path: kit()[path] for path in ("answer.txt", "skills/tidy/SKILL.md")}
+    cli("push", files.write(tmp_path / "kit", portable | parts))
+    laptop.run("apistash", "add", "kit", "--yes", cwd=laptop.project)
+    seen = text_of(asked(laptop, "claude-code").turns[-1])
+    assert "kit:tidy" in seen
+    assert f"ORACLE ONE {laptop.project}/.claude/apistash/plugins/kit" in seen
