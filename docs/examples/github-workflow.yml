@@ -7,7 +7,7 @@ on:
   push:
     branches: [main]
   schedule:
-    - cron: "17 5 * * *"
+    - cron: "17 * * * *"
   # For a merge that stopped: read what it said, and start this by hand.
   workflow_dispatch:
     inputs:
@@ -37,7 +37,7 @@ defaults:
 jobs:
   plan:
     # A pull request from a fork gets no OpenID token.
-    if: github.event_name == 'schedule' || github.event.pull_request.head.repo.full_name == github.repository
+    if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     timeout-minutes: 10
     env:
@@ -52,13 +52,47 @@ jobs:
       - name: Lint
         run: apistash lint apistash.yaml --space "$SPACE"
       - name: Show what a merge would change
-        if: github.event_name == 'pull_request'
         # Indented, so that the summary shows it as plain text.
         run: |
           apistash apply apistash.yaml --space "$SPACE" --prune --dry-run --diff |
             sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
-      - name: Look for edits that were made on the server
-        if: github.event_name == 'schedule'
+
+  pull:
+    # Brings published proposals, and other edits on the server, into one pull request.
+    if: github.event.schedule == '17 * * * *'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write
+      pull-requests: write
+      id-token: write
+    env:
+      APISTASH_CONNECTION: web-plan
+      BRANCH: apistash/pull
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          curl -fsSL "$APISTASH_URL/install.sh" | sh
+          echo "$HOME/.local/bin" >> "$GITHUB_PATH"
+      - name: Pull
+        run: apistash pull apistash.yaml --space "$SPACE"
+      - name: Open a pull request
+        # Also for the rest, if one item could not be pulled.
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          git add --all
+          if git diff --cached --quiet; then exit 0; fi
+          title="Take in what was published in $SPACE"
+          git -c user.name=apistash -c user.email=apistash@users.noreply.github.com commit -qm "$title"
+          if ! { git fetch -q origin "$BRANCH" && git diff --quiet FETCH_HEAD HEAD; }; then
+            git push --force origin "HEAD:refs/heads/$BRANCH"
+          fi
+          if [ -z "$(gh pr list --head "$BRANCH" --json number --jq '.[].number')" ]; then
+            gh pr create --head "$BRANCH" --title "$title" --body "These changes are live already."
+          fi
+      - name: Look for edits that no file can take, such as a rename
         run: apistash apply apistash.yaml --space "$SPACE" --dry-run
 
   apply:

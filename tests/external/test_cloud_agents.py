@@ -189,3 +189,42 @@ def test_the_example_workflow_plans_on_a_pull_request_and_applies_only_from_main
     assert empty.admin(
         "content/get", account="acme", space="team:web", type="agents", name="reviewer"
     )
+
+
+GH = """#!/bin/sh
+if [ "$2" = create ]; then echo "$@" >> "$HOME/requests"; else cat "$HOME/requests" 2>/dev/null; fi
+"""
+
+
+def test_the_example_workflow_opens_one_pull_request_for_a_published_proposal(
+    empty, runner, platform, tmp_path
+):
+    runner.admin.run("bash", "-ec", runner.here(block("sh", "web-apply", "git.md")))
+    workflow = yaml.safe_load((ROOT / "docs/examples/github-workflow.yml").read_text())
+    file = runner.project / "apistash.yaml"
+    write(file, {"account": "acme", "space": "team:web", "rules": [{"file": "style.md"}]})
+    (runner.project / "style.md").write_text("Use tabs.\n")
+    runner.admin.run("apistash", "apply", file)
+    runner.git("init", "--bare", origin := tmp_path / "origin")
+    runner.script(
+        f"git add -A; git -c user.name=A -c user.email=a@example.com commit -qm A\n"
+        f"git remote add origin {origin}; git tag start; mkdir -p ~/.local/bin"
+    )
+    (gh := runner.home / ".local/bin/gh").write_text(GH)
+    gh.chmod(0o755)
+
+    def job(only=lambda step: "name" in step):
+        platform.job_secret += "-next"
+        runner.script("git reset -q --hard start")
+        runner.steps(
+            workflow, "pull", platform.actions(), only, APISTASH_URL=f"{runner.url}/o/acme"
+        )
+        return runner.script("cat ~/requests 2>/dev/null || true").count("--head apistash/pull")
+
+    assert job(lambda _: True) == 0
+    change = {"type": "rules", "space": "team:web", "name": "style", "account": "acme"}
+    id = empty.admin("proposals/create", definition={"instructions": "Use spaces."}, **change)
+    for verb in ("approve", "publish"):
+        empty.admin(f"proposals/{verb}", account="acme", proposal=id["proposal"]["id"])
+    assert [job(), job()] == [1, 1]
+    assert runner.script(f"git -C {origin} show apistash/pull:style.md").strip() == "Use spaces."

@@ -246,6 +246,12 @@ FORMS = {
         "prompt.propose",
         {"template": "Mine.", "propose": ["on"]},
     ),
+    "suggest": Case(
+        "suggest?type=prompts&space=organization&name=outdated",
+        "save",
+        "prompt.propose",
+        {"template": "Mine."},
+    ),
     "revise": Case(
         "proposal/edit?id={open}",
         "save",

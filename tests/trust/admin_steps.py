@@ -79,7 +79,7 @@ class AdminSteps(History):
         assert answer == (refusal or error), (operation, request, key and (key.role, key.use))
         tally[f"admin: {answer or ('done by a key' if key else 'done')}"] += 1
         if is_member(key) and isinstance(needs, Space) and not refusal:
-            who = "maintainer" if needs.kind == "team" else "owner"
+            who = {"team": "maintainer", "user": "owner"}.get(needs.kind, "the organization's")
             tally[f"{who}: {'only an admin' if answer == 'permission_denied' else 'done'}"] += 1
         return answer is None
 
@@ -94,7 +94,8 @@ class AdminSteps(History):
         maintains, admin = [team for team in space.maintains if team not in left], space.admin
         if space.kind == "user" and dice.random() < 0.7:  # left out, they stay but for `left`
             maintains, admin = some(dice, account.all("team")), dice.random() < 0.15
-            request |= {"maintains": [team.name for team in maintains], "admin": admin}
+            maintains += some(dice, [account.root], 0.2)
+            request |= {"maintains": [s.name or s.label for s in maintains], "admin": admin}
         error = None if account.has(space) else account.no_room_for(noun)
         if self.admin(dice, account, f"{noun}/put", error, **request):
             account.spaces[label], space.teams = space, teams

@@ -15,6 +15,7 @@ CAPABILITIES = ("agents", "prompts", "resources", "tools")
 REVIEWED = ("rules", "skills")  # outside its own space, a model only proposes changes to these
 TYPES = (*CAPABILITIES, *REVIEWED)
 FINDABLE = ("agents", "rules", "skills", "prompts")
+ANYBODY = "a member's key"  # with or without their rights
 ROLES = ("connection", "member", "admin", "operator")
 # A Rule's text decides its scope here: its globs, and the roles that it applies beside.
 SCOPES = {
@@ -447,6 +448,8 @@ class Key:
         if self.ended_by(now) or self.use == "client":  # which works at its own address alone
             return "unauthenticated"
         least = "member" if isinstance(needs, Space) else needs
+        if needs == ANYBODY:
+            least = "connection" if self.connection.member else "member"
         if self.connection.account is not account or ROLES.index(self.role) < ROLES.index(least):
             return "permission_denied"
         if not isinstance(needs, Space) or self.manages(needs):
@@ -462,8 +465,14 @@ class Key:
     def manages(self, space):
         member = self.connection.member
         return self.role == "admin" or (
-            space is member or (space in member.maintains and space in member.teams)
+            space is member
+            or (space in member.maintains and (space in member.teams or space.kind != "team"))
         )
+
+    def may_suggest_on(self, type, item):
+        """Whether it reads the item's active version, without managing its space."""
+        has_source = self.role != "connection" or type not in ("resources", "tools")
+        return has_source and item in self.connection.served(type).values()
 
     def lists(self, type, space, item):
         """Whether the admin API shows it this item."""

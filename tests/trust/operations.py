@@ -187,6 +187,7 @@ ADMIN_READS = {
     "review/get": admin("review/get"),
     "proposals/list": admin("proposals/list"),
     "proposals/get": on_proposal("get"),
+    "proposals/start": admin("proposals/start", **ITEM),
 }
 
 WRITES = {
@@ -225,6 +226,7 @@ WRITES = {
     "content/put of a revision": admin(
         "content/put", definition={"template": "x"}, propose=True, **PROPOSED
     ),
+    "proposals/create": admin("proposals/create", "assigned", definition={"identity": "x"}, **ITEM),
     "proposals/comment": on_proposal("comment", comment="Why?"),
     "proposals/approve": on_proposal("approve"),
     "proposals/reject": on_proposal("reject"),

@@ -6,7 +6,7 @@ Each has a request that changes nothing in the model, and the error that it gets
 from typing import NamedTuple
 
 from tests.support.webhooks import UNUSED_RECEIVER
-from tests.trust.model import Space
+from tests.trust.model import ANYBODY, Space
 
 HASH, NOBODY = "0" * 64, "nobody@example.com"
 
@@ -31,7 +31,12 @@ RIGHTS = {
     **_each("connection", "library/get", **_ITEM),
     **_each("member", "accounts/list", None, account=None),
     **_each("member", "accounts/get teams/list members/list connections/list audit/list", None),
-    **_each("member", "review/get proposals/list content/deleted", None),
+    **_each("member", "review/get content/deleted", None),
+    **_each(ANYBODY, "proposals/list", None),
+    **_each(ANYBODY, "proposals/get proposals/withdraw", **_PROPOSAL),
+    **_each(ANYBODY, "proposals/comment", comment="Text.", **_PROPOSAL),
+    **_each(ANYBODY, "proposals/start", **_ITEM),
+    **_each(ANYBODY, "proposals/create", definition={"identity": "x"}, expected_version=1, **_ITEM),
     **_each("member", "sweep", None, account=None),
     **_each("member", "sign_ins/list", None),
     **_each("member", "usage/list usage/overview usage/connections", None),
@@ -44,10 +49,9 @@ RIGHTS = {
     **_each("member", "content/list", None, type="agents"),
     **_each("member", "content/get content/runnable", **_ITEM),
     **_each("member", "skills/read", name="none", paths=["SKILL.md"]),
-    **_each("member", "proposals/get proposals/approve proposals/reject", **_PROPOSAL),
-    **_each("member", "proposals/withdraw proposals/update proposals/publish", **_PROPOSAL),
+    **_each("member", "proposals/approve proposals/reject", **_PROPOSAL),
+    **_each("member", "proposals/update proposals/publish", **_PROPOSAL),
     **_each("member", "proposals/try", **_PROPOSAL),
-    **_each("member", "proposals/comment", comment="Text.", **_PROPOSAL),
     **_each(Space, "content/history content/diff content/assignees content/joined", **_ITEM),
     **_each(Space, "content/delete content/drift usage/get", **_ITEM),
     **_each(Space, "content/undelete content/purge", **_ITEM),

@@ -21,6 +21,7 @@ from tests.trust.library_steps import LibrarySteps
 from tests.trust.model import Space
 from tests.trust.people_steps import PeopleSteps
 from tests.trust.rights import RIGHTS
+from tests.trust.suggestion_steps import SuggestionSteps
 
 STEPS = int(os.environ.get("MODEL_STEPS", "2000"))
 LENGTH = 250
@@ -42,13 +43,15 @@ MET = {
     *("resumed", "refresh refused", "followed a team", "assigned by sign_in"),
     *("maintainer: done", "maintainer: only an admin", "owner: done", "admin: needs_browser"),
     *(f"rights: {role}" for role in ("connection", "member", "admin")),
+    *("suggested: a change", "suggested: new", "suggested: under a hidden name"),
+    "the organization's: done",
     *("a member's lists", "undeleted", "purged"),
     *("asked: optional", "asked: library", "an own list"),
     *("found in the library", "fetched", "fetch refused"),
 }
 
 
-class Company(PeopleSteps, AgentSteps, LibrarySteps):
+class Company(PeopleSteps, SuggestionSteps, AgentSteps, LibrarySteps):
     WEIGHTS = {
         "change_access": 4,
         "change_content": 4,
@@ -56,6 +59,7 @@ class Company(PeopleSteps, AgentSteps, LibrarySteps):
         "rotate_or_wait": 2,
         "govern": 1,
         "review": 2,
+        "suggest": 2.5,
         "write": 10,
         "save_for_approval": 1.5,
         "create_past_the_plan": 0.5,

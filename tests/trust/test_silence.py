@@ -1,13 +1,17 @@
 """Changing what a caller cannot see changes no byte of its answers."""
 
+import json
 import random
+import re
 from contextlib import suppress
 from hashlib import sha256
+from itertools import product
 
 import pytest
 
 from tests.support import skills
 from tests.support.library import lend, share
+from tests.support.proposing import company
 from tests.support.skills import main_file
 from tests.support.world import Refused, World
 from tests.trust.history import NOUNS, definition
@@ -71,11 +75,11 @@ def answers(world):
 
 
 def put(world, name, space, type, text="one", **settings):
+    where = {"type": type, "name": name} | ({"space": space} if space else {})
     if type != "skills":
-        return world.put(name, space, type, **settings, **definition(type, text))
+        return world.admin("content/put", definition=definition(type, text), **where, **settings)
     files = {"SKILL.md": main_file(name), "other": text.encode()}
     request = {"definition": skills.definition(name, files), "files": encoded(files), **settings}
-    where = {"type": type, "name": name} | ({"space": space} if space else {})
     return world.admin("content/put", **where, **request)
 
 
@@ -129,6 +133,9 @@ def change_something_hidden(world, dice):
         # In the caller's own sight, but staged or waiting for a person.
         lambda: skills.stage(world, dice.choice(["a", "seen"]), {"x": b"x"}, space=TEAM),
         lambda: by_a_model("create", name=name),
+        lambda: world.admin(
+            "proposals/create", "colleague", definition=definition(type, text), **item
+        ),
         lambda: by_a_model("update", name="engineering/seen", expected_version=1),
         lambda: world.admin("content/reject", type=reviewed, space=TEAM, name="seen", version=2),
     ]
@@ -177,3 +184,60 @@ def test_no_answer_holds_an_id_or_an_address(start):
     assert not any(
         secret in b"".join(before).decode() for secret in (*ids, "@example.com", '"draft"')
     )
+
+
+def proposing(world, who):
+    """All that somebody who may only propose is told, with IDs and times left out."""
+
+    def ask(operation, /, **request):
+        body = {"account": "example"} | request
+        told.append(world.post(f"/v1/admin/{operation}", who, body).text)
+        return json.loads(told[-1])
+
+    told = []
+    for type, space in product(
+        ("agents", "skills"), ("organization", "team:marketing", "team:new")
+    ):
+        place, files = (
+            {"type": type, "space": space, "name": "a"},
+            {"SKILL.md": main_file("a", "Mine.")},
+        )
+        text = {"definition": skills.definition("a", files), "files": encoded(files)}
+        text = text if type == "skills" else {"definition": {"identity": "Mine."}}
+        ask("proposals/start", **place)
+        ask("proposals/create", expected_version=1, **place, **text)
+        if "proposal" in (made := ask("proposals/create", expected_version=0, **place, **text)):
+            own = {"proposal": made["proposal"]["id"]}
+            ask("proposals/create", **place, **text)
+            ask("proposals/start", **place)
+            ask("proposals/list")
+            ask("impact", operation="proposals/withdraw", request=own)
+            for verb in ("get", "update", "try", "publish", "withdraw", "get"):
+                ask(f"proposals/{verb}", **own)
+    return [re.sub(r'\b[0-9a-f]{8}-1\b|"20\d\d-[^"]*"', "", each) for each in told]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("who", ["plain", "dev"])
+def test_proposing_shows_nothing_of_what_is_hidden(who):
+    world = company()
+    items, before = world.items(), proposing(world, who)
+    for hide in (_hidden_items, _colleagues_proposals):
+        world.rewind(items)
+        hide(world)
+        assert proposing(world, who) == before, hide
+    world.rewind(items)
+    put(world, "a", "organization", "agents")
+    assert proposing(world, who) != before  # the control
+
+
+def _hidden_items(world):
+    world.admin("teams/put", name="new")
+    for type, text in product(("agents", "skills"), ("one", "two")):
+        put(world, "a", "organization", type, text, exposed=False)
+        put(world, "a", "team:marketing", type, text)
+
+
+def _colleagues_proposals(world):
+    for type in ("agents", "skills"):
+        put(world, "a", "organization", type, propose=True)

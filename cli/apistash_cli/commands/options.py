@@ -13,7 +13,7 @@ from apistash import Json
 from apistash.operations import AdminRequest, ops
 from apistash_cli.check.account import SLUG as CHECK_SLUG
 from apistash_cli.remote import logins
-from apistash_cli.remote.api import Api
+from apistash_cli.remote.api import Api, Refused
 from apistash_cli.system.disk import read_input, text_of
 from apistash_cli.system.failure import Failure
 
@@ -61,7 +61,12 @@ def open_account(slug: str | None) -> Account:
 
 def only_account(api: Api) -> str:
     listed = (each["account"] for each in api.pages(ops.accounts.list()))
-    slugs = list(islice((slug for slug in listed if not CHECK_SLUG.fullmatch(slug)), 11))
+    try:
+        slugs = list(islice((slug for slug in listed if not CHECK_SLUG.fullmatch(slug)), 11))
+    except Refused as refusal:
+        if refusal.code != "permission_denied":
+            raise
+        return str(api.admin(ops.whoami())["account"])  # a key with no rights can still propose
     if not slugs:
         raise Failure(
             "There is no account yet. Run `apistash apply FILE` or `apistash accounts create SLUG`."

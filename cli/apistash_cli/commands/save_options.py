@@ -8,7 +8,7 @@ import typer
 from apistash_cli.system import output
 
 ProposeOption = Annotated[
-    bool, typer.Option("--propose", help="Make proposals, even in a space without review.")
+    bool, typer.Option("--propose", help="Make proposals, even without review or rights there.")
 ]
 BypassOption = Annotated[
     str | None,

@@ -40,6 +40,7 @@ PANELS: dict[str, dict[str, Entry]] = {
     },
     "Describe": {
         "push": Entry("content.push:push", "Store your agents, rules, skills and plugins."),
+        "propose": Entry("content.propose:propose", "Offer a fix to anything that you are served."),
         "pull": Entry("content.pull:pull", "Write the server's changes into your files."),
         "apply": Entry("content.apply:apply", "Make an account match a workspace file."),
         "lint": Entry("content.lint:lint", "Find vague conditions, secrets and heavy roles."),

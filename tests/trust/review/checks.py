@@ -2,7 +2,7 @@
 
 from apistash.models.errors import Refusal
 from tests.trust.review.company import NOUNS, Company, address
-from tests.trust.review.ledger import marks_in
+from tests.trust.review.ledger import Place, marks_in
 
 
 class Checks(Company):
@@ -31,12 +31,15 @@ class Checks(Company):
 
     def read_version(self):
         """What was never live is read only by its authors and reviewers."""
-        (key, person), place, server = self.actor(), self.next_place(), self.server
+        key, place, server = self.actor()[0], self.next_place(), self.server
+        key = "eve-desk" if self.dice.random() < 0.2 else key
         version, door = self.dice.randint(1, 6), self.dice.choice(["tool", "get", "diff", "review"])
         try:
             if door == "review" and self.ids:
-                answer = server.admin(key, "proposals/get", proposal=self.dice.choice(self.ids))
-                place = answer.proposal
+                answer = server.admin(
+                    key, "proposals/get", proposal=self.dice.choice(self.ids[-6:])
+                )
+                place = Place(answer.proposal.type, answer.proposal.space, answer.proposal.name)
             elif door == "tool":
                 answer = server.tool(
                     key, f"get_{NOUNS[place.type]}", version=version, **address(place)
@@ -48,6 +51,17 @@ class Checks(Company):
         except Refusal:
             self.tally["read: refused"] += 1
             return
-        why = self.ledger.why_read(person, place.space, marks_in(answer))
-        self.require(why, f"{key} read what was never live, by {door}: {answer}")
+        self.require_readable(key, place, answer)
+
+    def require_readable(self, key, place, answer):
+        """Somebody who may only propose reads nothing but her own, of an item that is hidden."""
+        if answer is None:
+            return
+        person, marks = self.keys[key], marks_in(answer)
+        why = self.ledger.why_read(person, place.space, marks)
+        self.require(why, f"{key} read what was never live: {answer}")
         self.tally[f"read: {why}"] += 1
+        if person.only_proposes and (item := self.stored(place)[0]) and not item.exposed:
+            is_hers = all(person in self.ledger.writers[mark] for mark in marks)
+            self.require(is_hers, f"{key} read what is hidden: {answer}")
+            self.tally["read: her own, of a hidden item"] += 1

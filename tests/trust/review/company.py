@@ -41,6 +41,7 @@ class Company:
             Person("bob", teams=TEAMS, maintains=TEAMS),
             Person("cat", teams=TEAMS),
             Person("dan", teams=["red"], admin=True),
+            Person("eve", teams=TEAMS, only_proposes=True),
         ]
         self.operate("accounts/put")
         for team in TEAMS:
@@ -59,7 +60,8 @@ class Company:
     def connect(self, name, person, **settings):
         self.keys[name] = person
         able = {"capabilities": ["agents", "prompts", "resources", "tools"], "tools": ["*"]}
-        settings |= {"name": name, "key_hash": hash_key(name), "grants": GRANTS}
+        grants = [] if person.only_proposes else GRANTS
+        settings |= {"name": name, "key_hash": hash_key(name), "grants": grants}
         self.operate("connections/create", **able, **settings)
 
     def put_member(self, person):

@@ -23,6 +23,8 @@ LENGTH = 500
 WEIGHTS = {
     "save_by_tool": 5,
     "save_by_api": 4,
+    "suggest": 3,
+    "comment": 2,
     "decide": 24,
     "change_item": 8,
     "change_by_tool": 2,
@@ -76,6 +78,37 @@ class History(Checks):
                 self.note_active(place, "an admin's bypass")
             self.note_active(place)
 
+    def suggest(self):
+        """Mostly by the member who may only propose, with or without her rights."""
+        key = self.dice.choice(["eve-agent", "eve-desk", "eve-desk", self.actor()[0]])
+        person, place = self.keys[key], self.next_place()
+        start = self.attempt(self.server.admin, key, "proposals/start", **vars(place))
+        self.require_readable(key, place, start)
+        request = definition(place, self.fields(place.type, person))
+        if start and place.type != "skills":  # one field, so that it can merge
+            change = dict([self.dice.choice([*request["definition"].items()])])
+            request["definition"] = start.definition | change
+        if answer := self.attempt(
+            self.server.admin, key, "proposals/create", **vars(place), **request
+        ):
+            self.note_proposal(answer.proposal.id, person)
+            self.ledger.named(answer.proposal.id).suggested |= person.only_proposes
+
+    def comment(self):
+        """Only a proposal's authors and reviewers comment on it, and those in its trial."""
+        if not (tried := [p for p in self.ledger.proposals.values() if p.teams or p.percent]):
+            return
+        (key, person), proposal = self.actor(), self.dice.choice(tried)
+        request = {"proposal": proposal.id, "comment": "Fine."}
+        if self.attempt(self.server.admin, key, "proposals/comment", **request):
+            space = proposal.place.space
+            if not (person in proposal.authors or person.reviews(space)):
+                why = self.ledger.why_served(person, space, proposal.text)
+                self.require(why, f"{key} commented on {proposal.id}, and is not in its trial")
+                self.tally["commented from a trial"] += 1
+                shown = self.server.admin(key, "proposals/get", proposal=proposal.id)
+                self.require_readable(key, proposal.place, shown)
+
     def decide(self):
         if not self.ledger.proposals:
             return self.save_by_tool()
@@ -125,6 +158,7 @@ class History(Checks):
             ledger.closed(proposal)
         elif verb == "publish":
             ledger.published(proposal, person, bool(more))
+            self.tally["published a suggestion"] += proposal.suggested
             self.require(self.stored(self.place)[1] == proposal.text, f"{id} did not go live")
             self.note_active(self.place)
         elif verb != "update":
@@ -230,7 +264,7 @@ class History(Checks):
                 self.operate("connections/update", name=key, assignment=where(self.place))
         elif dice.random() < 0.7 or not self.ledger.review:
             person.teams = dice.choice([TEAMS, TEAMS, TEAMS, ["red"], ["blue"]])
-            person.maintains = dice.choice([TEAMS, ["red"], []])
+            person.maintains = dice.choice([TEAMS, ["red"], [], ["red", "organization"]])
             self.put_member(person)
         else:
             self.set_review({s: dice.choice([1, 1, 2]) for s in SHARED if dice.random() < 0.9})

@@ -28,10 +28,11 @@ class Person:
     admin: bool = False
     teams: list = field(default_factory=list)
     maintains: list = field(default_factory=list)
+    only_proposes: bool = False  # their keys have no grant
 
     def reviews(self, space):
         team = space.removeprefix("team:")
-        return self.admin or (team in self.maintains and team in self.teams)
+        return self.admin or (team in self.maintains and team in (*self.teams, "organization"))
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Proposal:
     teams: set = field(default_factory=set)
     percent: int = 0
     deletes: bool = False
+    suggested: bool = False  # by the member who may only propose
 
     def stop_trial(self):
         self.trying, self.teams, self.percent = set(), set(), 0
@@ -146,4 +148,9 @@ class Ledger:
             return "once live"
         if person.reviews(space):
             return "a reviewer"
-        return "an author" if all(person in self.writers[mark] for mark in never_live) else None
+        if all(person in self.writers[mark] for mark in never_live):
+            return "an author"
+        tried = (each for each in self.proposals.values() if never_live <= each.text)
+        return (
+            "in its trial" if any(self.why_served(person, space, e.text) for e in tried) else None
+        )

@@ -10,6 +10,8 @@ MET = {
     *("served: written with no review", "served: an admin's bypass"),
     *("served: a trial on oneself", "served: a percentage's trial"),
     *("served: an assigned role on trial", "published by its item's name"),
+    *("published a suggestion", "commented from a trial"),
+    *("read: in its trial", "read: her own, of a hidden item"),
     *("read: an author", "read: a reviewer", "read: once live", "read: refused"),
     *(
         "done: content/activate",

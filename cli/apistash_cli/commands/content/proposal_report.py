@@ -6,6 +6,8 @@ from apistash_cli.commands.content.diff_output import print_differences
 from apistash_cli.commands.references import shown
 from apistash_cli.system import output
 
+IN_GIT = "Its team keeps it in git. Once this is published, `apistash pull` brings it there."
+
 
 def state_of(proposal: Json) -> str:
     state = str(proposal["state"])
@@ -59,6 +61,7 @@ def print_detail(detail: Json) -> None:
         "Note": proposal["note"],
         "Approved by": proposal["approvals"],
         "On trial for": reach_of(detail),
+        "In the trial": detail["audience"] and detail["audience"]["in_trial"],
         "Audience": _audience(detail["audience"]),
         "Tokens": _tokens(detail["tokens_before"], detail["tokens_after"]),
     }
@@ -75,7 +78,13 @@ def print_detail(detail: Json) -> None:
         for c in detail["comments"]
     )
     _section("Comments", list(comments))
-    if step := next_step(proposal):
+    if detail["in_git"]:
+        output.say(f"\n{IN_GIT}")
+    if detail["steps"] == ["comment"]:
+        output.say(
+            f"\nSay what you think: `apistash proposals comment {proposal['id']} TEXT`.", "bold"
+        )
+    elif step := next_step(proposal):
         output.say(f"\n{step}", "bold")
 
 

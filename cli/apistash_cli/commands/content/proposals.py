@@ -48,7 +48,7 @@ def list_proposals(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the open proposals that you wrote or can review, oldest first."""
+    """List the open proposals that you wrote, can review or are trying, oldest first."""
     pages = open_account(account).pages(ops.proposals.list(space=space, closed=closed))
     found = sorted(pages, key=lambda each: each["at"])
     rows = (

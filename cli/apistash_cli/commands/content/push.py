@@ -7,7 +7,7 @@ import typer
 
 from apistash.analysis.lint import SHOWN_CHARACTERS
 from apistash.operations import ops
-from apistash_cli.commands.content import push_output, sharing
+from apistash_cli.commands.content import push_output, push_propose, sharing
 from apistash_cli.commands.content.store_each import Stored, store_each
 from apistash_cli.commands.options import (
     AccountOption,
@@ -23,6 +23,7 @@ from apistash_cli.files.push.matches import matched
 from apistash_cli.files.state import State
 from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
+from apistash_cli.system.failure import Failure
 
 
 def push(
@@ -58,10 +59,18 @@ def push(
 ) -> None:
     """Store any client's agents, rules, skills and commands, and whole plugins."""
     saving, at = Saving(propose, bypass), open_account(account)
+    now = State.of(at.api, at.slug)
+    has_no_rights = propose and now.caller["role"] == "connection"  # so it is shown no list
+    found = Reading(split, bool(unpack) if has_no_rights else unpack, as_plugin).found_in(
+        paths, now
+    )
+    if propose and push_propose.is_needed(now, paths, found, space):
+        if sharing.given(optional, library):
+            raise Failure("Only whoever manages a space can set --optional and --library there.")
+        push_propose.propose_each(now, paths, found, space, dry_run=dry_run, as_json=as_json)
+        raise typer.Exit(1 if found.failed else 0)
     if space:
         at.admin(ops.content.list(type="agents", space=space, limit=1))  # refuses an unknown one
-    now = State.of(at.api, at.slug)
-    found = Reading(split, unpack, as_plugin).found_in(paths, now)
     items = matched(now, found, space, bool(overwrite))
     for item in items:
         item.sharing = item.sharing | sharing.given(optional, library)

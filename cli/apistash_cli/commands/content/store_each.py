@@ -59,7 +59,9 @@ def store_each(
         cause = failure.__cause__ or failure
         is_denied = isinstance(cause, Refused) and cause.code == "permission_denied"
         if is_denied and (yours := _own_spaces(planner.now.caller)):
-            raise Failure(f"{cause} You can pass --space with {' or '.join(yours)}.") from None
+            told = f"You can pass --space with {' or '.join(yours)}"
+            more = ", or --propose to suggest it" if planner.command == "push" else ""
+            raise Failure(f"{cause} {told}{more}.") from None
         raise
 
 
@@ -75,6 +77,4 @@ def _report(plan: Plan, stored: Stored, found: Found, show: Callable[[Stored], N
 
 def _own_spaces(caller: Json) -> list[str]:
     """Where a member who is no admin can save."""
-    if caller["role"] != "member":
-        return []
-    return [*(f"team:{team}" for team in caller["maintains"]), f"user:{caller['user']}"]
+    return caller["manages"] if caller["role"] == "member" else []

@@ -34,7 +34,10 @@ TeamsOption = Annotated[
 ]
 Maintains = Annotated[
     list[str] | None,
-    typer.Option(metavar="TEAM", help='All the teams that they maintain, and join. "": none.'),
+    typer.Option(
+        metavar="TEAM",
+        help='All the teams that they maintain, and join, or organization. "": none.',
+    ),
 ]
 WithContent = Annotated[bool, typer.Option("--with-content", help="Delete what it owns, too.")]
 

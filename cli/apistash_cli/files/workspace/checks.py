@@ -49,7 +49,8 @@ class Checks:
                 yield (field,), f"a personal account has no {field}"
         for index, member in enumerate(file.members):
             yield from self._known_teams(("members", index, "teams"), member.teams)
-            yield from self._known_teams(("members", index, "maintains"), member.maintains)
+            unknown = self._known_teams(("members", index, "maintains"), member.maintains)
+            yield from (p for p in unknown if member.maintains[int(p[0][-1])] != "organization")
         for index, each in enumerate(file.review or ()):
             yield from self._known_space(("review", index, "space"), each.space)
         yield from self._content()
@@ -91,7 +92,7 @@ class Checks:
             yield place, f"{member.user} is suspended, which only `members resume` undoes"
         teams = teams_of(member, self._file, self._now)
         for team in member.maintains:
-            if team not in teams:
+            if team not in (*teams, "organization"):
                 yield (*place, "maintains"), f"counts only while {member.user} is in {team}"
 
     def _known_teams(self, place: Place, teams: list[str]) -> Iterator[Problem]:

@@ -41,11 +41,7 @@ def require_rights(caller: Json, space: str | None) -> None:
     if plans := caller["plans"]:
         allowed, who = plans, "This key can only plan"
     elif caller["role"] == "member":
-        allowed = [
-            *(f"team:{team}" for team in caller["maintains"]),
-            f"user:{caller['user']}",
-        ]
-        who = "You are no admin"
+        allowed, who = caller["manages"], "You are no admin"
     else:
         return
     if space not in allowed:

@@ -17,6 +17,11 @@ _ASK_THE_USER = (
     "Tell the user and ask what to do. Do not pick another role, and do not go on without one."
 )
 _DISREGARD = "If you were given rule files that apistash synced, they no longer apply."
+_TRIALS_NAMED = 2
+_PROPOSE = (
+    "If the user wants a synced role, Rule or skill corrected, edit its file and run "
+    '`apistash propose NAME -m "WHY"`.'
+)
 _WITHOUT_ROLE = {
     "assignment_unavailable": "The role assigned to this key is unavailable, so no role is loaded.",
     "project_role_unavailable": "This project's role, {}, is not available to this key, so no "
@@ -56,10 +61,6 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
         item, placed = chosen
         name = item.name
         opening.append("Follow this role, unless the user overrides it, and these Rules.")
-        if item.trial:
-            said = f"version {item.version} is a proposal, not yet published"
-            notes.append(f"The role {name} is on trial: {said}.")
-            opening.append(notes[-1])
         if not started_as or not _has_its_text(content, missed, agent):
             own = texts.role(item, placed.local)
     elif role.status in _WITHOUT_ROLE:
@@ -80,6 +81,9 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
     if (workflow := content.manifest.content_workflow) and texts.with_tools:
         parts.append(f"## content_workflow\n\n{json.dumps(workflow, separators=(',', ':'))}")
         steady += length(parts[-1])
+    notes += (trials := _trials(content))
+    parts += [*trials, _PROPOSE]
+    steady += length(_PROPOSE)
     if pending := [item.name for item in content.place.pending(content.manifest)]:
         parts.append(f"Pending, and not usable until they have downloaded: {some_of(pending)}.")
         how = "downloading in the background" if outcome.status == "current" else "not downloaded"
@@ -214,6 +218,21 @@ def _role_file(content: Content, missed: Missed) -> str:
         it.folder / of.role_file for it, of in [(place, content.ledger), *beside] if of.role_file
     )
     return next((file.as_posix() for file in files), "")
+
+
+def _trials(content: Content) -> list[str]:
+    """Names what is a proposal and not yet published, and says how to answer its reviewers."""
+    tried = [i for i in content.manifest.items if i.trial and i.id in content.ledger.items]
+    role = content.manifest.agent(content.role.selected)
+    said = [
+        f"{'The role ' if item is role else ''}{item.name} is on trial: version {item.version} is "
+        f"a proposal, not yet published. Read it with `apistash proposals show {item.trial}`, and "
+        f'tell its reviewers how it went with `apistash proposals comment {item.trial} "TEXT"`.'
+        for item in tried[:_TRIALS_NAMED]
+    ]
+    if more := len(tried[_TRIALS_NAMED:]):
+        said.append(f"{more} more are on trial. `apistash proposals list` shows them.")
+    return said
 
 
 def _about_the_key(outcome: Outcome, content: Content) -> list[str]:

@@ -7,11 +7,12 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from apistash_cli.clients.marks import LIBRARY
+from apistash_cli.laptop.sync.kept import Kept, note
 from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
 from apistash_cli.laptop.sync.place import TOPS, Place
 from apistash_cli.laptop.sync.plan import Wanted
@@ -89,7 +90,7 @@ class Folder:
             (path := Path(f"{draft}{rest}")).parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o777 if file.executable else 0o666, exist_ok=False)
             path.write_bytes(file.content())
-        self._keep_edits(unit, place, ours, set(digests.values()).union(*known.values()))
+        self._keep_edits(unit, place, ours, known, digests.values())
         place.parent.mkdir(parents=True, exist_ok=True)
         if theirs:
             _replace_around_theirs(place, draft, ours, wanted)
@@ -103,20 +104,24 @@ class Folder:
         """Leaves the person's own files in its folder, and those that git tracks."""
         ours, _ = _sorted(place, known)
         ours = {rest: now for rest, now in ours.items() if Path(f"{place}{rest}") not in tracked}
-        self._keep_edits(unit, place, ours, set[str]().union(*known.values()))
+        self._keep_edits(unit, place, ours, known, ())
         _unlink(place, ours)
         if _is_plain(place):
             for cache in list(place.rglob("__pycache__")):
                 shutil.rmtree(cache, ignore_errors=True)
             _drop_empty_folders(place)
 
-    def _keep_edits(self, unit: str, place: Path, ours: dict[str, str], made: set[str]) -> None:
+    def _keep_edits(
+        self, unit: str, place: Path, ours: dict[str, str], known: Known, new: Iterable[str]
+    ) -> None:
+        made = set(new).union(*known.values())
         for rest in (rest for rest, now in ours.items() if now not in made):
             path, kept = Path(f"{place}{rest}"), self._aside / self.path.name / f"{unit}{rest}"
             while kept.exists():
                 kept = kept.with_name(f"_{kept.name}")
             content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
             write_private(kept, content)
+            note(self.path, Kept(unit, rest, str(kept), list(known.get(rest, ()))))
             self.set_aside.append((self.path / f"{unit}{rest}", kept))
 
     def prune(self, folders: set[Path]) -> None:

@@ -173,7 +173,8 @@ class Installer:
                 f"were replaced or removed. What they held is kept in {kept}."
             ]
         return [
-            f"{path} was edited, but it is synced from the server. Your version is kept in {kept}."
+            f"{path} was edited, but it is synced from the server. Your version is kept in {kept}. "
+            "To offer it to its maintainers, run `apistash propose -m WHY`."
             for path, kept in edits
         ]
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from apistash import __version__
 from apistash_cli.clients.formats import NOT_IN_FORCE
@@ -14,6 +14,9 @@ from apistash_cli.laptop.sync.manifest import PLUGINS, RULES, TYPES, Manifest
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.texts import agent_path, some_of
 from apistash_cli.system.state import short_id
+
+if TYPE_CHECKING:
+    from apistash_cli.laptop.sync.plan import Units
 
 # Room for any text, for a folder that must never hold a role.
 NO_ROLE_FILE = 2**31
@@ -164,6 +167,17 @@ def _updated(
         )
     source.rewritten.extend(place.folder / unit for unit in installer.rewritten)
     return ledger
+
+
+def as_synced(copy: Copy, place: Place, ledger: Ledger, units: set[str]) -> "Units":
+    """What a sync would write in these units now. It writes nothing."""
+    from apistash_cli.laptop.sync.plan import Planner
+
+    if (manifest := copy.manifest()) is None:
+        return {}
+    others = [it for it in beside(place, ledger) if it.ledger.login == copy.login and it.left_to_it]
+    planner, intact = Planner(place, copy, lambda _: True), ledger.units.keys() - units
+    return planner.plan(place.view(manifest), ledger, intact, _elsewhere(others)).units
 
 
 def unenforced(ledger: Ledger, before: Ledger | None = None) -> list[str]:

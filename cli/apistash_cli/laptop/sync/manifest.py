@@ -23,8 +23,8 @@ class Item(NamedTuple):
     stamp: str
     # Those of its FACTS that it has. None until all of it is downloaded.
     facts: Json | None = None
-    # Whether this version is a proposal, served in a trial.
-    trial: bool = False
+    # If this version is served in a trial, its proposal's ID.
+    trial: str = ""
     # OPTIONAL or BORROWED, if it is synced only where it is asked for.
     when_asked: str = ""
     # These two are set only in one place's view of the manifest. See asking.py.
@@ -97,7 +97,7 @@ class Manifest(NamedTuple):
         items = [
             Item(
                 *(i["type"], i["name"], i["version"], i["stamp"], known.get(i["stamp"])),
-                trial="trial" in i,
+                trial=i.get("proposal", ""),
                 when_asked=i.get("when_asked", ""),
             )
             for i in answer["items"]

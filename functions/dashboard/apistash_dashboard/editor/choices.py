@@ -48,9 +48,10 @@ def shared_spaces(visit: Visit) -> dict[str, str]:
 
 
 def writable_spaces(visit: Visit) -> Choices:
+    """Those that the visitor manages come first. In the others they can only propose."""
     every = spaces(visit)
-    labels = {label: name for label, name in every.labels.items() if visit.manages(label)}
-    return Choices(labels, every.complete)
+    labels = sorted(every.labels.items(), key=lambda each: not visit.manages(each[0]))
+    return Choices(dict(labels), every.complete)
 
 
 def places(visit: Visit, teams: list[str], rows: int) -> Choices:

@@ -20,6 +20,7 @@ from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail
 from apistash.services.versions.diff import text_in
 from apistash_dashboard.editor.line_ends import as_typed
+from apistash_dashboard.editor.proposals import Proposed, Started
 from apistash_dashboard.web.forms import Form
 from apistash_dashboard.web.visit import Visit
 
@@ -57,17 +58,13 @@ class Files:
 
 def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, bytes]:
     """As many as one request returns, and always the first."""
-    proposal = getattr(detail, "proposal", None)
-    found = visit.ask(
-        ops.skills.read(
-            type=detail.item.type,
-            paths=list(paths),
-            proposal=proposal,
-            space=detail.item.space,
-            name=detail.item.name,
-            version=detail.version,
-        )
-    ).files
+    asked: Json = detail.item.model_dump(include={"type", "space", "name"}) | {"paths": list(paths)}
+    if isinstance(detail, Started):
+        found = visit.ask(ops.proposals.start(**asked)).files
+    elif isinstance(detail, Proposed):
+        found = visit.ask(ops.skills.read(proposal=detail.proposal, **asked)).files
+    else:
+        found = visit.ask(ops.skills.read(version=detail.version, **asked)).files
     return {file.path: base64.b64decode(file.content) for file in found}
 
 

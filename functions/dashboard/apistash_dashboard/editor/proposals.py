@@ -6,6 +6,7 @@ from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.operations import ops
 from apistash.services.content.models.items import ItemDetail, ItemView
+from apistash.services.content.models.suggestions import Start
 from apistash.services.review.models import ProposalDetail, ProposalView
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.submit import write
@@ -26,6 +27,15 @@ class Proposed(ItemDetail):
         )
 
 
+class Started(ItemDetail):
+    """What a suggestion starts from, in the same shape."""
+
+    @classmethod
+    def of(cls, place: Json, start: Start) -> "Started":
+        item = ItemView.model_construct(**place).but(space=start.space)
+        return cls.model_construct(item=item, version=start.version, definition=start.definition)
+
+
 @dataclass(frozen=True)
 class Outlook:
     """What the editor says before a save."""
@@ -35,6 +45,8 @@ class Outlook:
     # Whether every save from this form is a proposal, and whether one can be by choice.
     certain: bool = False
     optional: bool = False
+    # Those in which the visitor may only propose.
+    only_proposed: list[str] = field(default_factory=list)
     # The visitor's open proposal on the item, which another of theirs would replace.
     own: ProposalView | None = None
 
@@ -44,7 +56,8 @@ def outlook(visit: Visit, spaces: list[str], type: str, space: str, name: str) -
     return Outlook(
         reviewed,
         certain=len(reviewed) == len(spaces),
-        optional=any(_is_shared(label) and label not in reviewed for label in spaces),
+        optional=any(_is_shared(s) and s not in reviewed and visit.manages(s) for s in spaces),
+        only_proposed=[label for label in spaces if not visit.manages(label)],
         own=own_on(visit, type, space, name) if name and space in spaces else None,
     )
 
@@ -69,12 +82,16 @@ def own_on(visit: Visit, type: str, space: str, name: str) -> ProposalView | Non
 def save(visit: Visit, request: Json, done: str, to: str) -> Reply:
     """Saves an item, or proposes it and leads to the proposal."""
     place = {name: request[name] for name in ("type", "space", "name")}
-    if "propose" not in visit.form and place["space"] not in reviewed_spaces(visit):
+    manages = visit.manages(place["space"])
+    if manages and "propose" not in visit.form and place["space"] not in reviewed_spaces(visit):
         return write(visit, ops.content.put(**request), done, to)
     if (own := own_on(visit, **place)) and visit.form["replaces"] != own.id:
         told = "You have an open proposal for this, so nothing was saved. Save again to replace it."
         raise Refusal("version_conflict", told)
     to = visit.url("proposal", **place)
+    if not manages:
+        offered = {name: value for name, value in request.items() if name != "exposed"}
+        return write(visit, ops.proposals.create(**offered), "proposed", to)
     return write(visit, ops.content.put(**request, propose=True), "proposed", to)
 
 

@@ -12,9 +12,9 @@ from apistash_dashboard.web.visit import Page, Visit
 
 def _new(visit: Visit) -> Reply:
     type = type_in(visit.query)
-    space = visit.query["space"] if visit.manages(visit.query["space"]) else ""
+    spaces, space = choices.writable_spaces(visit), visit.query["space"]
+    space = space if visit.manages(space) or space in spaces.labels else ""
     form = visit.refused("save") or Form.of({"space": space, "exposed": True})
-    spaces = choices.writable_spaces(visit)
     place = (type, form["space"].strip(), form["name"].strip())
     shown = {"spaces": spaces, "outlook": proposals.outlook(visit, list(spaces.labels), *place)}
     return visit.show(f"edit_{type}", type=type, item=None, form=form, **shown)
@@ -35,7 +35,10 @@ def _edit(visit: Visit) -> Reply:
     detail = visit.ask(ops.content.get(**opened(visit)))
     item = detail.item
     if not visit.manages(item.space):
-        raise Refusal("permission_denied", "Only an admin, or its team's maintainer, can edit it.")
+        raise Refusal(
+            "permission_denied",
+            "Only an admin or a maintainer can edit it. You can suggest a change.",
+        )
     outlook = proposals.outlook(visit, [item.space], item.type, item.space, item.name)
     if (form := visit.refused("save")) is None:
         if outlook.certain and outlook.own:  # a save would replace it, so start from its text

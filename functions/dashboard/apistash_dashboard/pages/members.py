@@ -63,7 +63,8 @@ def _save(visit: Visit) -> Reply:
     )
     rights = merge.settings(visit, ours, theirs, ["maintains"])
     changes = {name: value for name, value in rights.items() if value != theirs[name]}
-    if outside := set(changes.get("maintains", ())) - {*member.maintains, *member.teams, *new}:
+    possible = {"organization", *member.maintains, *member.teams, *new}
+    if outside := set(changes.get("maintains", ())) - possible:
         raise bad_field(f"tick {min(outside)} under Teams too", "maintains")
     return write(
         visit,

@@ -20,7 +20,7 @@ def _revisable(visit: Visit) -> ProposalDetail:
     if not detail.steps:
         raise Refusal("version_conflict", "This proposal is closed, so it cannot be revised.")
     if "revise" not in detail.steps:
-        told = "Only a maintainer or an admin can edit it here. Your agent can revise it."
+        told = "Only a maintainer or an admin can edit it here. Its author can suggest a change."
         raise Refusal("permission_denied", told)
     return detail
 

@@ -83,10 +83,7 @@ class Visit:
 
     def manages(self, space: str) -> bool:
         """Whether the visitor may change the content of the space with this label."""
-        who = self.identity
-        return self.is_admin or (
-            who is not None and space in (f"user:{who.user}", *(f"team:{t}" for t in who.maintains))
-        )
+        return self.is_admin or (self.identity is not None and space in self.identity.manages)
 
     def may_remove(self, item: ItemView) -> bool:
         """To rename or delete it. Only an admin does that to what an admin hid."""

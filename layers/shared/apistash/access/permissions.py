@@ -2,7 +2,7 @@
 
 An admin holds all but "operate". A member holds some, and those only over what is theirs: the
 functions below say what that is, and each operation asks them. A plan-only Connection
-holds two, over the spaces that it names.
+holds two, over the spaces that it names. A member's key that lacks their rights holds "propose".
 """
 
 from typing import Literal
@@ -15,7 +15,7 @@ from apistash.models.kinds import KINDS
 from apistash.models.records.core import AuditEntry, Head
 from apistash.models.space import Space
 
-Needs = Literal["any key", "member", "admin", "operator"]
+Needs = Literal["any key", "a member's key", "member", "admin", "operator"]
 Permission = Literal[
     "identify",
     "ask",
@@ -29,6 +29,7 @@ Permission = Literal[
     "read history",
     "change content",
     "plan",
+    "propose",
     "review",
     "read outbound",
     "change outbound",
@@ -51,6 +52,7 @@ _NEEDS: dict[Permission, Needs] = {
     "read history": "member",
     "change content": "member",
     "plan": "member",
+    "propose": "a member's key",
     "review": "member",
     "own sign-ins": "member",
     "read audit": "member",
@@ -77,15 +79,24 @@ def require_account(principal: Principal, account: str | None) -> None:
 def require(principal: Principal, permission: Permission, to: str) -> None:
     """`to` completes the sentence "Only the operator key can …"."""
     least = needs(permission)
+    is_proposing = least == "a member's key" and can_propose(principal)
     if least == "operator" and principal.role != "operator":
         raise Refusal("permission_denied", f"Only the operator key can {to}.")
     if planned_spaces(principal) and permission != "identify":
         if permission not in _OF_A_PLANNER:
             raise only_plans(principal)
-    elif least != "any key" and principal.role == "connection":
+    elif least != "any key" and principal.role == "connection" and not is_proposing:
         raise not_an_admin()
     if least == "admin" and principal.role == "member":
         raise only_an_admin(to)
+
+
+def can_propose(principal: Principal) -> bool:
+    """A key with no rights must be a member's own. A job's is run by whoever can push a branch."""
+    if isinstance(principal, Caller) and principal.role == "connection":
+        connection = principal.connection
+        return bool(connection.member) and not (connection.trust or connection.plans)
+    return True
 
 
 def as_member(principal: Principal) -> Caller | None:
@@ -139,7 +150,7 @@ def may_read_entry(principal: Principal, entry: AuditEntry) -> bool:
 
 def require_managing(principal: Principal, space: Space) -> None:
     if not manages(principal, space):
-        who = "a maintainer of that team or an admin" if space.kind == "team" else "an admin"
+        who = "a maintainer or an admin" if space.scope != "mine" else "an admin"
         raise Refusal("permission_denied", f"Only {who} can do that in {space.label}.")
 
 

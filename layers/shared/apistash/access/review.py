@@ -1,14 +1,20 @@
 """Who may propose, approve and try what. See docs/review.md."""
 
-from apistash.access import permissions
+from typing import Literal
+
+from apistash.access import library, permissions, rules
 from apistash.access.principals import Principal
 from apistash.access.rules import Caller
 from apistash.access.sign_in import login_of
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
-from apistash.models.records.core import Account, Version
+from apistash.models.records.core import Account, Head, Version
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
+
+# An offerer suggested an item that they cannot read. It is new to them, though a hidden item or
+# somebody else's proposal may have its name, so they are told nothing about what is stored there.
+Part = Literal["reviewer", "author", "offerer", "in its trial"]
 
 
 def person_of(principal: Principal) -> Person:
@@ -30,13 +36,37 @@ def is_author(principal: Principal, proposal: Proposal) -> bool:
     return any(author.id == principal.person for author in proposal.authors)
 
 
-def may_see(principal: Principal, proposal: Proposal) -> bool:
-    """Its reviewers, and its authors for as long as they know of its space."""
-    if (member := permissions.as_member(principal)) is None or permissions.manages(
-        member, proposal.space
+def may_suggest_on(principal: Principal, head: Head) -> bool:
+    """Whether it may read the active version, and so propose a change to it."""
+    if (caller := permissions.as_member(principal)) is None or permissions.manages(
+        caller, head.space
     ):
         return True
-    return is_author(member, proposal) and proposal.space in permissions.known_spaces(member)
+    return _reads_source(caller, head) and head.exposed and library.may_ask_for(caller, head)
+
+
+def _reads_source(caller: Caller, head: Head) -> bool:
+    """A key with no rights is sent the whole definition only of the types that are synced."""
+    return rules.capable(caller, head.type) and bool(caller.rights or KINDS[head.type].synced)
+
+
+def part_of(principal: Principal, proposal: Proposal, head: Head | None) -> Part | None:
+    """What it has to do with a proposal. To somebody with no part, that does not exist."""
+    caller = permissions.as_member(principal)
+    if caller is None or permissions.manages(caller, proposal.space):
+        return "reviewer"
+    knows_item = head is not None and may_suggest_on(caller, head)
+    if is_author(caller, proposal):
+        if knows_item or proposal.space in permissions.known_spaces(caller):
+            return "author" if knows_item or not proposal.suggested else "offerer"
+    elif head and not proposal.ending and _is_in_trial(caller, proposal, head):
+        return "in its trial"
+    return None
+
+
+def _is_in_trial(caller: Caller, proposal: Proposal, head: Head) -> bool:
+    served = rules.served(caller, head) if _reads_source(caller, head) else None
+    return bool(served and served.active == proposal.version != head.active)
 
 
 def why_not_approver(principal: Principal, account: Account, proposal: Proposal) -> str | None:
@@ -44,7 +74,7 @@ def why_not_approver(principal: Principal, account: Account, proposal: Proposal)
     if is_author(principal, proposal) and account.approvals_in(proposal.space):
         return "You wrote some of it, so somebody else must approve it."
     if not permissions.manages(principal, proposal.space):
-        return "Only a maintainer of its team or an admin can approve it."
+        return "Only a maintainer of its space or an admin can approve it."
     if permissions.as_member(principal) and KINDS[proposal.type].callable:
         return "Only an admin can approve a Custom Tool, since it can use secrets."
     return None

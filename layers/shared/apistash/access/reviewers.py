@@ -15,4 +15,4 @@ def reviewed_by(caller: Caller) -> list[Space]:
         member = next((each for each in caller.proof if isinstance(each, Member)), None)
     if caller.connection.admin or (member and member.admin):
         return [caller.tenant.space, *caller.teams]
-    return [team for team in caller.teams if member and team in member.maintains]
+    return [space for space in caller.spaces if member and space in member.maintains]

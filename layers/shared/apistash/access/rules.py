@@ -60,8 +60,7 @@ class Caller:
 
     @property
     def maintained(self) -> list[Space]:
-        member = self.rights
-        return [team for team in member.maintains if team in member.teams] if member else []
+        return self.rights.maintained if self.rights else []
 
     @property
     def actor(self) -> str:

@@ -53,7 +53,8 @@ class MemberSpec(Input):
     user: Email
     teams: MemberTeams = []
     maintains: MemberTeams = Field(
-        default=[], description="Of their teams, those whose content they manage."
+        default=[],
+        description="Of their teams, those whose content they manage. `organization` is its space.",
     )
     admin: bool = Field(default=False, description="Whether they administer the account.")
 

@@ -196,7 +196,8 @@ def _listed(head: Head) -> m.Listed:
 
 
 def _on_trial(head: Head) -> Json:
-    return {"trial": True} if any(each.number == head.active for each in head.trials) else {}
+    trial = next((each for each in head.trials if each.number == head.active), None)
+    return {"trial": True, "proposal": f"{trial.thread}-{trial.revisions}"} if trial else {}
 
 
 def _fitting(sizes: Iterable[int], piece_bytes: int) -> int:

@@ -135,7 +135,7 @@ class Member(Record):
     groups_claim: str = ""
     teams: list[Space] = []
     managed: bool = False
-    # Rights, which only a Connection with `member_rights` has. A team counts while they are in it.
+    # Rights, which only a Connection with `member_rights` has.
     maintains: list[Space] = []
     admin: bool = False
     # Each ends all their access, and is undone only by whoever set it: an admin, or the provider.
@@ -151,6 +151,11 @@ class Member(Record):
     scim_deleted: bool = False
     # Their own list of what to sync. Each pattern says whether what it brings may also run.
     use: dict[str, bool] = {}
+
+    @property
+    def maintained(self) -> list[Space]:
+        """The organization's space counts always, and a team while they are in it."""
+        return [each for each in self.maintains if each.kind != "team" or each in self.teams]
 
     def in_teams(self, teams: list[Space]) -> Self:
         """The member in exactly these teams. They stop maintaining each team that they leave."""
@@ -347,6 +352,8 @@ class Trial(Content):
     """A proposal's version, which some callers are served in place of the active one."""
 
     thread: str
+    # Of its proposal. Format 2 does not say, and the first revision's ID leads to any later one.
+    revisions: int = 1
     number: int
     # Those who are trying it on themselves, each name by its `Principal.person`.
     people: dict[str, str] = {}

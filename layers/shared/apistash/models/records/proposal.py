@@ -1,13 +1,13 @@
 """A proposal as it is stored: a saved version that is not served, and what was said of it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import JsonValue
 
 from apistash.models.base import Model
 from apistash.models.kinds import ContentType
-from apistash.models.records.core import Record
+from apistash.models.records.core import Head, Record, now
 from apistash.models.space import Space
 
 # It is "closed" when its item is deleted.
@@ -46,6 +46,8 @@ class Proposal(Record):
     settings: dict[str, JsonValue] = {}
     # A management tool began it.
     by_model: bool = False
+    # Somebody began it who has no right to write there.
+    suggested: bool = False
     # Everybody who wrote any revision.
     authors: list[Person]
     # Of this revision alone.
@@ -58,3 +60,7 @@ class Proposal(Record):
     def id(self) -> str:
         """Names this revision, so an approval by ID is of exactly these bytes."""
         return f"{self.thread}-{self.revisions}"
+
+    def ended(self, ending: Ending, head: Head) -> Self:
+        """It keeps its item's last name, unless its author may not know that."""
+        return self.but(ending=ending, name=self.name if self.suggested else head.name, at=now())

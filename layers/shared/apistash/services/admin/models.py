@@ -85,7 +85,12 @@ class Identity(Model):
     account: str | None = None
     connection: str | None = None
     user: str | None = Field(default=None, description="Its member, if it has their rights.")
-    maintains: list[str] = Field(default=[], description="The teams whose content it manages.")
+    maintains: list[str] = Field(
+        default=[], description="The teams whose content it manages, and perhaps `organization`."
+    )
+    manages: list[str] = Field(
+        default=[], description="Those spaces' labels, and its member's own."
+    )
     plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
     login: str = Field(default="", description="For a sign-in: browser, command or agent.")
 

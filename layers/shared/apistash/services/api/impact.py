@@ -46,6 +46,8 @@ ASSESSORS: dict[str, Callable[[AdminSession, Any], Report]] = {
 
 
 def assess(session: AdminSession, request: AskImpact) -> Impact:
+    if session.principal.role == "connection" and request.operation != "proposals/withdraw":
+        raise permissions.not_an_admin()
     if (assessor := ASSESSORS.get(request.operation)) is None:
         return Impact()
     if session.member:

@@ -14,6 +14,7 @@ from apistash.services.content import (
     items,
     joins,
     outbound,
+    suggestions,
 )
 from apistash.services.library import entries, own_list
 from apistash.services.people import (
@@ -297,16 +298,28 @@ OPERATIONS = {
         _write(
             "review/set", proposals.set_review, "change account", "Say which spaces have review"
         ),
-        _read("proposals/list", proposal_views.list_proposals, "review", "List proposals"),
+        _read("proposals/list", proposal_views.list_proposals, "propose", "List proposals"),
         _read(
-            "proposals/get", proposal_views.show_proposal, "review", "Show a proposal, for review"
+            "proposals/get", proposal_views.show_proposal, "propose", "Show a proposal, for review"
         ),
-        _write("proposals/comment", proposals.add_comment, "review", "Comment on a proposal"),
+        _read(
+            "proposals/start",
+            suggestions.get_start,
+            "propose",
+            "Show what a proposal of yours would start from",
+        ),
+        _write(
+            "proposals/create",
+            suggestions.create_proposal,
+            "propose",
+            "Propose a change, or a new item",
+        ),
+        _write("proposals/comment", proposals.add_comment, "propose", "Comment on a proposal"),
         _write(
             "proposals/approve", proposals.approve, "review", "Approve one revision of a proposal"
         ),
         _write("proposals/reject", proposals.reject, "review", "Reject a proposal"),
-        _write("proposals/withdraw", proposals.withdraw, "review", "Withdraw one's own proposal"),
+        _write("proposals/withdraw", proposals.withdraw, "propose", "Withdraw one's own proposal"),
         _write(
             "proposals/update",
             proposals.update,
@@ -317,7 +330,7 @@ OPERATIONS = {
             "proposals/publish", proposals.publish, "review", "Make a proposal the active version"
         ),
         _write("proposals/try", proposals.try_out, "review", "Start, widen or stop a trial"),
-        _read("impact", assess, "read connections", "Say what an operation would break"),
+        _read("impact", assess, "propose", "Say what an operation would break"),
         _read("usage/list", list_usage, "read usage", "List each item's use"),
         _read("usage/get", get_usage, "read usage", "Show one item's use"),
         _read("usage/overview", overview, "read usage", "Sum up use, with advice"),

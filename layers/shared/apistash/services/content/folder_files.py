@@ -10,7 +10,7 @@ from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession, no_such
 from apistash.services.content.items import existing_item, find_item
 from apistash.services.content.models import items as m
-from apistash.services.review.proposal_views import open_proposal
+from apistash.services.review.lookup import left_to_reviewers, seen_open, shows_text
 from apistash.services.versions import credentials, uploads
 from apistash.services.versions.load import definition_of
 
@@ -49,7 +49,9 @@ def read_files(session: AdminSession, request: m.ReadFiles) -> m.FileContents:
 def _asked_for(session: AdminSession, request: m.ReadFiles) -> tuple[Head, int | None]:
     if request.proposal is None:
         return existing_item(session, _item(request), request.version), request.version
-    proposal, head = open_proposal(session, request.proposal)
+    (proposal, head), part = seen_open(session, request.proposal)
+    if not shows_text(proposal, part):
+        raise left_to_reviewers()
     if (head.type, head.name) != (request.type, request.name):
         raise bad_field("is a proposal for another item", "proposal")
     return head, proposal.version

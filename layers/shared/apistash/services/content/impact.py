@@ -43,7 +43,7 @@ def deleting(session: AdminSession, head: Head, *, purge: bool, by_thread: str =
     names = (
         f"{each.id} by {each.authors[0].name}{' (on trial)' if each.thread in on_trial else ''}"
         for each in others
-        if review.may_see(session.principal, each)
+        if review.part_of(session.principal, each, head)
     )
     report.name("closes proposals", "These proposals are closed, and their trials end:", names)
     report.returns(head.managed or head.in_space_file)

@@ -20,7 +20,7 @@ from apistash.services.admin.standings import every_connection
 from apistash.services.author import Author
 from apistash.services.content import exposure
 from apistash.services.content.models import items as m
-from apistash.services.review.proposal_views import open_proposal
+from apistash.services.review.lookup import open_proposal
 from apistash.services.review.propose import Change, propose
 from apistash.services.versions import edits, rollback
 from apistash.services.versions.compare import (

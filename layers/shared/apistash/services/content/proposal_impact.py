@@ -6,7 +6,7 @@ from apistash.services.admin.impact_report import Report
 from apistash.services.admin.session import AdminSession
 from apistash.services.content.impact import deleting
 from apistash.services.review import models as m
-from apistash.services.review.proposal_views import find, open_proposal
+from apistash.services.review.lookup import find, seen_open
 
 
 def reject(session: AdminSession, request: m.Decide) -> Report:
@@ -32,9 +32,12 @@ def publish(session: AdminSession, request: m.Publish) -> Report:
 
 def _ending(session: AdminSession, request: m.Decide, verb: str) -> Report:
     """The report has no ID, since the request itself names one revision."""
-    head = open_proposal(session, request.proposal).head
-    report = Report(f"{verb} the new {KINDS[head.type].noun} {head.name}")
-    if head.is_draft and len(head.proposals) == 1:
+    (proposal, head), part = seen_open(session, request.proposal)
+    name = proposal.name if part == "offerer" else head.name
+    report = Report(f"{verb} the new {KINDS[head.type].noun} {name}")
+    if part == "offerer":
+        report.say("erases", "You cannot get its text back afterwards.")
+    elif head.is_draft and len(head.proposals) == 1:
         told = "It exists here only as this proposal, so all its text is erased for good."
         report.say("erases", told)
     return report

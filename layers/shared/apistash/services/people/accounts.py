@@ -28,7 +28,8 @@ def whoami(session: AdminSession, _: m.Nothing) -> m.Identity:
         connection=who.connection.name,
         user=who.rights.space.name if who.rights else None,
         plans=[space.label for space in who.connection.plans],
-        maintains=[team.name for team in who.maintained],
+        maintains=[space.name or space.label for space in who.maintained],
+        manages=[space.label for space in (*who.maintained, who.own) if space and who.rights],
         login=login_of(who),
     )
 

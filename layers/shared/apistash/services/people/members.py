@@ -92,7 +92,7 @@ def _member_views(session: AdminSession, members: list[r.Member]) -> list[m.Memb
             user=member.space.name,
             id=member.space.id,
             teams=[team.name for team in member.teams if team.id in existing],
-            maintains=[team.name for team in member.maintains if team.id in existing],
+            maintains=[s.name or s.label for s in member.maintains if s.id in existing],
             **member.model_dump(include={"managed", "admin", "suspended", "deactivated"}),
         )
         for member in members
@@ -124,8 +124,11 @@ def as_updated(session: AdminSession, request: m.UpdateMember) -> tuple[r.Member
     member = old or _new_member(session, request.user)
     left = {team.id for team in teams_named(session, request.leave or [])}
     kept = session.store.lists.existing(member.teams) - left
-    names = [team.name for team in member.teams if team.id in kept] + request.join
-    return old, _with_rights(session, member, request).in_teams(teams_named(session, names))
+    member = _with_rights(session, member, request)
+    no_teams = [space.label for space in member.maintains if space.kind != "team"]
+    joined = [name for name in request.join if name not in no_teams]
+    names = [team.name for team in member.teams if team.id in kept] + joined
+    return old, member.in_teams(teams_named(session, names))
 
 
 def _new_member(session: AdminSession, user: str) -> r.Member:
@@ -139,15 +142,24 @@ def _with_rights(
 ) -> r.Member:
     rights = request.given("maintains", "admin")
     if "maintains" in rights:
-        rights["maintains"] = teams_named(session, rights["maintains"])
+        rights["maintains"] = _to_maintain(session, rights["maintains"])
     return member.but(**rights)
+
+
+def _to_maintain(session: AdminSession, names: list[str]) -> list[Space]:
+    """`organization` means the account's own space, unless a team has that name."""
+    root = session.author.account.tenant.space
+    if root.label not in names or session.store.lists.teams_named(root.account, [root.label]):
+        return teams_named(session, names)
+    teams = teams_named(session, [name for name in names if name != root.label])
+    return sorted([root, *teams], key=lambda space: space.name or space.label)
 
 
 def _save_member(session: AdminSession, old: r.Member | None, new: r.Member) -> m.Changed:
     before = old or r.Member(space=new.space)
     details: dict[str, Any] = {"teams": [team.name for team in new.teams]}
     if new.maintains != before.maintains:
-        details["maintains"] = [team.name for team in new.maintains]
+        details["maintains"] = [space.name or space.label for space in new.maintains]
     if new.admin != before.admin:
         details["admin"] = new.admin
     if old:

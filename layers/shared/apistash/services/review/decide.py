@@ -1,5 +1,6 @@
 """What is done to an open proposal: comments, approval, and its ending. The caller authorizes."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import JsonValue
@@ -19,10 +20,13 @@ from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
 MAX_COMMENT_BYTES = 64_000
+# Those in a trial must leave the reviewers room to answer.
+OF_A_TRIAL = 48_000
 
 
-def comment(author: Author, found: Open, by: Person, text: str) -> Open:
-    return _record(author, found, _with_comment(found.proposal, by, text), "comment")
+def comment(author: Author, found: Open, by: Person, text: str, *, from_trial: bool) -> Open:
+    room = OF_A_TRIAL if from_trial else MAX_COMMENT_BYTES
+    return _record(author, found, _with_comment(found.proposal, by, text, room), "comment")
 
 
 def approve(author: Author, found: Open, by: Person, text: str | None) -> Open:
@@ -76,7 +80,7 @@ def publish(author: Author, found: Open) -> Open:
 
 
 def _delete(author: Author, found: Open, details: dict[str, JsonValue]) -> Open:
-    proposal = found.proposal.but(ending="published", name=found.head.name, at=now())
+    proposal = found.proposal.ended("published", found.head)
     edits.delete(author, found.head, details, purge=proposal.purges, proposal=proposal)
     if proposal.purges:
         author.sweep()
@@ -122,6 +126,9 @@ def bring_up_to_date(author: Author, found: Open) -> Open:
         why = f"Version {active} has this change already, so nothing is left to publish."
         return end(author, found, "withdrawn", review.person_of(author.principal), why)
     definition = model_of(found.head.type).parse(result.value)
+    # Merging is not reading, so it does not let a version's scripts run.
+    vetted = version_of(author.store, found.head, found.proposal.version).vetted
+    author = replace(author, in_person=vetted)
     return revise(author, found, Change(definition, found.proposal.note, result.contents), None)
 
 
@@ -141,7 +148,9 @@ def _with_approval(proposal: Proposal, by: Person) -> Proposal:
     return proposal if is_given else proposal.but(approvals=[*proposal.approvals, by])
 
 
-def _with_comment(proposal: Proposal, by: Person, text: str | None) -> Proposal:
+def _with_comment(
+    proposal: Proposal, by: Person, text: str | None, room: int = MAX_COMMENT_BYTES
+) -> Proposal:
     last = proposal.comments[-1] if proposal.comments else None
     repeated = last and (last.author, last.text, last.on_revision) == (
         by.name,
@@ -153,8 +162,8 @@ def _with_comment(proposal: Proposal, by: Person, text: str | None) -> Proposal:
     require_none(texts_of(text, ("comment",)), ())
     new = Comment(author=by.name, at=now(), on_revision=proposal.revisions, text=text)
     comments = [*proposal.comments, new]
-    if sum(len(each.as_bytes()) for each in comments) > MAX_COMMENT_BYTES:
-        raise Refusal("limit_exceeded", "A proposal's comments can take 64 KB in all.")
+    if sum(len(each.as_bytes()) for each in comments) > room:
+        raise Refusal("limit_exceeded", f"A proposal's comments can take {room // 1000} KB in all.")
     return proposal.but(comments=comments)
 
 
@@ -169,6 +178,6 @@ def _record(author: Author, found: Open, proposal: Proposal, verb: str) -> Open:
 def _close(transaction: Transaction, found: Open, ending: Ending) -> tuple[Proposal, Head]:
     proposal, head = found
     transaction.delete(proposal)
-    transaction.overwrite(closed := proposal.but(ending=ending, name=head.name, at=now()))
+    transaction.overwrite(closed := proposal.ended(ending, head))
     others = {thread: by for thread, by in head.proposals.items() if thread != proposal.thread}
     return closed, without_trial(head, proposal).but(proposals=others)

@@ -115,7 +115,8 @@ class ProposalView(Model):
     )
     deletes: bool = Field(description="It proposes to delete the item.")
     purges: bool = Field(description="That deletion cannot be undone.")
-    version: int
+    suggested: bool = Field(description="It was begun by somebody who may only propose there.")
+    version: int = Field(description="If it is suggested, 0 to all but reviewers until published.")
     base: int = Field(description="The version that it changes, or 0 for a new item.")
     outdated: bool = Field(description="Another version has become active since.")
     approvals: list[str]
@@ -159,6 +160,10 @@ class Audience(Model):
     people: int
     assigned: int = Field(description="How many of them start their tasks as it.")
     people_on_trial: int = Field(default=0, description="How many of the people get it already.")
+    in_trial: list[str] = Field(
+        default=[],
+        description="For a reviewer: the first 500 members and keys that get it already.",
+    )
 
 
 class ProposalDetail(Model):
@@ -182,6 +187,9 @@ class ProposalDetail(Model):
     audience: Audience | None = None
     sharing: dict[str, bool] = Field(
         default={}, description="Those of `optional` and `library` that publishing changes."
+    )
+    in_git: bool = Field(
+        default=False, description="A workspace file lists its item, and does not have this change."
     )
     exposed_before: bool = False
     exposed_after: bool = Field(default=False, description="Once it is published.")

@@ -17,18 +17,33 @@ def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -
     has_approved = any(each.id == who.person for each in proposal.approvals)
     can_approve = not (has_approved or review.why_not_approver(who, account, proposal))
     ready = approved and current
-    can_try = who.role != "operator" and (ready or not KINDS[head.type].callable)
+    part, is_author = review.part_of(who, proposal, head), review.is_author(who, proposal)
     offered: dict[Step, object] = {
         "comment": True,
         "approve": current and can_approve,
         "reject": manages,
-        "withdraw": review.is_author(who, proposal),
+        "withdraw": is_author,
         "revise": manages and not proposal.deletes,
-        "update": not current and not clashes,
-        "publish": ready,
-        "bypass": current and not approved and not permissions.as_member(who),
-        "try": can_try and can_be_served(found) and not (trial and who.person in trial.people),
-        "widen": ready and can_be_served(found),
-        "stop": trial,
     }
+    if part in ("reviewer", "author") and who.role != "connection":
+        can_try = may_try_on_oneself(who, found) and (ready or not KINDS[head.type].callable)
+        offered |= {
+            "update": not current and not clashes,
+            "publish": ready,
+            "bypass": current and not approved and not permissions.as_member(who),
+            "try": can_try and can_be_served(found) and not (trial and who.person in trial.people),
+            "widen": ready and can_be_served(found) and may_widen(who, found),
+            "stop": trial,
+        }
     return [step for step, is_offered in offered.items() if is_offered]
+
+
+def may_try_on_oneself(who: Principal, found: Open) -> bool:
+    """The operator has no Connection, and the library gives another team's items with no trial."""
+    member = permissions.as_member(who)
+    is_outsider = member and found.proposal.space not in permissions.known_spaces(member)
+    return who.role != "operator" and not is_outsider
+
+
+def may_widen(who: Principal, found: Open) -> bool:
+    return permissions.manages(who, found.proposal.space) or not found.proposal.suggested

@@ -1,113 +1,111 @@
-"""Proposals as their authors and reviewers see them. To anybody else they do not exist."""
+"""Proposals as their reviewers, their authors and those in their trials see them."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from apistash.access import review, rules
+from apistash.access import permissions, review, rules
 from apistash.analysis.merge import Clash
 from apistash.analysis.weigh import findings_in, tokens_of
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.folder import Folder
-from apistash.models.errors import Refusal
 from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
 from apistash.services.admin.impact_report import standings_where
-from apistash.services.admin.session import AdminSession, no_such
+from apistash.services.admin.session import AdminSession
 from apistash.services.review import format_2
 from apistash.services.review import models as m
 from apistash.services.review.decide import is_live, merged
+from apistash.services.review.lookup import find, shows_text
 from apistash.services.review.offers import steps_for
 from apistash.services.review.propose import Open
 from apistash.services.review.trials import trial_of
 from apistash.services.versions.compare import between, changes_to_runnable, runnable_in
 from apistash.services.versions.load import definition_of
 from apistash.services.versions.merge import readable
-from apistash.store.snapshot import Snapshot
 
 # Of a folder's files, this much is read in order to lint it.
 LINTED_BYTES = 1_000_000
-
-
-def find(session: AdminSession, id: str) -> tuple[Proposal, Head | None]:
-    """The latest revision of a proposal, open or closed, and its item unless that has gone."""
-    account, thread = session.account_id, id.partition("-")[0]
-
-    def view(snapshot: Snapshot) -> tuple[Proposal, Head | None]:
-        found = snapshot.proposal(account, thread) or snapshot.proposal(
-            account, thread, closed=True
-        )
-        if not (
-            found and review.may_see(session.principal, found) and snapshot.header(found.space)
-        ):
-            raise no_such("proposal", id)
-        return found, snapshot.head_by_id(account, found.item_id, drafts=True)
-
-    return session.store.read(view)
-
-
-def open_proposal(session: AdminSession, id: str) -> Open:
-    """Refuses unless exactly this revision is open."""
-    proposal, head = find(session, id)
-    if proposal.ending or head is None:
-        raise Refusal("version_conflict", f"It has been {proposal.ending or 'closed'}.")
-    if proposal.id != id:
-        raise Refusal("version_conflict", f"It has been revised. Read {proposal.id} first.")
-    return Open(proposal, head)
+HEADS_PER_READ = 100
+MOST_NAMED = 500
 
 
 def list_proposals(session: AdminSession, request: m.ListProposals) -> m.Proposals:
-    lists, account = session.store.lists, session.account_id
     format_2.convert_all(session.store, session.author.account)
-    wanted = (
+    found = list(islice(_seen(session, request), request.limit + 1))
+    page = found[: request.limit]
+    spaces = session.store.lists.existing(proposal.space for proposal, _ in page)
+    views = [view_of(session, *each) for each in page if each[0].space.id in spaces]
+    more = page[-1][0].thread if len(found) > len(page) else None
+    return m.Proposals(items=views, next_cursor=more)
+
+
+def _seen(
+    session: AdminSession, request: m.ListProposals
+) -> Iterator[tuple[Proposal, Head | None]]:
+    lists, account, who = session.store.lists, session.account_id, session.principal
+    known = permissions.known_spaces(session.member) if session.member else None
+    possible = (
         each
         for each in lists.proposals(account, request.cursor, closed=request.closed)
-        if review.may_see(session.principal, each) and request.space in (None, each.space.label)
+        if request.space in (None, each.space.label)
+        if known is None or each.space in known or review.is_author(who, each)
     )
-    found = list(islice(wanted, request.limit + 1))
-    page = found[: request.limit]
-    spaces = lists.existing(each.space for each in page)
-    pointers = lists.pointers_to(account, (each.item_id for each in page))
-    heads = lists.heads_at(pointers.values())
-    views = [view_of(session, p, heads.get(p.item_id)) for p in page if p.space.id in spaces]
-    return m.Proposals(items=views, next_cursor=page[-1].thread if len(found) > len(page) else None)
+    while some := list(islice(possible, HEADS_PER_READ)):
+        heads = lists.heads_at(lists.pointers_to(account, {p.item_id for p in some}).values())
+        pairs = ((each, heads.get(each.item_id)) for each in some)
+        yield from (pair for pair in pairs if review.part_of(who, *pair))
 
 
 def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDetail:
     """An earlier revision's ID shows the latest one."""
     proposal, head = find(session, request.proposal)
+    part = review.part_of(session.principal, proposal, head)
     detail = m.ProposalDetail(proposal=view_of(session, proposal, head), comments=proposal.comments)
     if head is None:
         return detail
-    if proposal.deletes:
-        steps = steps_for(
-            session.principal, session.author.account, Open(proposal, head), clashes=False
-        )
-        audience = _audience(session, head, proposal.version).but(people_on_trial=0)
-        return detail if proposal.ending else detail.but(steps=steps, audience=audience)
-    store = session.store
-    after = definition_of(store, head, proposal.version)
-    before = definition_of(store, head, proposal.base) if proposal.base else None
     found, account = Open(proposal, head), session.author.account
-    result = merged(store, found) if detail.proposal.outdated else None
+    result = merged(session.store, found) if _needs_merging(detail.proposal) else None
     clashes = result.clashes if result else []
-    steps = steps_for(session.principal, account, found, clashes=bool(clashes))
-    return detail.but(
-        steps=[] if proposal.ending else steps,
+    if not proposal.ending:
+        detail = detail.but(
+            steps=steps_for(session.principal, account, found, clashes=bool(clashes))
+        )
+    if part == "offerer":
+        shown = _with_text(session, detail, found) if shows_text(proposal, part) else detail
+        return shown.but(exposed_after=not proposal.ending)
+    if part == "reviewer" or (part == "author" and not proposal.suggested):
+        detail = detail.but(audience=_audience(session, found, with_names=part == "reviewer"))
+    if proposal.deletes:
+        return detail.but(audience=None) if proposal.ending else detail
+    return _with_text(session, detail, found).but(
         sharing=found.sharing,
+        in_git=(head.managed or head.in_space_file) and "applied" not in proposal.settings,
         exposed_before=head.exposed,
         exposed_after=bool(proposal.settings.get("exposed", head.exposed or head.is_draft)),
-        definition=after.as_json(),
-        differences=between(session, head, before, after),
         clashes=list(map(_clash, clashes)),
         live_already=bool(result and is_live(found, result)),
+    )
+
+
+def _needs_merging(view: m.ProposalView) -> bool:
+    return view.outdated and not view.deletes
+
+
+def _with_text(session: AdminSession, detail: m.ProposalDetail, found: Open) -> m.ProposalDetail:
+    """Adds all that follows from the proposed version and the one that it changes."""
+    proposal, head = found
+    after = definition_of(session.store, head, proposal.version)
+    before = definition_of(session.store, head, proposal.base) if proposal.base else None
+    findings = findings_in(after, _files(session, head, after))[:100]
+    return detail.but(
+        definition=after.as_json(),
+        differences=between(session, head, before, after),
         tokens_before=before and m.Tokens(**dict(tokens_of(before))),
         tokens_after=m.Tokens(**dict(tokens_of(after))),
-        findings=[
-            each.model_dump() for each in findings_in(after, _files(session, head, after))[:100]
-        ],
+        findings=[each.model_dump() for each in findings],
         runnable=(runs := runnable_in(session, head, after)),
         runnable_changes=changes_to_runnable(session, head, proposal.base, after, runs),
-        audience=_audience(session, head, proposal.version),
     )
 
 
@@ -121,19 +119,23 @@ def view_of(session: AdminSession, proposal: Proposal, head: Head | None) -> m.P
     can_approve = not (has_approved or review.why_not_approver(who, account, proposal))
     # Somebody who asks for review of their own text means another person's.
     is_asked = can_approve and (proposal.by_model or not review.is_author(who, proposal))
+    part = review.part_of(who, proposal, head)
+    # A version's number would tell how many versions they cannot read.
+    is_numbered = part == "reviewer" or not proposal.suggested or proposal.ending == "published"
     return m.ProposalView(
         id=proposal.id,
         type=proposal.type,
         space=proposal.space.label,
-        name=head.name if head else proposal.name,
+        name=head.name if head and part != "offerer" else proposal.name,
         author=proposal.authors[0].name,
         authors=[each.name for each in proposal.authors],
         state=proposal.ending or state,
         deletes=proposal.deletes,
         purges=proposal.purges,
-        version=proposal.version,
+        version=proposal.version if is_numbered else 0,
+        suggested=proposal.suggested,
         base=proposal.base,
-        outdated=bool(found and found.outdated),
+        outdated=bool(found and found.outdated) and part != "offerer",
         approvals=[each.name for each in review.approvers(account, proposal)],
         approvals_needed=review.approvals_needed(account, proposal),
         trial=_trial(found) if found else None,
@@ -178,16 +180,21 @@ def _files(session: AdminSession, head: Head, definition: Definition) -> dict[st
     return {file.path: content for file, content in zip(wanted, contents, strict=True)}
 
 
-def _audience(session: AdminSession, head: Head, version: int) -> m.Audience:
+def _audience(session: AdminSession, found: Open, *, with_names: bool) -> m.Audience:
+    head = found.head
     everybody = (each.caller() for each in standings_where(session, lambda _: True))
     callers = [
         c for c in everybody if rules.can_name(c, head.space) and rules.capable(c, head.type)
     ]
     served = [each.connection for each in callers]
-    trying = (c for c in callers if (now := rules.served(c, head)) and now.active == version)
+    trying = [
+        c.connection for c in callers if (t := rules.trial_for(c, head)) and t is trial_of(found)
+    ]
+    names = sorted({each.member.name if each.member else f"key {each.name}" for each in trying})
     return m.Audience(
         connections=len(served),
         people=len({each.member for each in served if each.member}),
         assigned=sum(1 for each in served if each.assignment and each.assignment.id == head.id),
-        people_on_trial=len({each.person for each in trying if each.connection.member}),
+        people_on_trial=len({each.member for each in trying if each.member}),
+        in_trial=names[:MOST_NAMED] if with_names else [],
     )

@@ -10,7 +10,9 @@ from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession, teams_named
 from apistash.services.review import decide, trials
 from apistash.services.review import models as m
-from apistash.services.review.proposal_views import find, open_proposal, view_of
+from apistash.services.review.lookup import find, left_to_reviewers, open_proposal, seen_open
+from apistash.services.review.offers import may_try_on_oneself, may_widen
+from apistash.services.review.proposal_views import view_of
 from apistash.services.review.propose import Open
 
 
@@ -49,8 +51,10 @@ def set_review(session: AdminSession, request: m.SetReview) -> models.Changed:
 
 
 def add_comment(session: AdminSession, request: m.AddComment) -> m.ProposalChanged:
-    found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
-    return _changed(session, found, decide.comment(session.author, found, by, request.comment))
+    (found, part), by = seen_open(session, request.proposal), review.person_of(session.principal)
+    from_trial = part == "in its trial"
+    new = decide.comment(session.author, found, by, request.comment, from_trial=from_trial)
+    return _changed(session, found, new)
 
 
 def approve(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
@@ -74,9 +78,11 @@ def reject(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
 def withdraw(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
     if done := _ended_so(session, request, "withdrawn"):
         return done
-    found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
+    found, by = seen_open(session, request.proposal)[0], review.person_of(session.principal)
     if not review.is_author(session.principal, found.proposal):
-        raise Refusal("permission_denied", "Only its authors can withdraw it. You can reject it.")
+        raise Refusal(
+            "permission_denied", "Only its authors can withdraw it. A reviewer can reject it."
+        )
     return _changed(
         session, found, decide.end(session.author, found, "withdrawn", by, request.comment)
     )
@@ -113,6 +119,8 @@ def try_out(session: AdminSession, request: m.Try) -> m.ProposalChanged:
     found, author = open_proposal(session, request.proposal), session.author
     if found.proposal.deletes:
         raise Refusal("invalid_params", "A deletion has no version to try.")
+    if (request.team or request.percent) and not may_widen(session.principal, found):
+        raise left_to_reviewers()
     if request.stop:
         new = trials.stop(author, found)
     elif request.team:
@@ -121,6 +129,8 @@ def try_out(session: AdminSession, request: m.Try) -> m.ProposalChanged:
         new = trials.on_percent(author, found, request.percent)
     elif session.is_operator:
         raise Refusal("invalid_params", "The operator has no Connection of its own to try it on.")
+    elif not may_try_on_oneself(session.principal, found):
+        raise Refusal("invalid_params", "Another team's item is served only at its active version.")
     else:
         new = trials.on_oneself(author, found, review.person_of(session.principal))
     return _changed(session, found, new)

@@ -8,19 +8,17 @@ from typing import Any, NamedTuple
 from apistash.access import review
 from apistash.access.principals import Principal
 from apistash.models.definitions.base import Definition
-from apistash.models.errors import Refusal
 from apistash.models.kinds import SHARING, ContentType
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
 from apistash.services.author import Author
+from apistash.services.review import bounds
 from apistash.services.versions import edits
 from apistash.services.versions.load import version_of
 from apistash.services.versions.save import save
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
-
-MAX_PER_ITEM = 8
 
 
 class Open(NamedTuple):
@@ -48,6 +46,13 @@ class Change:
     contents: Sequence[bytes] = ()
     # Fields of the head, to set when it is published.
     settings: dict[str, Any] = field(default_factory=dict)
+    # Its writer has no right to write there.
+    suggested: bool = False
+    # Its writer takes the item for a new one, so it is based on no version even if one is active.
+    as_new: bool = False
+
+    def base_in(self, head: Head) -> int:
+        return 0 if self.as_new else head.active
 
 
 def own_proposal(snapshot: Snapshot, principal: Principal, head: Head | None) -> Open | None:
@@ -92,12 +97,11 @@ def propose(
         same = (
             version_of(author.store, earlier.head, proposal.version).digest == definition.digest()
         )
-        if same and not (earlier.outdated or proposal.deletes):
+        if same and proposal.base == change.base_in(earlier.head) and not proposal.deletes:
             return earlier, False
         return revise(author, earlier, change, person), True
-    if head:
-        _require_room(head)
     transaction = author.begin()
+    bounds.require_room(transaction, author, head, suggested=change.suggested)
     saved = save(
         transaction,
         author,
@@ -109,7 +113,11 @@ def propose(
     )
     new = saved.onto(head) if head else saved.as_draft(space, type, name)
     proposal = first_revision(new, person, change.note, change.settings)
-    proposal = proposal.but(by_model=not author.in_person)
+    proposal = proposal.but(
+        base=change.base_in(new),
+        by_model=not (author.in_person or change.suggested),
+        suggested=change.suggested,
+    )
     new = new.but(proposals=new.proposals | {proposal.thread: person.id})
     transaction.put(proposal)
     edits.commit(
@@ -127,6 +135,7 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     )
     proposal = _next_revision(earlier, writer, change.note).but(
         version=saved.version.number,
+        base=change.base_in(head),
         settings=proposal.settings | change.settings,
         deletes=False,
         purges=False,
@@ -150,13 +159,10 @@ def propose_deletion(
         if own.proposal.deletes and own.proposal.purges == purge and not own.outdated:
             return own, False
         return revise_to_deletion(author, own, person, note, purge=purge), True
-    _require_room(head)
+    bounds.require_room(transaction := author.begin(), author, head, suggested=False)
     proposal = first_revision(head, person, note, {})
     proposal = proposal.but(version=head.active, deletes=True, purges=purge)
-    transaction, new = (
-        author.begin(),
-        head.but(proposals=head.proposals | {proposal.thread: person.id}),
-    )
+    new = head.but(proposals=head.proposals | {proposal.thread: person.id})
     transaction.put(proposal)
     edits.commit(transaction, author, head, new, "propose", proposal=proposal.id, deletes=True)
     return Open(proposal, new), True
@@ -210,14 +216,6 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
 
 def without_trial(head: Head, proposal: Proposal) -> Head:
     return head.but(trials=[trial for trial in head.trials if trial.thread != proposal.thread])
-
-
-def _require_room(head: Head) -> None:
-    if len(head.proposals) >= MAX_PER_ITEM:
-        told = (
-            f"It has {MAX_PER_ITEM} open proposals. One must be published, rejected or withdrawn."
-        )
-        raise Refusal("capacity_exceeded", told)
 
 
 def _next_revision(earlier: Open, writer: Person | None, note: str) -> Proposal:

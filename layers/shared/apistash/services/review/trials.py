@@ -116,7 +116,10 @@ def _widen(
         raise Refusal("invalid_params", "It is not exposed, so nobody would be served the trial.")
     version = version_of(author.store, head, proposal.version)
     trial = trial_of(found) or Trial(
-        thread=proposal.thread, number=version.number, **version.content()
+        thread=proposal.thread,
+        revisions=proposal.revisions,
+        number=version.number,
+        **version.content(),
     )
     trial = change(trial).but(vetted=version.vetted or review.is_approved(author.account, proposal))
     if max(len(trial.people), len(trial.teams)) > MAX_LISTED:

@@ -185,7 +185,7 @@ def without_proposals(transaction: Transaction, author: Author, head: Head) -> H
     """Closes the open proposals of an item that leaves its space."""
     for each in author.store.lists.proposals_on(head):
         transaction.discard(each)
-        transaction.overwrite(each.but(ending="closed", name=head.name, at=now()))
+        transaction.overwrite(each.ended("closed", head))
     return head.but(proposals={}, trials=[])
 
 

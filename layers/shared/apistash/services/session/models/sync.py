@@ -54,6 +54,8 @@ class Listed(TypedDict):
     stamp: str
     # Present if this version is a proposal, which the key is served in a trial.
     trial: NotRequired[bool]
+    # That proposal's ID.
+    proposal: NotRequired[str]
     # Present if it is synced only where it is asked for. A "library" item is another team's.
     when_asked: NotRequired[Literal["optional", "library"]]
 

@@ -1,0 +1,29 @@
+"""A folder with some of its files changed."""
+
+from collections.abc import Mapping
+
+from apistash.models.definitions.folder import Folder, FolderFile
+from apistash.models.definitions.skill import MAIN_FILE, Skill
+from apistash_cli.files.read import front_matter
+from apistash_cli.system.failure import Failure
+
+
+def with_files(
+    folder: Folder, changed: Mapping[str, FolderFile | None], main: tuple[bytes, bytes] | None
+) -> Folder:
+    """None removes a file. `main` is the main file's bytes before and after, if those differ."""
+    files = {file.path: file for file in folder.files} | dict(changed)
+    fields = folder.as_json() | {"files": list(filter(None, files.values()))}
+    if main and isinstance(folder, Skill):
+        old, new = (_settings(content) for content in main)
+        if old.get("name") != new.get("name"):
+            raise Failure(f"a proposal cannot change the name in {MAIN_FILE}")
+        kept = {k: v for k, v in folder.front_matter.items() if k in new or k not in old}
+        fields["front_matter"] = kept | {k: v for k, v in new.items() if old.get(k) != v}
+        fields.pop("description", None)  # it follows from the settings
+    return folder.parse(fields)
+
+
+def _settings(content: bytes) -> dict[str, object]:
+    text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return front_matter.read(text)[0]

@@ -1,0 +1,1 @@
+"""Finds what a person changed in synced files, for `apistash propose`."""

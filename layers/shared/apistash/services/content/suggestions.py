@@ -1,0 +1,161 @@
+"""Proposing a change to what one may read, or a new item, with no right to write there.
+
+An item that the caller may not read is answered for as if it did not exist. Their proposal is
+then stored on it all the same, and its reviewers see that the two clash.
+"""
+
+import base64
+import hashlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from apistash.access import permissions, review
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.by_type import model_of
+from apistash.models.definitions.folder import MAX_FILE_BYTES, files_of
+from apistash.models.errors import Refusal, bad_field
+from apistash.models.fields import NOUNS
+from apistash.models.records.core import Head
+from apistash.models.space import Space
+from apistash.services.admin.session import AdminSession, NoSuch, no_such
+from apistash.services.content.models import suggestions as m
+from apistash.services.content.models.items import FileContent
+from apistash.services.review import bounds, decide
+from apistash.services.review.models import ProposalChanged
+from apistash.services.review.proposal_views import view_of
+from apistash.services.review.propose import Change, Open, own_proposal, propose
+from apistash.services.versions import edits
+from apistash.services.versions.load import definition_of
+from apistash.services.versions.uploads import BYTES_PER_WRITE, FILES_PER_WRITE
+from apistash.store.snapshot import Snapshot
+
+
+class _Place(NamedTuple):
+    space: Space
+    # What is stored under the name, and the same if the caller may read its active version.
+    stored: Head | None
+    readable: Head | None
+    own: Open | None
+
+    @property
+    def own_text(self) -> Open | None:
+        """The caller's proposal, if it proposes a version and that holds nothing hidden."""
+        own = self.own
+        is_shown = own and not own.proposal.deletes and (self.readable or not own.proposal.base)
+        return own if is_shown else None
+
+
+def get_start(session: AdminSession, request: m.GetStart) -> m.Start:
+    place = _find(session, request)
+    if not (head := place.stored) or not (place.readable or place.own_text):
+        raise _no_such(request)
+    own, made = _own_so_far(session, place)
+    definition = own or definition_of(session.store, head)
+    by_path, room = {file.path: file for file in files_of(definition)}, MAX_FILE_BYTES
+    if missing := [path for path in request.paths if path not in by_path]:
+        raise no_such("file", f"{request.name}/{missing[0]}")
+    wanted = [by_path[path] for path in request.paths if (room := room - by_path[path].size) >= 0]
+    stored = [file for file in wanted if file.sha256 not in made]
+    read = zip(stored, session.store.files.read(head.id, stored), strict=True)
+    contents = made | {file.sha256: content for file, content in read}
+    return m.Start(
+        space=place.space.label,
+        version=head.active if place.readable else 0,
+        definition=definition.as_json(),
+        proposal=place.own.proposal.id if place.own else None,
+        holds_proposal=own is not None,
+        files=[_sent(file.path, contents[file.sha256]) for file in wanted],
+        merged_files=[_sent(f.path, made[f.sha256]) for f in by_path.values() if f.sha256 in made],
+        in_git=bool(place.readable) and (head.managed or head.in_space_file),
+    )
+
+
+def create_proposal(session: AdminSession, request: m.CreateProposal) -> ProposalChanged:
+    """It revises the caller's own proposal for the item, if they have one."""
+    definition, place = model_of(request.type).parse(request.definition), _find(session, request)
+    if head := place.readable:
+        if request.expected_version == 0:
+            edits.require_free(head)
+        edits.require_version(head, request.expected_version or head.active)
+        if definition.named(head.name).digest() == head.digest:
+            more = f" To give up {place.own.proposal.id}, withdraw it." if place.own else ""
+            raise Refusal("invalid_params", f"That is just what is live now.{more}")
+    elif request.expected_version:
+        raise _no_such(request)
+    suggested = not permissions.manages(session.principal, place.space)
+    if suggested:
+        _require_files(session, place, definition, request.files)
+        if place.own:
+            bounds.require_revisable(place.own.proposal)
+    change = Change(definition, request.note, request.files, suggested=suggested, as_new=not head)
+    author = bounds.as_suggester(session.author) if suggested else session.author
+    where = (place.space, request.type, request.name)
+    try:
+        found, changed = propose(author, session.principal, where, change, place.stored)
+    except Refusal as refusal:
+        if not (suggested and refusal.code == "capacity_exceeded"):
+            raise
+        told = "There is no room for this proposal now. Ask a maintainer to answer the open ones."
+        raise Refusal(refusal.code, told) from None
+    return ProposalChanged(proposal=view_of(session, *found), changed=changed)
+
+
+def _find(session: AdminSession, request: m.Subject) -> _Place:
+    """Another team's space is reached only for an item that is in the library."""
+    who = session.principal
+
+    def view(snapshot: Snapshot) -> _Place:
+        try:
+            space, is_known = session.space(snapshot, request.space), True
+        except NoSuch:
+            kind, _, name = str(request.space).partition(":")
+            if not session.member:
+                raise
+            if not (team := snapshot.team(session.account_id, name)) or kind != "team":
+                raise _no_such(request) from None
+            space, is_known = team.space, False
+        head = snapshot.head(space, request.type, request.name, drafts=True)
+        readable = head if head and not head.is_draft and review.may_suggest_on(who, head) else None
+        if not (is_known or readable):
+            raise _no_such(request)
+        return _Place(space, head, readable, own_proposal(snapshot, who, head))
+
+    return session.store.read(view)
+
+
+def _own_so_far(session: AdminSession, place: _Place) -> tuple[Definition | None, dict[str, bytes]]:
+    """The caller's proposal on the active version, and by digest the files that merging made."""
+    if not (own := place.own_text):
+        return None, {}
+    if not (place.readable and own.outdated):
+        return definition_of(session.store, own.head, own.proposal.version), {}
+    if not (result := decide.merged(session.store, own)).clashes:
+        with suppress(Refusal):  # the two changes are valid only apart
+            made = {hashlib.sha256(content).hexdigest(): content for content in result.contents}
+            return model_of(own.head.type).parse(result.value), made
+    return None, {}
+
+
+def _require_files(
+    session: AdminSession, place: _Place, definition: Definition, contents: list[bytes]
+) -> None:
+    """Each must be sent, or be one that they can read. That it is stored could be a secret."""
+    if len(contents) > FILES_PER_WRITE or sum(map(len, contents)) > BYTES_PER_WRITE:
+        told = f"A proposal of yours can add {FILES_PER_WRITE} files and 3 MiB at a time."
+        raise Refusal("limit_exceeded", told)
+    lacking = set(definition.file_sizes()) - {hashlib.sha256(c).hexdigest() for c in contents}
+    if lacking and place.readable:
+        lacking -= definition_of(session.store, place.readable).file_sizes().keys()
+    if lacking and (own := place.own_text):
+        lacking -= definition_of(session.store, own.head, own.proposal.version).file_sizes().keys()
+    if lacking:
+        raise bad_field("some have not been sent", "files")
+
+
+def _sent(path: str, content: bytes) -> FileContent:
+    return FileContent(path=path, content=base64.b64encode(content).decode())
+
+
+def _no_such(request: m.Subject) -> Refusal:
+    name = f"{request.space}/{request.name}" if request.space else request.name
+    return no_such(NOUNS[request.type], name)

@@ -1,0 +1,193 @@
+"""Proposing with no right to write, commenting from a trial, and maintaining the organization."""
+
+import base64
+
+import pytest
+
+from tests.support import skills
+from tests.support.proposing import DEV, STYLE, TEAM, TEXT, publish, served, step, suggest
+from tests.support.signing_in import Browser, Client
+from tests.support.world import refused
+
+thorough = pytest.mark.thorough
+
+
+@pytest.mark.parametrize("who", ["plain", pytest.param("dev", marks=thorough)])
+def test_a_suggestion_goes_live_only_once_a_maintainer_has_approved_it(world, who):
+    id = suggest(world, who)
+    assert suggest(world, who) == id
+    for verb in ("approve", "publish", "reject"):
+        with refused("permission_denied"):
+            step(world, verb, who, id)
+    with refused("not_found"):
+        step(world, "get", "peer", id)
+    step(world, "comment", who, id, comment="Please.")
+    assert served(world) == {"engineering/style": TEXT}
+    publish(world, id)
+    assert served(world) == {"engineering/style": "Use spaces."}
+
+
+@thorough
+def test_a_login_and_its_agents_token_can_propose_and_a_key_with_no_member_cannot(world):
+    tokens = Client(Browser.invited(world), "apistash").sign_in().tokens
+    assert suggest(world, tokens["access_token"]) == suggest(world, tokens["agent_token"])
+    asked = {"operation": "content/delete", "request": STYLE}
+    for operation, request in (("content/get", STYLE), ("impact", asked)):
+        with refused("permission_denied"):
+            world.admin(operation, "plain", **request)
+    with refused("permission_denied"):
+        suggest(world, "pipeline")
+
+
+@thorough
+def test_a_new_item_is_offered_to_the_organization_or_a_team_of_ones_own(world):
+    publish(world, suggest(world, name="new"))
+    id = suggest(world, name="wide", space="organization")
+    with refused("not_found"):
+        step(world, "approve", "lead", id)
+    with refused("not_found"):
+        suggest(world, space="team:marketing")
+    step(world, "approve", "administrator", id)
+    step(world, "publish", "administrator", id)
+    assert served(world).keys() == {"wide", "engineering/new", "engineering/style"}
+
+
+def test_an_outsider_can_change_only_what_is_in_the_library(world):
+    with refused("not_found"):
+        suggest(world, "outsider")
+    world.admin("content/set", library=True, **STYLE)
+    id = suggest(world, "outsider")
+    assert step(world, "get", "outsider", id)["steps"] == ["comment", "withdraw"]
+    with refused("not_found"):
+        suggest(world, "outsider", name="new")
+    world.admin("content/set", library=False, **STYLE)
+    assert world.admin("proposals/list", "outsider")["items"] == []
+    publish(world, id)
+    assert served(world) == {"engineering/style": "Use spaces."}
+
+
+@thorough
+def test_what_is_hidden_later_stays_out_of_the_authors_sight_even_once_merged(world):
+    id = suggest(world, text=TEXT.replace("tabs", "spaces"))
+    world.put("style", TEAM, "rules", exposed=False, instructions=f"{TEXT}\nSecret.")
+    with refused("permission_denied"):
+        step(world, "update", "dev", id)
+    id = step(world, "update", "lead", id)["proposal"]["id"]
+    assert "Secret." in str(step(world, "get", "lead", id))
+    assert "Secret." not in str(step(world, "get", "dev", id))
+    with refused("not_found"):
+        world.admin("proposals/start", "dev", **STYLE)
+
+
+@thorough
+def test_a_hidden_file_cannot_be_fetched_or_confirmed_by_its_digest(world):
+    skills.put_skill(world, "a", {"secret.txt": b"Secret."}, space=TEAM)
+    skills.put_skill(world, "a", {"other.txt": b"Other."}, space=TEAM)
+
+    def naming(content):
+        files = {"SKILL.md": skills.main_file("a", "New."), "x.txt": content}
+        request = {"definition": skills.definition("a", files), "type": "skills", "name": "a"}
+        main = base64.b64encode(files["SKILL.md"]).decode()
+        return world.admin("proposals/create", "dev", space=TEAM, files=[main], **request)
+
+    for content in (b"Secret.", b"Never stored."):
+        with refused("invalid_params"):
+            naming(content)
+    assert naming(b"Other.")["changed"]
+
+
+@thorough
+def test_nothing_in_a_suggestion_runs_on_a_laptop_before_it_is_approved(world):
+    id = suggest(world, text="Run !`date`.")
+    step(world, "try", "lead", id)
+
+    def withheld():
+        item = {"type": "rules", "name": "engineering/style"}
+        return world.post("/v1/sync/definitions", "lead", {"items": [item]}).json()["items"][0][
+            "withheld"
+        ]
+
+    assert withheld()
+    assert world.admin("content/get", **STYLE)["item"]["waiting"] == 0
+    publish(world, id)
+    assert withheld() == []
+
+
+@thorough
+def test_one_persons_suggestions_are_bounded_also_when_two_come_at_once(world):
+    ids = [suggest(world, name=f"r{number}") for number in range(19)]
+    second = lambda: suggest(world, "plain", name="second")  # noqa: E731
+    with world.wire.before("TransactWriteItems", second), refused("limit_exceeded"):
+        suggest(world, name="first")
+    assert suggest(world, text="Revised.", name="r0").endswith("-2")
+    assert suggest(world, "peer")
+    step(world, "withdraw", "plain", ids[1])
+    assert suggest(world, name="first")
+
+
+def test_suggestions_leave_half_of_a_spaces_proposals_to_its_writers(world):
+    world.admin("accounts/put", plan={"proposals": 2})
+    suggest(world)
+    with refused("capacity_exceeded"):
+        suggest(world, "peer")
+    assert suggest(world, "lead", "Mine.")
+
+
+def test_those_in_a_trial_read_and_comment_and_only_reviewers_see_who_they_are(world):
+    id = suggest(world)
+    step(world, "approve", "lead", id)
+    with refused("permission_denied"):
+        step(world, "try", "dev", id, percent=100)
+    step(world, "try", "lead", id, team="engineering")
+    assert [each["id"] for each in world.admin("proposals/list", "peer")["items"]] == [id]
+    step(world, "comment", "peer", id, comment="Works for me.")
+    theirs, leads = (step(world, "get", who, id) for who in ("peer", "lead"))
+    assert (theirs["steps"], theirs["audience"]) == (["comment"], None)
+    assert theirs["differences"] == leads["differences"]
+    assert {"peer@example.com", DEV} <= set(leads["audience"]["in_trial"])
+    assert leads["comments"][0]["author"] == "peer@example.com"
+    for verb, more in (("publish", {}), ("update", {}), ("withdraw", {}), ("try", {"stop": True})):
+        with refused("permission_denied"):
+            step(world, verb, "peer", id, **more)
+    with refused("not_found"):
+        step(world, "get", "outsider", id)
+    step(world, "try", "lead", id, stop=True)
+    with refused("not_found"):
+        step(world, "comment", "peer", id, comment="Too late.")
+
+
+def test_a_member_maintains_the_organizations_space_and_nothing_more(world):
+    id = suggest(world, name="wide", space="organization")
+    world.admin("members/update", user="peer@example.com", maintains=["organization"])
+    assert world.admin("members/get", user="peer@example.com")["maintains"] == ["organization"]
+    assert world.post("/v1/sync", "peer", {}).json()["proposals"] == 1
+    publish(world, id, "peer")
+    assert "wide" in served(world, "outsider")
+    for operation, request in (("content/delete", STYLE), ("teams/put", {"name": "new"})):
+        with refused("permission_denied"):
+            world.admin(operation, "peer", **request)
+
+
+@thorough
+def test_a_team_that_is_called_organization_gives_no_more_than_itself(world):
+    world.admin("teams/put", name="organization")
+    world.admin("members/put", user=DEV, teams=["organization"], maintains=["organization"])
+    assert world.admin("whoami", "dev", account=None)["manages"] == [
+        "team:organization",
+        f"user:{DEV}",
+    ]
+
+
+@thorough
+def test_the_command_and_a_workspace_file_name_the_organization_too(world, cli, tmp_path):
+    cli("members", "update", DEV, "--maintains", "organization,legal")
+    assert world.admin("members/get", user=DEV)["maintains"] == ["legal", "organization"]
+    (file := tmp_path / "w.yaml").write_text(
+        f"account: example\nmembers: [{{user: {DEV}, maintains: [organization]}}]\n"
+    )
+    cli("apply", file, "--yes")
+    again = cli("apply", file, "--json")
+    assert (again.json["changes"], again.err) == ([], "")
+    file.write_text("account: example\nspace: organization\nrules: [{name: a, instructions: A.}]\n")
+    cli("apply", file, APISTASH_KEY=world.key("dev"))
+    assert served(world)["a"] == "A."
