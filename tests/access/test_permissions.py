@@ -53,9 +53,8 @@ def proposal(author=BOB, space=RED, type="agents", approvals=0):
     person = Person(id=author.id, name=author.name)
     numbers = {"revisions": 1, "version": 2, "base": 1}
     named = {"thread": "t", "item_id": "item", "name": "a", "note": "", "at": NOW}
-    return Proposal(
-        type=type, space=space, authors=[person], approvals=[person] * approvals, **numbers, **named
-    )
+    others = [Person(id=f"{number}", name="") for number in range(approvals)]
+    return Proposal(type=type, space=space, authors=[person], approvals=others, **numbers, **named)
 
 
 def refusal(check, *arguments, **more):
@@ -88,7 +87,7 @@ def test_a_maintainer_manages_a_team_only_while_in_it_and_only_with_member_right
     assert [space for space in spaces if permissions.manages(MAINTAINER, space)] == [ANN, RED]
     assert not any(permissions.manages(AGENT, space) for space in spaces)
     assert "a maintainer" in refusal(permissions.require_managing, MAINTAINER, BLUE)
-    assert "Only an admin" in refusal(permissions.require_managing, MAINTAINER, TENANT.space)
+    assert refusal(permissions.require_managing, MAINTAINER, TENANT.space)
 
 
 def test_each_role_holds_the_permissions_of_those_below_it():
@@ -159,26 +158,43 @@ def test_a_member_manages_their_own_sign_ins_and_invites_only_themselves_from_a_
         assert sign_in.may_manage_sign_ins(ADMIN, user)
 
 
-def test_a_proposal_needs_a_shared_space_and_a_member_or_an_admin():
+def test_under_review_a_proposal_needs_a_member_or_an_admin():
     principals = (AGENT, caller(None, admin=True), OPERATOR, PIPELINE)
-    proposes = [not refusal(review.require_proposer, each, RED) for each in principals]
+    proposes = [not refusal(review.require_proposer, each, REVIEWED, RED) for each in principals]
     assert proposes == [True, True, True, False]
-    assert "private" in refusal(review.require_proposer, ADMIN, ANN)
+    assert not refusal(review.require_proposer, PIPELINE, UNREVIEWED, RED)
+
+
+def test_a_key_with_no_rights_proposes_only_if_it_is_a_members_own():
+    job = caller(member_rights=False, trust=r.Trust(issuer="https://a.example", subject="*"))
+    planner = caller(member_rights=False, plans=[RED])
+    refused = [
+        refusal(permissions.require, k, "propose", "") for k in (AGENT, PIPELINE, job, planner)
+    ]
+    assert list(map(bool, refused)) == [False, True, True, True]
+    assert refusal(permissions.require, AGENT, "read content", "")
 
 
 def test_a_proposal_is_seen_by_reviewers_and_by_authors_who_still_know_its_space():
-    seen = [review.may_see(each, proposal()) for each in (ADMIN, MAINTAINER, MEMBER)]
-    assert seen == [True, True, False]
-    assert review.may_see(MEMBER, proposal(ANN, BLUE))
-    assert not review.may_see(MEMBER, proposal(ANN, GREEN))
+    parts = [review.part_of(each, proposal(), head()) for each in (ADMIN, MAINTAINER, MEMBER)]
+    assert parts == ["reviewer", "reviewer", None]
+    assert review.part_of(MEMBER, proposal(ANN, BLUE), head(BLUE)) == "author"
+    assert review.part_of(MEMBER, proposal(ANN, GREEN), head(GREEN)) is None
+    suggestion = proposal(ANN).but(suggested=True)
+    parts = [review.part_of(MEMBER, suggestion, head(exposed=each)) for each in (True, False)]
+    assert parts == ["author", "offerer"]
 
 
-def test_an_approver_is_a_reviewer_who_wrote_none_of_it():
-    assert review.why_not_approver(MAINTAINER, proposal()) is None
-    assert "You wrote" in review.why_not_approver(ADMIN, proposal(ANN))
-    assert "maintainer" in review.why_not_approver(MEMBER, proposal())
-    assert "Custom Tool" in review.why_not_approver(MAINTAINER, proposal(type="tools"))
-    assert review.why_not_approver(ADMIN, proposal(type="tools")) is None
+def test_an_approver_is_a_reviewer_who_under_review_wrote_none_of_it():
+    def why_not(who, proposal, account=REVIEWED):
+        return review.why_not_approver(who, account, proposal)
+
+    assert why_not(MAINTAINER, proposal()) is None
+    assert "You wrote" in why_not(ADMIN, proposal(ANN))
+    assert why_not(MAINTAINER, proposal(ANN), UNREVIEWED) is None
+    assert "maintainer" in why_not(MEMBER, proposal(ANN), UNREVIEWED)
+    assert "Custom Tool" in why_not(MAINTAINER, proposal(type="tools"))
+    assert why_not(ADMIN, proposal(type="tools")) is None
 
 
 def test_a_proposal_needs_its_spaces_number_of_approvals_and_never_none():

@@ -472,7 +472,8 @@ class Key:
     def may_suggest_on(self, type, item):
         """Whether it reads the item's active version, without managing its space."""
         has_source = self.role != "connection" or type not in ("resources", "tools")
-        return has_source and item in self.connection.served(type).values()
+        askable = (each for each, _ in self.connection.askable().values())
+        return has_source and item in (*self.connection.served(type).values(), *askable)
 
     def lists(self, type, space, item):
         """Whether the admin API shows it this item."""

@@ -29,7 +29,7 @@ class SuggestionSteps(AdminSteps):
         answer = self.ask(key, account, "create", definition=definition(type, text), **request)
         if answer == "capacity_exceeded" and type in account.plan:
             return  # a suggestion may take only most of a plan
-        if expected := refusal or (error if is_known else "not_found"):
+        if expected := refusal or (error if is_known or reads else "not_found"):
             assert answer == expected, request
             return
         view = answer["proposal"]
