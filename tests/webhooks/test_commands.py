@@ -48,6 +48,7 @@ def test_a_maintainer_adds_tests_mends_and_deletes_one(world, cli, receiver, rel
     changed = ann("update", "reviews", *options, stdin=receiver.url).json
     assert (changed["events"], changed["state"]) == (["comments", "audit"], "working")
     assert changed["signing_secret"] is None
+    assert "(slack)" in ann("update", "reviews", "--address", stdin=receiver.url).out
     assert "Nothing to change" in ann("update", "reviews", "--space", TEAM).out
     assert "are erased" in ann("delete", "reviews", code=1).err
     ann("delete", "reviews", "--yes")
@@ -75,6 +76,18 @@ def test_the_dashboard_shows_the_secret_to_its_maker_and_a_failure_on_the_home_p
     assert "The webhook reviews is failing. The receiver answered HTTP 500." in bob.read("")
     assert re.search("Waiting: 1 message.*HTTP 500. agent.propose", bob.read("webhooks"))
     assert "reviews" not in Visitor(world, "cy").read("webhooks")
+
+
+def test_saving_the_form_of_a_deleted_teams_webhook_does_not_widen_it(world, receiver):
+    receiver.add(world, spaces=["team:legal"])
+    world.admin("teams/delete", name="legal", with_content=True)
+    admin = Visitor(world)
+    answer = admin.send(admin.open("webhooks", "save"), events=["audit"])
+    assert ("no team 'legal'" in words(answer), "teams have been deleted" in words(answer)) == (
+        True,
+        True,
+    )
+    assert world.admin("webhooks/get", name="news")["spaces"] == ["team:legal"]
 
 
 @pytest.mark.parametrize("deletion", ["webhooks/delete", "accounts/delete"])

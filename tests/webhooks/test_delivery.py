@@ -8,9 +8,11 @@ from itertools import count, pairwise
 import pytest
 
 from apistash_cli.local import webhooks
+from apistash_cli.local.folder import Folder
 from tests.support.clock import Clock
 from tests.support.webhooks import PATH, deliver, receiving
 from tests.support.wire import error, time_out
+from tests.support.world import World
 
 
 def publish(world, *names):
@@ -129,6 +131,31 @@ def test_it_waits_as_the_receiver_asks_until_a_test_is_accepted(
     world.admin("webhooks/test", name="news")
     deliver(world)
     assert receiver.told() == ["webhook.test news", *made]
+
+
+@pytest.mark.thorough
+def test_a_receiver_that_says_it_is_gone_still_sets_off_the_alarm(world, receiver, later, logs):
+    receiver.add(world).status = 410
+    publish(world, "a")
+    deliver(world)
+    assert '"receiver":"down"' not in logs()
+    later(minutes=61)
+    assert ('"receiver":"down"' in logs(), len(receiver.server.seen)) == (True, 1)
+
+
+@pytest.mark.thorough
+def test_a_write_that_the_local_stream_had_not_delivered_is_sent_after_a_restart(
+    receiver, tmp_path
+):
+    world = World(folder := Folder(tmp_path))
+    world.admin("accounts/put")
+    receiver.add(world)
+    made = publish(world, "a")
+    for _ in range(2):  # the second start has nothing left to send
+        folder.close()
+        deliver(World(folder := Folder(tmp_path)))
+        assert receiver.told() == made
+    folder.close()
 
 
 @pytest.mark.thorough

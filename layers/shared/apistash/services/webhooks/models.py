@@ -51,7 +51,7 @@ class Receiver(Input):
     """Where messages go. Whoever gives this becomes the webhook's owner."""
 
     url: Address = Field(repr=False)
-    format: Format | None = Field(default=None, description="Left out, the host decides.")
+    format: Format | None = Field(default=None, description="Left out, a new host decides.")
     signing_secret: SigningSecret = Field(repr=False)
     server_url: Address = Field(description="Where people reach this server, for links.")
 

@@ -46,7 +46,7 @@ class Sender:
     due: Due
     post: Post
     sent: int = 0
-    # If its last request failed: since when the receiver has been failing.
+    # If it leaves messages waiting: since when the receiver has been failing.
     failing_since: datetime | None = None
     _id: str = field(default_factory=new_id)
 
@@ -107,7 +107,6 @@ class Sender:
         else:
             self._save(outbox, messages, kept)
         self.sent += 0 if answer.problem else len(messages)
-        self.failing_since = outbox.failing_since
 
     def _save(
         self, outbox: Outbox, removed: Sequence[Message] = (), added: Sequence[Message] = ()
@@ -127,7 +126,10 @@ class Sender:
             transaction.put(found.outbox.but(holder="", held_until=None))
         due = found.due or self.due.but(revision="")  # each way fails if more has been queued
         if queue:
-            transaction.put(due.but(at=_ready_at(found.outbox, queue[0])))
+            # However long it must wait, it is looked at this often, for the alarm's sake.
+            soon = now() + retries.LONGEST_WAIT
+            transaction.put(due.but(at=min(_ready_at(found.outbox, queue[0]), soon)))
+            self.failing_since = found.outbox.failing_since
         else:
             transaction.delete(due)
         transaction.commit(None)

@@ -56,6 +56,8 @@ def update_webhook(session: AdminSession, request: m.UpdateWebhook) -> models.Ch
     if request.receiver:
         since = old.since if old.secret_id else now()
         new = new.but(since=since, **_addressed(session, request.receiver))
+        if new.host == old.host and not request.receiver.format:
+            new = new.but(format=old.format)
     if new == old:
         return models.Changed(changed=False)
     if request.receiver or spaces != old.spaces:
