@@ -8,6 +8,7 @@ on:
     branches: [main]
   schedule:
     - cron: "17 * * * *"
+    - cron: "47 5 * * 1"
   # For a merge that stopped: read what it said, and start this by hand.
   workflow_dispatch:
     inputs:
@@ -94,6 +95,21 @@ jobs:
           fi
       - name: Look for edits that no file can take, such as a rename
         run: apistash apply apistash.yaml --space "$SPACE" --dry-run
+
+  upstream:
+    # On Mondays. It fails if a repository that an item came from has changed that item.
+    if: github.event.schedule == '47 5 * * 1'
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      APISTASH_CONNECTION: web-plan
+    steps:
+      - run: |
+          curl -fsSL "$APISTASH_URL/install.sh" | sh
+          echo "$HOME/.local/bin" >> "$GITHUB_PATH"
+      - name: Look for new commits upstream
+        # Indented, since the text is a stranger's.
+        run: apistash upstream check --space "$SPACE" | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
 
   apply:
     if: github.event_name == 'push' || github.event_name == 'workflow_dispatch'

@@ -1,5 +1,8 @@
 """Backups, and what the first format of tables, local data and backups holds."""
 
+from tests.support.files import tree, write
+from tests.support.plugins import kit
+from tests.support.upstream import Theirs
 import json
 import sqlite3
 from contextlib import closing
@@ -135,3 +138,22 @@ def test_a_backup_during_a_rename_holds_the_item_once(world, cli, restore, empty
         cli("backup", tmp_path / "backup")
     restore(tmp_path / "backup", empty)
     assert empty.admin("accounts/get") == world.admin("accounts/get")
+
+
+@pytest.mark.thorough
+def test_a_plugin_keeps_its_files_its_versions_and_its_upstream(cli, restore, tmp_path):
+    theirs = Theirs(tmp_path / "theirs", kit())
+    cli("push", theirs.address)
+    theirs.commit(kit(answer="TWO"))
+    cli("push", theirs.address)
+    cli("backup", tmp_path / "backup")
+    restore(tmp_path / "backup", target := World())
+    with target.served() as url:
+        there = {"APISTASH_URL": url, "APISTASH_KEY": target.operator_key}
+        for version in ("1", "2"):
+            show = ("plugins", "show", "kit", "--version", version, "--json")
+            assert cli(*show, **there).json == cli(*show).json
+        assert cli(*show, **there).json["upstream"]["repository"] == theirs.address
+        cli("plugins", "rollback", "kit", **there)
+        cli("export", tmp_path / "out", "--type", "plugins", **there)
+    assert tree(tmp_path / "out/plugins/kit") == tree(write(tmp_path / "first", kit()))

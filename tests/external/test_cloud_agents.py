@@ -1,5 +1,7 @@
 """The recipes of docs/cloud-agents.md and the example workflow, taken from the docs and run."""
 
+from contextlib import suppress
+from tests.support.upstream import Theirs
 import json
 import os
 import re
@@ -189,6 +191,14 @@ def test_the_example_workflow_plans_on_a_pull_request_and_applies_only_from_main
     assert empty.admin(
         "content/get", account="acme", space="team:web", type="agents", name="reviewer"
     )
+
+    theirs = Theirs(runner.project.with_name("theirs"), {"agents/critic.md": "Criticize."})
+    runner.admin.run("apistash", "push", theirs.address, "--space", "team:web")
+    theirs.commit({"agents/critic.md": "Praise."})
+    platform.subject = "repo:acme/web:ref:refs/heads/main"
+    with suppress(AssertionError):  # the job fails, in a shell that reports a failing pipe
+        runner.steps(workflow, "upstream", platform.actions(), lambda s: "name" in s, **address)
+    assert "    +Praise." in Path(runner.environment["GITHUB_STEP_SUMMARY"]).read_text()
 
 
 GH = """#!/bin/sh

@@ -27,7 +27,8 @@ OWN_MODULES = {
     "analysis/lint.py",  # the fields of `bootstrap`'s answer
     "services/content/management/declarations.py",
     "services/content/management/lists.py",
-    "services/content/folder_files.py",
+    "models/plugin/layout.py",  # the folders of a plugin
+    "services/content/models/items.py",  # the type that the operations skills/* take by default
     "services/session/rule_context.py",
     "services/session/skills.py",
     "services/sync.py",  # what a caller that lists no types is sent

@@ -7,7 +7,7 @@ import time_machine
 
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.space import Space
-from tests.support import skills
+from tests.support import plugins, skills
 from tests.support.webhooks import UNUSED_RECEIVER
 from tests.support.world import EVERYTHING, Refused, World
 
@@ -21,6 +21,7 @@ PROPOSED = {"type": "prompts", "space": TEAM, "name": "proposed"}
 GONE = {"type": "prompts", "space": TEAM, "name": "gone"}
 SKILL = {"space": TEAM, "name": "a"}
 SKILL_URI = "skill://~engineering/a"
+PLUGIN, PLUGIN_FILES = {"type": "plugins", **SKILL}, plugins.manifest("a") | plugins.hooks("old")
 NEW_SKILL = {"SKILL.md": skills.main_file("a", "New.")}
 
 
@@ -37,6 +38,7 @@ def furnished():
     world.put("gone", TEAM, "prompts", template="Deleted.")
     world.admin("content/delete", **GONE)
     world.admin("webhooks/create", name="news", receiver=UNUSED_RECEIVER)
+    plugins.put_plugin(world, "a", PLUGIN_FILES, space=TEAM)
     open_proposals(world)
     return world
 
@@ -208,6 +210,10 @@ WRITES = {
         "content/put", type="skills", definition=skills.definition("a", NEW_SKILL), **SKILL
     ),
     "content/rename of a Skill": admin("content/rename", type="skills", new_name="new", **SKILL),
+    "content/put of a Plugin": admin(
+        "content/put", **PLUGIN, **plugins.request(PLUGIN_FILES | plugins.hooks("new"))
+    ),
+    "content/rename of a Plugin": admin("content/rename", new_name="new", **PLUGIN),
     "content/approve": admin("content/approve", version=2, **RULE),
     "content/reject": admin("content/reject", version=2, **RULE),
     "accounts/put": admin("accounts/put", None, account="new"),

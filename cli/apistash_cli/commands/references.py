@@ -33,3 +33,10 @@ def located(type: ContentType, reference: str, space: str | None = None) -> Json
 def shown(item: Json) -> str:
     """An item as `located` reads it back."""
     return f"{item['space']}/{item['name']}"
+
+
+def upstream_in_words(upstream: Json | None) -> str:
+    if not upstream:
+        return ""
+    place = " ".join(filter(None, (upstream["repository"], upstream["path"])))
+    return f"{place} at {upstream['commit']}, licence {upstream['license'] or 'unknown'}"

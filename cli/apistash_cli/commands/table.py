@@ -43,6 +43,7 @@ PANELS: dict[str, dict[str, Entry]] = {
         "propose": Entry("content.propose:propose", "Offer a fix to anything that you are served."),
         "pull": Entry("content.pull:pull", "Write the server's changes into your files."),
         "apply": Entry("content.apply:apply", "Make an account match a workspace file."),
+        "upstream": Entry("content.upstream:upstream", "Follow the repositories of what you took."),
         "lint": Entry("content.lint:lint", "Find vague conditions, secrets and heavy roles."),
         "export": Entry("content.export:export", "Write the active version of each item as files."),
     },

@@ -8,6 +8,7 @@ from pathlib import Path
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.kinds import KINDS, ContentType
+from apistash.models.upstream import Upstream
 from apistash_cli.files.read.location import repository_of
 from apistash_cli.files.read.source import Source
 
@@ -47,6 +48,20 @@ class Desired:
     @property
     def blobs(self) -> Mapping[str, Path | bytes]:
         return self.source.blobs if self.source else {}
+
+    @property
+    def upstream(self) -> Upstream | None:
+        return self.source.upstream if self.source else None
+
+    @property
+    def stored_upstream(self) -> Upstream | None:
+        return Upstream.parse(self.old["upstream"]) if self.old and self.old["upstream"] else None
+
+    @property
+    def other_live_commit(self) -> str:
+        """The commit of the same source that is live, if it gave the item something else."""
+        new, old = self.upstream, self.stored_upstream
+        return old.commit if new and old and new.is_same_source(old) and new.is_news_to(old) else ""
 
     @property
     def word(self) -> str:

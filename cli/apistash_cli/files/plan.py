@@ -93,7 +93,13 @@ class Planner:
 
     def _save(self, item: Desired, stored: Definition | None, plan: Plan) -> list[Change]:
         """`stored` is the active version, if that is not what the file gives."""
-        old, is_new_text = item.old, item.old is None or stored is not None
+        is_news = bool(item.upstream and item.upstream.is_news_to(item.stored_upstream))
+        if stored and self.owner and _is_only_changed_here(item) and not is_news:
+            plan.warnings.append(
+                f"{item.label} was changed since it came from upstream, and stays so."
+            )
+            return []
+        old, is_new_text = item.old, item.old is None or stored is not None or is_news
         require_sharable(item.type, Space.labelled(item.space), item.sharing)
         change = self._put(item, "create" if old is None else "update", item.definition)
         if is_new_text:
@@ -105,6 +111,8 @@ class Planner:
             return self._unless_proposed(change, plan)
         if stored:
             _describe(change, item, stored)
+        elif is_news:
+            change.fields.append("upstream")
         if item.exposed not in (None, old["exposed"]):
             change.fields.append("exposed")
         change.fields += (name for name, is_on in item.sharing.items() if is_on != old[name])
@@ -123,7 +131,7 @@ class Planner:
         if stored and change.proposes and is_adopted:
             # At once, or the other file could prune the item while its proposal waits.
             changes.insert(0, adoption := self._put(item, "adopt", stored))
-            for setting in ("exposed", *item.sharing):
+            for setting in ("exposed", "upstream", *item.sharing):
                 adoption.request.fields.pop(setting, None)
         return changes
 
@@ -134,6 +142,8 @@ class Planner:
         request["expected_version"] = item.old["version"] if item.old else 0
         if item.exposed is not None:
             request["exposed"] = item.exposed
+        if item.upstream:
+            request["upstream"] = item.upstream.model_dump()
         if self.owner:
             request |= {"managed": True, self.owner: True}
         return Change(action, item.word, item.label, ops.content.put(**request), item=item)
@@ -210,6 +220,19 @@ class Planner:
             return []
         found = self.now.api.pages(ops.proposals.list(account=self.now.slug))
         return [each for each in found if not each["outdated"]]
+
+
+def _is_only_changed_here(item: Desired) -> bool:
+    """Whether its entry gives just what upstream has, and its stored version has more than that.
+
+    No file of the workspace could hold that change, so it is no drift.
+    """
+    if not (item.upstream and item.old) or item.is_renamed:
+        return False
+    settings = item.sharing | ({} if item.exposed is None else {"exposed": item.exposed})
+    is_plain = item.definition.digest() == item.upstream.digest
+    is_set = all(item.old[name] == value for name, value in settings.items())
+    return is_plain and is_set and item.old["applied"] not in ("", item.old["digest"])
 
 
 def _describe(change: Change, item: Desired, stored: Definition) -> None:

@@ -40,7 +40,7 @@ class Checks(Company):
                     key, "proposals/get", proposal=self.dice.choice(self.ids[-6:])
                 )
                 place = Place(answer.proposal.type, answer.proposal.space, answer.proposal.name)
-            elif door == "tool":
+            elif door == "tool" and place.type != "plugins":
                 answer = server.tool(
                     key, f"get_{NOUNS[place.type]}", version=version, **address(place)
                 )

@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
-from tests.support import skills
+from tests.support import plugins, skills
 from tests.trust.review.ledger import Ledger, Person, Place, marks_in
 from tests.trust.review.server import OPERATOR, Server, prefix_of
 
-TYPES = ["agents", "rules", "skills", "prompts", "resources", "tools"]
+TYPES = ["agents", "rules", "skills", "prompts", "resources", "tools", "plugins"]
+# By the types that are folders: the file that holds the marks.
+MARKED = {"skills": "SKILL.md", "plugins": "hooks/hooks.json"}
 NOUNS = {type: type.removesuffix("s") for type in TYPES} | {"tools": "custom_tool"}
 BODIES = {"agents": "identity", "prompts": "template", "resources": "content", "tools": "url"}
 TEAMS, NAMES = ["red", "blue"], ["a", "b"]
@@ -30,7 +32,7 @@ class Company:
         self.seed, self.tally, self.dice = seed, tally, random.Random(seed)
         self.server, self.ledger, self.log = Server(client, random.Random(seed)), Ledger(), []
         # Few types and names in one history, so that people meet on the same items.
-        self.types = [TYPES[seed % 6], *self.dice.sample(TYPES, self.dice.choice([0, 0, 1]))]
+        self.types = [TYPES[seed % len(TYPES)], *self.dice.sample(TYPES, self.dice.choice([0, 0, 1]))]
         self.place = self.any_place()
         self.ids = []  # of every revision, open or not
         self.found()
@@ -122,9 +124,9 @@ class Company:
         with suppress(Refusal):
             found = self.operate("content/get", **vars(place), **version)
             text = marks_in(found.definition)
-            if place.type == "skills":
+            if path := MARKED.get(place.type):
                 read = self.operate(
-                    "skills/read", paths=["SKILL.md"], **where(place), version=found.version
+                    "skills/read", paths=[path], **vars(place), version=found.version
                 )
                 text |= marks_in(base64.b64decode(read.files[0].content))
             return found.item, text
@@ -136,15 +138,15 @@ class Company:
             shown = self.operate("proposals/get", proposal=id)
             place = Place(shown.proposal.type, shown.proposal.space, shown.proposal.name)
             text = marks_in(shown.definition)
-            if place.type == "skills" and not shown.proposal.deletes:
-                text = self.skill_text(shown)
+            if place.type in MARKED and not shown.proposal.deletes:
+                text = self.folder_text(shown)
             self.ledger.revised(id, place, text, writer, shown.proposal.deletes)
             self.ids.append(id)
 
-    def skill_text(self, shown):
-        """A Skill's body is in a file, so it is read from the review page's diff."""
+    def folder_text(self, shown):
+        """A folder's body is in a file, so it is read from the review page's diff."""
         proposal = shown.proposal
-        place = Place("skills", proposal.space, proposal.name)
+        place = Place(proposal.type, proposal.space, proposal.name)
         return self.stored(place, version=proposal.version)[1] or (
             marks_in(shown.definition) | marks_in(shown.differences)
         )
@@ -179,6 +181,10 @@ def address(place):
 
 def definition(place, fields):
     """A management tool's fields, as `content/put` takes them."""
+    if place.type == "plugins":
+        files = plugins.manifest(place.name, description=fields["description"])
+        files |= plugins.hooks(fields["instructions"])
+        return plugins.request(files, fields["description"])
     if place.type != "skills":
         return {"definition": fields}
     main = skills.main_file(place.name, fields["instructions"], f'"{fields["description"]}"')

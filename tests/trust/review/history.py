@@ -5,6 +5,7 @@ from contextlib import suppress
 from apistash.models.errors import Refusal
 from tests.trust.review.checks import Checks
 from tests.trust.review.company import (
+    MARKED,
     NAMES,
     NOUNS,
     SHARED,
@@ -46,6 +47,8 @@ class History(Checks):
 
     def save_by_tool(self, place=None, actor=None):
         (key, person), place = actor or self.actor(), place or self.next_place()
+        if place.type == "plugins":  # no tool writes one
+            return self.save_by_api(place, actor and (f"{person.name}-desk", person))
         item, fields = self.stored(place)[0], self.fields(place.type, person)
         if item:
             kept = self.dice.sample([*fields], self.dice.choice([1, 1, 1, len(fields)]))
@@ -56,13 +59,13 @@ class History(Checks):
                 self.note_proposal(id, person)
             self.note_active(place)
 
-    def save_by_api(self):
-        (key, person), place = self.actor(by_api=True), self.next_place()
-        request = definition(place, self.fields(place.type, person)) | self.dice.choice(
-            [{}, {}, {}, {"propose": True}, {"bypass": "Urgent."}, {"managed": True}]
-        )
+    def save_by_api(self, place=None, actor=None):
+        (key, person), place = actor or self.actor(by_api=True), place or self.next_place()
+        ways = [{}, {}, {}, {"propose": True}, {"bypass": "Urgent."}, {"managed": True}]
+        request = definition(place, self.fields(place.type, person))
+        request |= {} if actor else self.dice.choice(ways)
         request |= self.dice.choice([{}, {}, {}, {"exposed": True}, {"exposed": False}])
-        if place.type != "skills" and self.dice.random() < 0.7:  # one field, so that it can merge
+        if place.type not in MARKED and self.dice.random() < 0.7:  # one field, so that it can merge
             with suppress(Refusal):
                 change = dict([self.dice.choice([*request["definition"].items()])])
                 request["definition"] = (
@@ -85,7 +88,7 @@ class History(Checks):
         start = self.attempt(self.server.admin, key, "proposals/start", **vars(place))
         self.require_readable(key, place, start)
         request = definition(place, self.fields(place.type, person))
-        if start and place.type != "skills":  # one field, so that it can merge
+        if start and place.type not in MARKED:  # one field, so that it can merge
             change = dict([self.dice.choice([*request["definition"].items()])])
             request["definition"] = start.definition | change
         if answer := self.attempt(
@@ -225,7 +228,7 @@ class History(Checks):
 
     def change_by_tool(self):
         (key, person), place = self.actor(), self.next_place()
-        if (item := self.stored(place)[0]) is None:
+        if (item := self.stored(place)[0]) is None or place.type == "plugins":
             return
         tool, more, new_name = f"delete_{NOUNS[place.type]}", {}, place.name
         if place.type == "agents" and self.dice.random() < 0.7:

@@ -64,15 +64,16 @@ class Server:
     def served(self, key, place):
         """What each way of reading gives this key of one item. None where it gives nothing."""
         name = prefix_of(place.space) + place.name
-        views = getattr(self, f"_{place.type}")(key, name, place)
+        views = {} if place.type == "plugins" else getattr(self, f"_{place.type}")(key, name, place)
         if place.type not in ("resources", "tools"):
             item = {"type": place.type, "name": name}
-            views["sync"] = entry(self._sync(key)["items"], **item)
+            views["sync"] = entry(self._sync(key, types=[place.type], can_ask=True)["items"], **item)
             views["synced"] = synced = entry(self._sync(key, "/definitions", items=[item])["items"])
             if digests := [
                 f["sha256"] for f in (synced or {}).get("definition", {}).get("files", ())
             ]:
-                files = self._sync(key, "/files", skill=name, files=digests)["files"]
+                wanted = [item | {"sha256": digest} for digest in digests]
+                files = self._sync(key, "/download", items=wanted)["files"]
                 views["synced files"] = [base64.b64decode(file) for file in files]
         return views
 

@@ -93,6 +93,8 @@ def apply(
     if asks:
         names = ", ".join(f"{each.kind} {each.name}" for each in take_roles(planned.changes)[:10])
         output.confirm(f"Take away somebody's role, by the change to {names}?", yes)
+    if (lock := source.entries.lock).save():
+        output.note(f"{lock.path} now pins each upstream commit. Commit it with {file.name}.")
     purposes = {
         each.name: new_keys.connection_purpose(slug, each.name)
         for each in source.workspace.connections

@@ -23,7 +23,7 @@ from apistash_cli.commands.options import (
     group,
     open_account,
 )
-from apistash_cli.commands.references import Reference, located, shown
+from apistash_cli.commands.references import Reference, located, shown, upstream_in_words
 from apistash_cli.system import output, readable
 from apistash_cli.system.failure import Failure
 
@@ -99,6 +99,8 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
         facts["digest"] = found["digest"]
         if item["waiting"]:
             facts["waiting"] = item["waiting"]
+        if upstream := found["upstream"]:
+            facts["upstream"] = upstream if as_json else upstream_in_words(upstream)
         if KINDS[type].is_program:
             runs = at.admin(ops.content.runnable(version=found["version"], **where))["parts"]
             facts["runs"] = runs if as_json else "".join(f"{each}\n" for each in runs) or "nothing"

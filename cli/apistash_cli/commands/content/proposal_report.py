@@ -3,7 +3,7 @@
 from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.content.diff_output import print_differences
-from apistash_cli.commands.references import shown
+from apistash_cli.commands.references import shown, upstream_in_words
 from apistash_cli.system import output
 
 IN_GIT = "Its team keeps it in git. Once this is published, `apistash pull` brings it there."
@@ -59,6 +59,7 @@ def print_detail(detail: Json) -> None:
         "Authors": proposal["authors"],
         "Saved": output.when(proposal["at"]),
         "Note": proposal["note"],
+        "Upstream": upstream_in_words(detail["upstream"]),
         "Approved by": proposal["approvals"],
         "On trial for": reach_of(detail),
         "In the trial": detail["audience"] and detail["audience"]["in_trial"],

@@ -15,7 +15,7 @@ from apistash_cli.commands.options import (
     SpaceOption,
     open_account,
 )
-from apistash_cli.files.drafts import Drafts
+from apistash_cli.files.drafts import Content, Drafts
 from apistash_cli.files.drift import told
 from apistash_cli.files.pull.puller import Pulled, Puller
 from apistash_cli.files.pull.sources import Tracked, Tracking, of_pushed, of_workspace
@@ -49,6 +49,8 @@ def pull(
     puller = Puller(tracking.api, overwrite)
     pulled = list(filter(None, map(puller.pull, output.progress(tracking.items, "Pulling"))))
     puller.finish()
+    if (lock := tracking.lock) and lock.used and lock.used != lock.pins:
+        puller.drafts.set(lock.path, Content(lock.text().encode(), False))
     if not dry_run:
         puller.drafts.write()
         if pulled:

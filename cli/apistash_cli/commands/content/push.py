@@ -25,9 +25,13 @@ from apistash_cli.remote.review import Saving
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 
+_MERGES = "`apistash upstream update` merges the two"
+
 
 def push(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files and folders.")],
+    given: Annotated[
+        list[str], typer.Argument(metavar="PATH", help="Files and folders, or one git address.")
+    ],
     space: SpaceOption = None,
     split: Annotated[
         bool, typer.Option("--split", help="Make an Agent's examples and reference conditional.")
@@ -48,6 +52,12 @@ def push(
             help="Store a project's .claude and .mcp.json as one Plugin, with its hooks.",
         ),
     ] = None,
+    ref: Annotated[
+        str | None, typer.Option(help="With a git address: a branch, a tag or a commit.")
+    ] = None,
+    path: Annotated[
+        str | None, typer.Option(help="With a git address: only this file or folder of it.")
+    ] = None,
     optional: sharing.OptionalOption = None,
     library: sharing.LibraryOption = None,
     overwrite: OverwriteOption = None,
@@ -61,40 +71,42 @@ def push(
     saving, at = Saving(propose, bypass), open_account(account)
     now = State.of(at.api, at.slug)
     has_no_rights = propose and now.caller["role"] == "connection"  # so it is shown no list
-    found = Reading(split, bool(unpack) if has_no_rights else unpack, as_plugin).found_in(
-        paths, now
-    )
-    if propose and push_propose.is_needed(now, paths, found, space):
-        if sharing.given(optional, library):
-            raise Failure("Only whoever manages a space can set --optional and --library there.")
-        push_propose.propose_each(now, paths, found, space, dry_run=dry_run, as_json=as_json)
-        raise typer.Exit(1 if found.failed else 0)
-    if space:
-        at.admin(ops.content.list(type="agents", space=space, limit=1))  # refuses an unknown one
-    items = matched(now, found, space, bool(overwrite))
-    for item in items:
-        item.sharing = item.sharing | sharing.given(optional, library)
-    push_output.warn(items, found)
+    unpack = bool(unpack) if has_no_rights else unpack
+    with Reading(split, unpack, as_plugin, ref, path).of(given, now) as found:
+        paths = list(map(Path, given))
+        if propose and push_propose.is_needed(now, paths, found, space):
+            if sharing.given(optional, library):
+                raise Failure("Only a space's managers can set --optional and --library there.")
+            push_propose.propose_each(now, paths, found, space, dry_run=dry_run, as_json=as_json)
+            raise typer.Exit(1 if found.failed else 0)
+        if space:
+            at.admin(ops.content.list(type="agents", space=space, limit=1))  # it must exist
+        items = matched(now, found, space, bool(overwrite))
+        for item in items:
+            item.sharing = item.sharing | sharing.given(optional, library)
+        push_output.warn(items, found)
 
-    def show(stored: Stored) -> None:
-        entries = [push_output.entry_for(*each, in_full=dry_run) for each in stored.items()]
-        if as_json:
-            result = {"imported": entries, "skipped": found.skipped, "failed": found.failed}
-            output.print_json(result)
-        else:
-            push_output.show(entries, found, dry_run)
+        def show(stored: Stored) -> None:
+            entries = [push_output.entry_for(*each, in_full=dry_run) for each in stored.items()]
+            if as_json:
+                result = {"imported": entries, "skipped": found.skipped, "failed": found.failed}
+                output.print_json(result)
+            else:
+                push_output.show(entries, found, dry_run)
 
-    options = [*([f"--space {space}"] if space else []), *(["--split"] if split else [])]
-    pull = " ".join(["apistash pull", str(paths[0]) if len(paths) == 1 else "PATH", *options])
-    store_each(
-        Planner(now, "push", saving),
-        items,
-        found,
-        show,
-        remedy=f"`{pull}` brings that into the file",
-        overwrite=bool(overwrite),
-        dry_run=dry_run,
-    )
+        options = [*([f"--space {space}"] if space else []), *(["--split"] if split else [])]
+        pull = " ".join(["apistash pull", given[0] if len(given) == 1 else "PATH", *options])
+        store_each(
+            Planner(now, "push", saving),
+            items,
+            found,
+            show,
+            remedy=_MERGES
+            if any(it.upstream for it in items)
+            else f"`{pull}` brings that into the file",
+            overwrite=bool(overwrite),
+            dry_run=dry_run,
+        )
     if (size := at.admin(ops.accounts.get())["usage"]["catalog_bytes"]) > SHOWN_CHARACTERS:
         output.warn(
             f"The catalog is now {size:,} bytes, and a primary task starts with all of it that its "

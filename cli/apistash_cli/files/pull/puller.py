@@ -61,7 +61,8 @@ class Puller:
 
     def _definition(self, pulled: Pulled) -> bool:
         tracked, item = pulled.tracked, pulled.tracked.item
-        if item["digest"] == tracked.definition.digest():
+        is_fetched = tracked.source and tracked.source.upstream  # then only its pin can change
+        if is_fetched or item["digest"] == tracked.definition.digest():
             return False
         drift = Drift.of(self.api, tracked.where, tracked.definition, pushed=not tracked.entry)
         if drift.base == item["version"]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from apistash import Json
 from apistash.models.definitions.base import Definition
@@ -10,6 +11,7 @@ from apistash_cli.files.push.matches import matched, stored_from
 from apistash_cli.files.read.find import find
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
+from apistash_cli.files.upstream.lock import Lock, Pin
 from apistash_cli.files.workspace.content import At, desired_in
 from apistash_cli.files.workspace.planner import read_state
 from apistash_cli.files.workspace.reader import WorkspaceFile
@@ -53,6 +55,8 @@ class Tracking:
     api: Api
     items: list[Tracked]
     warnings: list[str] = field(default_factory=list)
+    # The workspace's, with each pin at the commit that is live.
+    lock: Lock | None = None
 
 
 def of_workspace(file: WorkspaceFile) -> Tracking:
@@ -67,7 +71,10 @@ def of_workspace(file: WorkspaceFile) -> Tracking:
             "`apistash export` writes them as files."
         )
     tracked = [_tracked(now, i, i.old, _entry(file, at, i)) for at, i in items.items() if i.old]
-    return Tracking(now.api, tracked, warnings)
+    for at, item in items.items():
+        if live := item.other_live_commit:
+            file.entries.lock.used[cast("Pin", file.pointed[at].pin)] = live
+    return Tracking(now.api, tracked, warnings, file.entries.lock)
 
 
 def of_pushed(now: State, path: Path, space: str | None, split: bool) -> Tracking:

@@ -10,6 +10,7 @@ from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
+from apistash.models.upstream import Upstream
 from apistash_cli.system.disk import cause_of
 from apistash_cli.system.failure import Failure
 
@@ -42,6 +43,8 @@ class Source:
     left_out: dict[Path, str] = field(default_factory=dict)
     # The documents that its `@path` imports brought in.
     included: list[Path] = field(default_factory=list)
+    # The commit of the repository that it was fetched from, if it was.
+    upstream: Upstream | None = None
     # Why an unchanged file may give another definition than it did in the last release.
     reread: str = ""
 

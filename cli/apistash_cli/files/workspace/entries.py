@@ -12,8 +12,12 @@ from apistash.models.kinds import KINDS, SHARING, ContentType
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
 from apistash_cli.files.read.source import UNREADABLE, Source, reason_for
+from apistash_cli.files.upstream.lock import Lock, Pin
+from apistash_cli.files.upstream.repository import is_address
 from apistash_cli.files.walk import OURS, is_ours
+from apistash_cli.files.workspace import pinned
 from apistash_cli.files.workspace.pointers import Reach
+from apistash_cli.system.disk import cause_of
 from apistash_cli.system.failure import Failure
 
 Problem = tuple[Place, str]
@@ -32,6 +36,9 @@ class Pointed:
     source: Source
     own: Json
     is_glob: bool = False
+    # For an entry with `git`: its place in the lock file, and whether that has it yet.
+    pin: Pin | None = None
+    is_pinned: bool = False
 
     def warnings(self) -> Iterator[str]:
         yield from self.source.warnings
@@ -45,6 +52,7 @@ class Pointed:
 @dataclass
 class Entries:
     reach: Reach
+    lock: Lock
     # By the type and the index of the entry, once each glob has become an entry for each file.
     pointed: dict[tuple[str, int], Pointed] = field(default_factory=dict)
     # For a list that points at files: the index at which each entry stands in the file as typed.
@@ -106,6 +114,9 @@ class Entries:
         if not isinstance(split, bool):
             yield _Fault("split", "must be true or false")
             return
+        if own.keys() & {"git", "ref"}:
+            yield from self._from_git(type, str(entry[pointer]), own, split, named)
+            return
         path = self.reach.folder / str(entry[pointer])
         try:
             is_glob = self.reach.is_glob(str(entry[pointer]))
@@ -124,6 +135,29 @@ class Entries:
                 yield Pointed(source, own, is_glob)
             except UNREADABLE as error:
                 yield _Fault(pointer, f"{each}: {reason_for(error, each)}")
+
+    def _from_git(
+        self, type: ContentType, pointer: str, own: Json, split: bool, named: set[str]
+    ) -> Iterator[Any]:
+        git, ref = own.pop("git", None), own.pop("ref", "")
+        if not isinstance(git, str):
+            yield _Fault("git", "must be a repository's address")
+        elif not isinstance(ref, str):
+            yield _Fault("ref", "must be text; put it in quotes")
+        elif self.reach.boundary and (not is_address(git) or git.lower().startswith("file:")):
+            yield _Fault("git", "is on this machine, which a space's workspace file must not read")
+        else:
+            try:
+                for each in pinned.sources(self.lock, type, git, ref, pointer, split):
+                    if each.is_glob and "name" in own:
+                        raise Failure(
+                            "a name cannot go beside a glob, since each file gives its own"
+                        )
+                    if not (each.is_glob and _normal(self.reach.folder / each.pin.path) in named):
+                        _check_folder_entry(each.source, own)
+                        yield Pointed(each.source, own, *each[1:])
+            except (*UNREADABLE, ValueError) as error:
+                yield _Fault("git", cause_of(error))
 
     def _read(self, type: ContentType, path: Path, split: bool) -> Source:
         if (type, path, split) not in self._sources:

@@ -10,12 +10,13 @@ from apistash.models.records.core import FOR_LAPTOPS
 from apistash.operations import AdminRequest, ops
 from apistash_cli.files.breaks import add_breaks
 from apistash_cli.files.change import Action, Change
+from apistash_cli.files.desired import Desired
 from apistash_cli.files.plan import Plan, Planner
 from apistash_cli.files.state import State
 from apistash_cli.files.walk import OURS
 from apistash_cli.files.workspace import people, sign_in
 from apistash_cli.files.workspace.checks import Checks
-from apistash_cli.files.workspace.content import desired_in
+from apistash_cli.files.workspace.content import At, desired_in
 from apistash_cli.files.workspace.group_teams import sync_teams
 from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.files.workspace.outcome import Outcome, outcome_of, owner_of
@@ -40,7 +41,7 @@ def plan(
     items = desired_in(file, now, prune=prune, reclaim=reclaim)
     outcome = outcome_of(workspace, now, items.values(), prune)
     checks = Checks(outcome, now, file.name_of)
-    if errors := list(checks.errors()):
+    if errors := [*checks.errors(), *_unpinned(file, items)]:
         raise file.failure(errors)
     planner = Planner(now, "apply", saving or Saving(), owner_of(workspace), with_texts)
     made = planner.plan(list(items.values()), outcome.goes.items.values())
@@ -53,10 +54,18 @@ def plan(
     made.changes.sort(key=lambda c: (c.kind, c.name) in own and c.action != "create")
     add_breaks(now, made.changes)
     of_files = ((at, told) for at, pointed in file.pointed.items() for told in pointed.warnings())
-    made.warnings = [file.told(each) for each in (*of_files, *checks.warnings())]
+    made.warnings += [file.told(each) for each in (*of_files, *checks.warnings())]
     left_out = file.entries.reach.left_out.items()
     made.warnings += (f"{path} is left out: {why}" for path, why in left_out if why != OURS)
     return made
+
+
+def _unpinned(file: WorkspaceFile, items: dict[At, Desired]) -> Iterator[tuple[At, str]]:
+    """Without its pin, an entry would take whatever upstream has now, and nobody has read that."""
+    for at, item in items.items():
+        if item.other_live_commit and not file.pointed[at].is_pinned:
+            cause = f"{file.entries.lock.path.name} has no pin for it, and upstream has moved"
+            yield at, f"{cause}. `apistash pull {file.path}` pins the commit that is live"
 
 
 def read_state(api: Api, file: Workspace, *, content_only: bool = False) -> State:

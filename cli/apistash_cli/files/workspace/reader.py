@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from apistash.models.kinds import KINDS
+from apistash_cli.files.upstream.lock import Lock
 from apistash_cli.files.workspace.entries import Entries, Pointed
 from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.files.workspace.pointers import Reach
@@ -34,7 +35,7 @@ class WorkspaceFile:
     path: Path
     tree: Tree
     workspace: Workspace
-    entries: Entries = field(default_factory=lambda: Entries(Reach(Path())))
+    entries: Entries = field(default_factory=lambda: Entries(Reach(Path()), Lock(Path())))
 
     @property
     def pointed(self) -> dict[tuple[str, int], Pointed]:
@@ -74,7 +75,8 @@ def read_workspace(path: Path, space: str | None = None) -> WorkspaceFile:
     _drop_empty(tree.data)
     if problems := list(name_space(tree.data, space)):
         raise _failure(path, tree, problems)
-    entries = Entries(Reach.confined(path) if tree.data.get("space") else Reach(path.parent))
+    reach = Reach.confined(path) if tree.data.get("space") else Reach(path.parent)
+    entries = Entries(reach, Lock.beside(path))
     if problems := list(islice(entries.fill_in(tree.data), MAX_PROBLEMS_SHOWN)):
         raise _failure(path, tree, problems)
     if not (problems := _first_problems_of_long_lists(tree.data)):

@@ -12,6 +12,7 @@ from apistash.models.base import Model
 from apistash.models.kinds import KINDS, Capability, ContentType
 from apistash.models.plan import DEFAULT_LIMITS
 from apistash.models.space import Space
+from apistash.models.upstream import Upstream
 
 Scope = Literal["organization", "personal"]
 Action = Literal["create", "update", "delete"]
@@ -293,6 +294,8 @@ class Content(Record):
     weights: dict[str, int] = {}
     # A person saved or approved it, so what it can run on a laptop may be synced.
     vetted: bool = False
+    # The commit that it was taken from. A change that is made here keeps that.
+    upstream: Upstream | None = Field(default=None, exclude_if=lambda upstream: upstream is None)
 
     def content(self) -> dict[str, Any]:
         """These fields, to copy to another record."""

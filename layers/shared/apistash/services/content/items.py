@@ -30,7 +30,7 @@ from apistash.services.versions.compare import (
     runnable_in,
 )
 from apistash.services.versions.diff import Diff
-from apistash.services.versions.load import definition_of, is_vetted
+from apistash.services.versions.load import definition_of, is_vetted, version_of
 from apistash.store.snapshot import Snapshot
 
 
@@ -98,11 +98,13 @@ def as_shown(session: AdminSession, head: Head) -> Head:
 def get_content(session: AdminSession, request: m.GetContent) -> m.ItemDetail:
     head = existing_item(session, request, request.version)
     definition = definition_of(session.store, head, request.version)
+    is_active = (number := request.version or head.active) == head.active
     return m.ItemDetail(
         item=views_of(session, [as_shown(session, head)])[0],
-        version=request.version or head.active,
+        version=number,
         definition=definition.as_json(),
         digest=definition.digest(),
+        upstream=(head if is_active else version_of(session.store, head, number)).upstream,
     )
 
 
@@ -124,15 +126,16 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
     if old is None or request.exposed is not None:
         settings |= exposure.decided(session, old, request.exposed is not False)
     author = bypassing(session, request)
-    differs = old is None or digest != old.digest
+    upstream = request.upstream
+    differs = not old or digest != old.digest or (upstream and upstream.is_news_to(old.upstream))
     reviewed = author.account.approvals_in(space) and not author.bypass
     if differs and (reviewed or request.propose or request.proposal):
         on_publishing = request.given("exposed") | of_its_file
-        change = Change(definition, request.note, request.files, on_publishing)
+        change = Change(definition, request.note, request.files, on_publishing, upstream=upstream)
         return _propose(session, request, space, old, change)
     if differs:
         settings |= exposure.until_reviewed(session, request.type, old)
-    saving: dict[str, Any] = {"contents": request.files, **settings}
+    saving: dict[str, Any] = {"contents": request.files, "upstream": upstream, **settings}
     if old is None:
         place = (space, request.type, request.name)
         return _written(None, edits.create(author, *place, definition, request.note, **saving))

@@ -12,7 +12,14 @@ from apistash.models.errors import Refusal
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Comment, Ending, Person, Proposal
 from apistash.services.author import Author
-from apistash.services.review.propose import Change, Open, revise, revise_to_deletion, without_trial
+from apistash.services.review.propose import (
+    Change,
+    Open,
+    brought_upstream,
+    revise,
+    revise_to_deletion,
+    without_trial,
+)
 from apistash.services.versions import edits
 from apistash.services.versions.load import definition_of, version_of
 from apistash.services.versions.merge import Combined, combine
@@ -128,8 +135,9 @@ def bring_up_to_date(author: Author, found: Open) -> Open:
     definition = model_of(found.head.type).parse(result.value)
     # Merging is not reading, so it does not let a version's scripts run.
     vetted = version_of(author.store, found.head, found.proposal.version).vetted
-    author = replace(author, in_person=vetted)
-    return revise(author, found, Change(definition, found.proposal.note, result.contents), None)
+    upstream = brought_upstream(author, found)
+    change = Change(definition, found.proposal.note, result.contents, upstream=upstream)
+    return revise(replace(author, in_person=vetted), found, change, None)
 
 
 def _exposure(author: Author, found: Open) -> dict[str, Any]:

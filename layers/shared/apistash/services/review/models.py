@@ -20,6 +20,7 @@ from apistash.models.fields import (
 )
 from apistash.models.kinds import ContentType
 from apistash.models.records.proposal import Comment
+from apistash.models.upstream import Upstream
 from apistash.services.admin.models import InAccount, Paged, Paging
 from apistash.services.versions.diff import Difference
 
@@ -183,6 +184,7 @@ class ProposalDetail(Model):
     tokens_after: Tokens | None = None
     findings: list[dict[str, Any]] = Field(default=[], description="What `lint` says of it.")
     runnable: list[str] = Field(default=[], description="What in it can run on a laptop.")
+    upstream: Upstream | None = Field(default=None, description="Where the proposed one came from.")
     runnable_changes: list[str] = Field(default=[], description="How that differs from its base.")
     audience: Audience | None = None
     sharing: dict[str, bool] = Field(

@@ -21,7 +21,7 @@ from apistash.services.review.offers import steps_for
 from apistash.services.review.propose import Open
 from apistash.services.review.trials import trial_of
 from apistash.services.versions.compare import between, changes_to_runnable, runnable_in
-from apistash.services.versions.load import definition_of
+from apistash.services.versions.load import definition_of, version_of
 from apistash.services.versions.merge import readable
 
 # Of a folder's files, this much is read in order to lint it.
@@ -104,6 +104,7 @@ def _with_text(session: AdminSession, detail: m.ProposalDetail, found: Open) -> 
         tokens_before=before and m.Tokens(**dict(tokens_of(before))),
         tokens_after=m.Tokens(**dict(tokens_of(after))),
         findings=[each.model_dump() for each in findings],
+        upstream=version_of(store, head, proposal.version).upstream,
         runnable=(runs := runnable_in(session, head, after)),
         runnable_changes=changes_to_runnable(session, head, proposal.base, after, runs),
     )

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from apistash.access import review
@@ -12,6 +12,7 @@ from apistash.models.kinds import SHARING, ContentType
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
+from apistash.models.upstream import Upstream
 from apistash.services.author import Author
 from apistash.services.review import bounds
 from apistash.services.versions import edits
@@ -50,6 +51,8 @@ class Change:
     suggested: bool = False
     # Its writer takes the item for a new one, so it is based on no version even if one is active.
     as_new: bool = False
+    # Left out, it is that of the active version.
+    upstream: Upstream | None = None
 
     def base_in(self, head: Head) -> int:
         return 0 if self.as_new else head.active
@@ -99,6 +102,8 @@ def propose(
         )
         if same and proposal.base == change.base_in(earlier.head) and not proposal.deletes:
             return earlier, False
+        if revising and not change.upstream:
+            change = replace(change, upstream=brought_upstream(author, revising))
         return revise(author, earlier, change, person), True
     transaction = author.begin()
     bounds.require_room(transaction, author, head, suggested=change.suggested)
@@ -110,6 +115,7 @@ def propose(
         change.contents,
         note=change.note,
         held=True,
+        upstream=change.upstream or (head and head.upstream),
     )
     new = saved.onto(head) if head else saved.as_draft(space, type, name)
     proposal = first_revision(new, person, change.note, change.settings)
@@ -130,9 +136,8 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     """Makes the next revision, which has no approvals and no trial. A merge has no `writer`."""
     proposal, head = earlier
     transaction, definition = author.begin(), change.definition.named(head.name)
-    saved = save(
-        transaction, author, head, definition, change.contents, note=change.note, held=True
-    )
+    marks = {"note": change.note, "held": True, "upstream": change.upstream or head.upstream}
+    saved = save(transaction, author, head, definition, change.contents, **marks)
     proposal = _next_revision(earlier, writer, change.note).but(
         version=saved.version.number,
         base=change.base_in(head),
@@ -144,6 +149,14 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     transaction.put(proposal)
     edits.commit(transaction, author, head, new, "revise", proposal=proposal.id, version=new.latest)
     return Open(proposal, new)
+
+
+def brought_upstream(author: Author, found: Open) -> Upstream | None:
+    """The commit that a proposal brings, if that is not simply the one that it was based on."""
+    proposal, head = found
+    own = version_of(author.store, head, proposal.version).upstream
+    was = own and proposal.base and version_of(author.store, head, proposal.base).upstream
+    return None if own == was else own
 
 
 def propose_deletion(

@@ -14,6 +14,7 @@ from apistash.models.kinds import KINDS, ContentType
 from apistash.models.records.core import DeletedItem, Head, Version, now
 from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
+from apistash.models.upstream import Upstream
 from apistash.services.author import Author
 from apistash.services.versions.load import (
     definition_of,
@@ -36,6 +37,7 @@ def create(
     note: str = "",
     *,
     contents: Sequence[bytes] = (),
+    upstream: Upstream | None = None,
     **settings: Any,
 ) -> Head:
     """Creates an item. `contents` are its unstaged files, and `settings` fields of its head."""
@@ -45,7 +47,8 @@ def create(
     draft = author.store.read(lambda snapshot: snapshot.head(space, type, name, drafts=True))
     if draft and not draft.is_draft:
         raise Stale
-    marks = {"note": note, "held": not author.in_person and rules.needs_approval(type, space)}
+    held = not author.in_person and rules.needs_approval(type, space)
+    marks = {"note": note, "held": held, "upstream": upstream}
     saved = save(transaction, author, draft or (space, name), definition, contents, **marks)
     head = saved.onto(draft) if draft else saved.as_draft(space, type, name)
     head = head.but(**published(saved.version), **settings)
@@ -61,15 +64,17 @@ def revise(
     note: str = "",
     *,
     contents: Sequence[bytes] = (),
+    upstream: Upstream | None = None,
     **settings: Any,
 ) -> Head:
     """Saves and publishes a version, if the content differs from the active one's."""
     definition = definition.named(head.name)
-    if definition.digest() == head.digest:
+    if definition.digest() == head.digest and not (upstream and upstream.is_news_to(head.upstream)):
         return configure(author, head, **settings)
     transaction = author.begin()
     held = not author.in_person and rules.needs_approval(head.type, head.space)
-    saved = save(transaction, author, head, definition, contents, note=note, held=held)
+    marks = {"note": note, "held": held, "upstream": upstream or head.upstream}
+    saved = save(transaction, author, head, definition, contents, **marks)
     new = saved.onto(head).but(**published(saved.version), **settings)
     details = _unreviewed(author, head.space) | _differing(head, settings)
     commit(transaction, author, head, new, "update", version=new.active, **details)
@@ -233,7 +238,7 @@ def serving(
     if KINDS[head.type].has_files:
         definition, contents = under_name(author, head, version.number, name)
         if contents:
-            marks = version.model_dump(include={"vetted", "held"})
+            marks = version.model_dump(include={"vetted", "held"}) | {"upstream": version.upstream}
             marks["note"] = f"Version {version.number}, named {name}"
             saved = save(transaction, author, head.but(name=name), definition, contents, **marks)
             head, version = saved.onto(head), saved.version

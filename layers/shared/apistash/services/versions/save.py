@@ -82,7 +82,7 @@ def save(
         by=author.principal.person if author.principal else "",
         at=now(),
         based_on=head.active if head else 0,
-        **{"vetted": author.in_person} | marks,
+        **{"vetted": author.in_person, "upstream": head and head.upstream} | marks,
     )
     transaction.put(version)
     return Saved(version, size + len(words.encode()))

@@ -20,6 +20,7 @@ from apistash.models.fields import (
     entries,
 )
 from apistash.models.kinds import ContentType
+from apistash.models.upstream import Upstream
 from apistash.services.admin.models import (
     Adopting,
     InAccount,
@@ -107,6 +108,9 @@ class PutContent(Sharing, FromFile, Reviewable):
         default=False, description="With `managed`: the file is its space's, not the account's."
     )
     proposal: ProposalId | None = Field(default=None, description="Make a revision of this one.")
+    upstream: Upstream | None = Field(
+        default=None, description="The commit that it comes from. Left out, that stays."
+    )
 
 
 class ListHistory(Paging, OneItem):
@@ -203,6 +207,7 @@ class ItemView(Model):
     )
     applied: str = Field(default="", description="The digest that a workspace file last gave it.")
     source: str
+    upstream: Upstream | None = Field(default=None, description="Where the active one came from.")
     source_name: str = Field(default="", description="The name that a file last gave it.")
     source_digest: str = Field(default="", description="The digest that a file last gave it.")
     awaiting: str = Field(description="Whose unexposed save no admin has decided on, if anyone's.")
@@ -226,6 +231,7 @@ class ItemDetail(Model):
     version: int
     definition: dict[str, Any]
     digest: str = Field(default="", description="That of this version.")
+    upstream: Upstream | None = Field(default=None, description="Where this version came from.")
 
 
 class Runnable(Model):

@@ -1,0 +1,1 @@
+"""Content from somebody else's git repository: fetching it, pinning it, and following it."""
