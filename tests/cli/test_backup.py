@@ -1,8 +1,5 @@
 """Backups, and what the first format of tables, local data and backups holds."""
 
-from tests.support.files import tree, write
-from tests.support.plugins import kit
-from tests.support.upstream import Theirs
 import json
 import sqlite3
 from contextlib import closing
@@ -12,6 +9,9 @@ import pytest
 
 from apistash_cli.local.folder import Folder
 from tests.support.answers import changes
+from tests.support.files import tree, write
+from tests.support.plugins import kit
+from tests.support.upstream import Theirs
 from tests.support.world import World
 
 # Written once, and never again: every later release must open them.

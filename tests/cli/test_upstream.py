@@ -59,7 +59,9 @@ def test_a_commit_becomes_a_proposal_that_keeps_the_changes_made_here(world, cli
     assert f"commit {commit} of main . Licence: MIT" in page
     publish(cli, ran)
     assert cli("skills", "cat", "pdf", "notes.txt").out == "ONE\ntwo\nthree\nfour\nFIVE\n"
-    assert "changed here since" in Visitor(world).read("item?type=skills&name=pdf")
+    assert "changed here since" in Visitor(world).read(
+        "item?type=skills&space=organization&name=pdf"
+    )
     cli("upstream", "check")
     cli("skills", "rollback", "pdf")
     assert shown(cli)["upstream"]["commit"] == theirs.first

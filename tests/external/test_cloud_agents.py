@@ -1,12 +1,11 @@
 """The recipes of docs/cloud-agents.md and the example workflow, taken from the docs and run."""
 
-from contextlib import suppress
-from tests.support.upstream import Theirs
 import json
 import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,7 @@ from tests.support.loopback import package_index
 from tests.support.peers import NODE_MODULES
 from tests.support.platform import platform_on_loopback
 from tests.support.stand_in import text_of
+from tests.support.upstream import Theirs
 from tests.support.world import World
 from tests.test_docs import ROOT, blocks
 

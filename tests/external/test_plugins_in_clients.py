@@ -9,6 +9,7 @@ from tests.support import files
 from tests.support.laptop import Laptop
 from tests.support.plugins import SERVER, kit
 from tests.support.stand_in import text_of
+from tests.support.upstream import Theirs
 
 ASK = {
     "claude-code": (
@@ -95,3 +96,37 @@ def test_one_in_the_layout_of_agent_plugins_loads_in_claude_code(cli, laptop, tm
     seen = text_of(asked(laptop, "claude-code").turns[-1])
     assert "kit:tidy" in seen
     assert f"ORACLE ONE {laptop.project}/.claude/apistash/plugins/kit" in seen
+
+
+def test_an_upstream_commit_is_proposed_tried_by_one_person_published_and_rolled_back(
+    world, cli, laptop, tmp_path
+):
+    theirs, team = Theirs(tmp_path / "theirs", kit()), "team:engineering"
+    cli("push", theirs.address, "--ref", "main", "--space", team, "--no-optional")
+    world.admin("review/set", spaces=[{"space": team}])
+    teams = {"teams": ["engineering"], "maintains": ["engineering"]}
+    world.admin("members/put", user="dev@example.com", **teams)
+    world.connect("dev", user="dev@example.com", teams=["engineering"], member_rights=True)
+    world.connect("colleague", teams=["engineering"])
+    as_dev = {"APISTASH_KEY": world.key("dev")}
+
+    def answers():
+        """That of the developer's real session, and the one on a colleague's disk."""
+        laptop.run("apistash", "sync", "--client", "claude-code", cwd=laptop.project)
+        seen = text_of(asked(laptop, "claude-code").turns[-1])
+        folder = tmp_path / "colleague"
+        folder.mkdir(exist_ok=True)
+        cli("sync", "--client", "claude-code", "--dir", folder, APISTASH_KEY=world.key("colleague"))
+        other = (folder / ".claude/apistash/plugins/kit/answer.txt").read_text()
+        return re.findall(r"ORACLE \w+", f"{seen} {other}")
+
+    theirs.commit(kit(answer="ORACLE TWO"))
+    cli("upstream", "check", code=3)
+    [updated] = cli("upstream", "update", "--json").json["updated"]
+    cli("proposals", "try", id := updated["proposal"], **as_dev)
+    assert answers() == ["ORACLE TWO", "ORACLE ONE"]
+    world.admin("proposals/approve", "dev", proposal=id)
+    cli("proposals", "publish", id, **as_dev)
+    assert answers() == ["ORACLE TWO", "ORACLE TWO"]
+    cli("plugins", "rollback", "engineering/kit", **as_dev)
+    assert answers() == ["ORACLE ONE", "ORACLE ONE"]

@@ -1,6 +1,7 @@
 """Plugins on the server and in the dashboard: saving, review, sync and backup."""
 
 import base64
+import hashlib
 import json
 
 import pytest
@@ -109,3 +110,23 @@ def test_a_hand_over_writes_a_new_name_into_the_manifest(world):
         "files"
     ]
     assert json.loads(base64.b64decode(file["content"]))["name"] == name
+
+
+@pytest.mark.thorough
+def test_a_suggested_plugin_reaches_a_laptop_with_no_file_until_a_person_approves_it():
+    world = reviewed()
+    id = world.admin("proposals/create", "cy", space=TEAM, **KIT, **request(kit()))["proposal"][
+        "id"
+    ]
+    world.admin("proposals/try", "ann", proposal=id)
+    item = {"type": "plugins", "name": "engineering/kit"}
+    wanted = [item, item | {"sha256": hashlib.sha256(GUARD.encode()).hexdigest()}]
+
+    def sent():
+        answer = world.post("/v1/sync/download", "ann", {"items": wanted}).json()
+        return len(answer["items"][0]["definition"]["files"]), len(answer["files"])
+
+    assert sent() == (0, 0)
+    world.admin("proposals/approve", "bob", proposal=id)
+    world.admin("proposals/publish", "bob", proposal=id)
+    assert sent() == (len(kit()), 1)

@@ -19,6 +19,11 @@ class Checks(Company):
         one_of_each_field = len({mark[1] for mark in text}) == len(text)
         agree = all(views.values()) and len(versions) <= 1 and one_of_each_field
         self.require(agree, f"the ways of reading disagree: {seen}")
+        if place.type == "plugins" and "synced files" not in views:
+            # A suggestion that nobody has approved comes with no file, and so with no hook.
+            proposal = self.ledger.named(views["sync"].get("proposal", ""))
+            self.require(proposal and text < proposal.text, f"it lacks its files: {seen}")
+            text = proposal.text
         why = self.ledger.why_served(self.keys[key], place.space, text)
         self.require(why, f"it was neither once live nor approved: {seen}")
         if place.space in self.ledger.review:

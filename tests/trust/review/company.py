@@ -32,7 +32,10 @@ class Company:
         self.seed, self.tally, self.dice = seed, tally, random.Random(seed)
         self.server, self.ledger, self.log = Server(client, random.Random(seed)), Ledger(), []
         # Few types and names in one history, so that people meet on the same items.
-        self.types = [TYPES[seed % len(TYPES)], *self.dice.sample(TYPES, self.dice.choice([0, 0, 1]))]
+        self.types = [
+            TYPES[seed % len(TYPES)],
+            *self.dice.sample(TYPES, self.dice.choice([0, 0, 1])),
+        ]
         self.place = self.any_place()
         self.ids = []  # of every revision, open or not
         self.found()

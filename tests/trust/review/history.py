@@ -48,7 +48,8 @@ class History(Checks):
     def save_by_tool(self, place=None, actor=None):
         (key, person), place = actor or self.actor(), place or self.next_place()
         if place.type == "plugins":  # no tool writes one
-            return self.save_by_api(place, actor and (f"{person.name}-desk", person))
+            self.save_by_api(place, actor and (f"{person.name}-desk", person))
+            return
         item, fields = self.stored(place)[0], self.fields(place.type, person)
         if item:
             kept = self.dice.sample([*fields], self.dice.choice([1, 1, 1, len(fields)]))

@@ -67,7 +67,9 @@ class Server:
         views = {} if place.type == "plugins" else getattr(self, f"_{place.type}")(key, name, place)
         if place.type not in ("resources", "tools"):
             item = {"type": place.type, "name": name}
-            views["sync"] = entry(self._sync(key, types=[place.type], can_ask=True)["items"], **item)
+            views["sync"] = entry(
+                self._sync(key, types=[place.type], can_ask=True)["items"], **item
+            )
             views["synced"] = synced = entry(self._sync(key, "/definitions", items=[item])["items"])
             if digests := [
                 f["sha256"] for f in (synced or {}).get("definition", {}).get("files", ())

@@ -12,6 +12,7 @@ from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.folder import FolderFile, files_of
 from apistash.models.kinds import ContentType
+from apistash.models.upstream import Upstream
 from apistash.operations import ops
 from apistash.services.versions.merge import combine
 from apistash_cli.remote.api import Api, Refused
@@ -36,6 +37,8 @@ class Edit:
     before: Definition | None = None
     # By digest, the files of `after` that are new, and any others that are at hand.
     contents: dict[str, bytes] = field(default_factory=dict)
+    # The commit that `after` was fetched from, if it was.
+    upstream: Upstream | None = None
 
     def add(self, contents: Iterable[bytes]) -> None:
         self.contents |= {hashlib.sha256(each).hexdigest(): each for each in contents}
@@ -124,6 +127,7 @@ def send(api: Api, account: str, edit: Edit, why: str, start: Start | None) -> J
         definition=definition.as_json(),
         files=[base64.b64encode(each).decode() for each in dict.fromkeys(new.values())],
         note=why,
+        upstream=edit.upstream.model_dump() if edit.upstream else None,
         expected_version=start.answer["version"] if start else 0,
         **edit.subject._asdict(),
     )

@@ -1,9 +1,12 @@
 """A folder with some of its files changed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from apistash.models.definitions.folder import Folder, FolderFile
+from apistash.models.definitions.plugin import Plugin, description_in
 from apistash.models.definitions.skill import MAIN_FILE, Skill
+from apistash.models.plugin.manifest import BadPlugin, json_in
 from apistash_cli.files.read import front_matter
 from apistash_cli.system.failure import Failure
 
@@ -21,6 +24,9 @@ def with_files(
         kept = {k: v for k, v in folder.front_matter.items() if k in new or k not in old}
         fields["front_matter"] = kept | {k: v for k, v in new.items() if old.get(k) != v}
         fields.pop("description", None)  # it follows from the settings
+    if main and isinstance(folder, Plugin):
+        with suppress(BadPlugin, AttributeError):  # the server says what is wrong with it
+            fields["description"] = description_in(json_in(folder.main_path, main[1]))
     return folder.parse(fields)
 
 

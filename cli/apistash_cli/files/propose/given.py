@@ -32,7 +32,7 @@ def of_source(subject: Subject, source: Source, start: Start | None) -> Edit:
         texts = ("instructions", "template", "arguments", "identity", "components")
         given = {name: value for name, value in after.as_json().items() if name in texts}
         after = after.parse(start.answer["definition"] | given)
-    edit = Edit(subject, after)
+    edit = Edit(subject, after, upstream=source.upstream)
     edit.add(unchanged(path, digest) for digest, path in source.blobs.items())
     return edit
 

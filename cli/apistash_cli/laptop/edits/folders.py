@@ -7,12 +7,13 @@ from apistash.models.definitions.by_type import model_of
 from apistash.models.definitions.folder import MAX_FILE_BYTES, Folder, FolderFile
 from apistash.models.definitions.skill import MAIN_FILE
 from apistash.services.versions.diff import text_in
+from apistash_cli.clients.marks import PLUGIN_FOLDER
 from apistash_cli.files.propose.edit import Edit, Subject
 from apistash_cli.files.propose.folders import with_files
 from apistash_cli.files.propose.lines import carried
 from apistash_cli.laptop.edits.find import Synced
 from apistash_cli.laptop.sync.folder import files_in
-from apistash_cli.laptop.sync.manifest import Item
+from apistash_cli.laptop.sync.manifest import PLUGINS, Item
 from apistash_cli.laptop.sync.plan import Wanted
 from apistash_cli.system import output
 from apistash_cli.system.disk import read_bytes, text_of
@@ -29,6 +30,10 @@ def edit_of_folder(
     edited: Mapping[str, bytes | None],
 ) -> Edit:
     """`made` has the files as a sync writes them, by the rest of their paths."""
+    if item.type == PLUGINS and not unit.startswith(f"{PLUGIN_FOLDER}/"):
+        raise Failure(f"it is made from a Plugin's file; edit that one, in {PLUGIN_FOLDER}")
+    if "made" in synced.copy.delivered(item):
+        raise Failure("this Plugin is here without what can run, until you agree to that")
     before, main = _as_delivered(synced, item, subject)
     edit, changed = Edit(subject, before, before), dict[str, FolderFile | None]()
     edit.add([main])

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator
 
+from apistash import Json
 from apistash.models.base import invalid
 from apistash.models.definitions.folder import Files, Folder, FolderFile, Read
 from apistash.models.errors import Refusal, bad_field
@@ -28,7 +29,7 @@ class Plugin(Folder):
     def of(cls, files: list[FolderFile], read: Read) -> Self:
         """With the description that its manifest gives."""
         plugin = cls.parse({"files": files})
-        return plugin.but(description=_description(plugin.layout(read)))
+        return plugin.but(description=description_in(plugin.layout(read).manifest))
 
     @property
     def main_path(self) -> str:
@@ -45,7 +46,7 @@ class Plugin(Folder):
         layout = self.layout(read)
         if layout.manifest["name"] != name:
             raise bad_field(f"must be the name in the Plugin's own {self.main_path}", "name")
-        if self.description != _description(layout):
+        if self.description != description_in(layout.manifest):
             raise bad_field(f"must be the one in the Plugin's own {self.main_path}", "description")
         try:
             for server in layout.servers:
@@ -68,5 +69,5 @@ class Plugin(Folder):
         return self.but(files=[main if f.path == main.path else f for f in self.files]), [new]
 
 
-def _description(layout: Layout) -> str:
-    return str(layout.manifest.get("description", "")).strip()[:4096]
+def description_in(manifest: Json) -> str:
+    return str(manifest.get("description", "")).strip()[:4096]

@@ -7,6 +7,7 @@ then stored on it all the same, and its reviewers see that the two clash.
 import base64
 import hashlib
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from apistash.access import permissions, review
@@ -88,6 +89,7 @@ def create_proposal(session: AdminSession, request: m.CreateProposal) -> Proposa
         if place.own:
             bounds.require_revisable(place.own.proposal)
     change = Change(definition, request.note, request.files, suggested=suggested, as_new=not head)
+    change = replace(change, upstream=request.upstream)
     author = bounds.as_suggester(session.author) if suggested else session.author
     where = (place.space, request.type, request.name)
     try:

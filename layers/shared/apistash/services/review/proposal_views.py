@@ -104,7 +104,7 @@ def _with_text(session: AdminSession, detail: m.ProposalDetail, found: Open) -> 
         tokens_before=before and m.Tokens(**dict(tokens_of(before))),
         tokens_after=m.Tokens(**dict(tokens_of(after))),
         findings=[each.model_dump() for each in findings],
-        upstream=version_of(store, head, proposal.version).upstream,
+        upstream=version_of(session.store, head, proposal.version).upstream,
         runnable=(runs := runnable_in(session, head, after)),
         runnable_changes=changes_to_runnable(session, head, proposal.base, after, runs),
     )

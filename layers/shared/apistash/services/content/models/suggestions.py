@@ -7,6 +7,7 @@ from pydantic import Field
 from apistash.models.base import Model
 from apistash.models.fields import Note, ResourcePath, SpaceLabel, entries
 from apistash.models.kinds import ContentType
+from apistash.models.upstream import Upstream
 from apistash.services.admin.models import InAccount
 from apistash.services.content.models.items import Contents, FileContent
 
@@ -42,6 +43,7 @@ class CreateProposal(Subject):
     definition: dict[str, Any] = Field(description="The type's fields, as in a workspace file.")
     files: Contents = Field(default=[], description="A folder's new files: up to 36, and 3 MiB.")
     note: Note = ""
+    upstream: Upstream | None = Field(default=None, description="The commit that it comes from.")
     expected_version: int | None = Field(
         default=None, ge=0, description="Refuse unless this version is active; 0 means it is new."
     )
