@@ -28,6 +28,16 @@ def rule_file(folder, text=RULE, name="language"):
     return file
 
 
+def report(*scores, answer="An answer.", **fields):
+    """As the command sends one. Each score is a case's passes before and after, out of one run."""
+    side = {"runs": 1, "answer": answer, "failed": [answer[:200]]}
+    cases = [
+        {"name": answer[:200], "before": side | {"passed": was}, "after": side | {"passed": now}}
+        for was, now in scores or [(0, 1)]
+    ]
+    return {"runner": "a client", "cases": cases} | fields
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))

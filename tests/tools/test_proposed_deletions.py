@@ -112,7 +112,7 @@ def test_it_revises_ones_own_proposal_and_closes_the_others(team):
 def test_it_cannot_be_tried_and_a_rejection_keeps_the_item(team):
     id = delete(team)["proposal"]
     steps = team.admin("proposals/get", "bob", proposal=id)["steps"]
-    assert steps == ["comment", "approve", "reject"]
+    assert steps == ["comment", "approve", "reject", "evaluate"]
     with refused("invalid_params"):
         team.admin("proposals/try", "ann", proposal=id)
     team.admin("proposals/reject", "bob", proposal=id)

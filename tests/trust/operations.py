@@ -8,6 +8,7 @@ import time_machine
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.space import Space
 from tests.support import plugins, skills
+from tests.support.evaluating import report
 from tests.support.webhooks import UNUSED_RECEIVER
 from tests.support.world import EVERYTHING, Refused, World
 
@@ -234,6 +235,7 @@ WRITES = {
     ),
     "proposals/create": admin("proposals/create", "assigned", definition={"identity": "x"}, **ITEM),
     "proposals/comment": on_proposal("comment", comment="Why?"),
+    "proposals/attach_evaluation": on_proposal("attach_evaluation", report=report()),
     "proposals/approve": on_proposal("approve"),
     "proposals/reject": on_proposal("reject"),
     "proposals/withdraw": on_proposal("withdraw", "own"),

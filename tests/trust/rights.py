@@ -5,6 +5,7 @@ Each has a request that changes nothing in the model, and the error that it gets
 
 from typing import NamedTuple
 
+from tests.support.evaluating import report
 from tests.support.webhooks import UNUSED_RECEIVER
 from tests.trust.model import ANYBODY, Space
 
@@ -51,6 +52,7 @@ RIGHTS = {
     **_each("member", "skills/read", name="none", paths=["SKILL.md"]),
     **_each("member", "proposals/approve proposals/reject", **_PROPOSAL),
     **_each("member", "proposals/update proposals/publish", **_PROPOSAL),
+    **_each("member", "proposals/attach_evaluation", report=report(), **_PROPOSAL),
     **_each("member", "proposals/try", **_PROPOSAL),
     **_each(Space, "content/history content/diff content/assignees content/joined", **_ITEM),
     **_each(Space, "content/delete content/drift usage/get", **_ITEM),

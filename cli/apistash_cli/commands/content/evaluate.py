@@ -6,20 +6,28 @@ from typing import Annotated
 
 import typer
 
-from apistash.models.evaluation import MAX_REPEATS
+from apistash.models.evaluation import MAX_REPEATS, Report
+from apistash.operations import ops
 from apistash_cli.commands.content import evaluate_output
 from apistash_cli.commands.content.evaluate_target import cases_for, subject_for
-from apistash_cli.commands.options import AccountOption, DryRunOption, JsonOption, YesOption
+from apistash_cli.commands.options import (
+    AccountOption,
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    open_account,
+)
 from apistash_cli.evals import saved
 from apistash_cli.evals.client import Client, choices
 from apistash_cli.evals.endpoint import KEY_VARIABLE, Endpoint
 from apistash_cli.evals.plan import Plan, plan
 from apistash_cli.evals.redaction import Redactor
-from apistash_cli.evals.report import report_of
+from apistash_cli.evals.report import for_attaching, report_of
 from apistash_cli.evals.runner import Runner, Unreachable
 from apistash_cli.evals.schedule import Outcomes, make_runs
 from apistash_cli.evals.scoring import Score, Scorer
 from apistash_cli.evals.subject import Subject
+from apistash_cli.remote.api import Refused
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.state import short_id
@@ -72,7 +80,7 @@ def evaluate(
         raise Failure("Pass either --client NAME, or --model-url URL with --model NAME.")
     if model_url and not model:
         raise Failure("--model-url needs --model, with the name of a model that it serves.")
-    subject, _ = subject_for(target, against, type, account)
+    subject = subject_for(target, against, type, account)
     found = cases_for(subject, cases)
     runner: Runner = Endpoint(model_url) if model_url else Client(client or "", subject.versions)
     planned, redact = plan(subject, found.cases, runner, repeats), Redactor(runner.secrets)
@@ -100,12 +108,35 @@ def evaluate(
         except KeyboardInterrupt:
             output.note(f"Stopped. {_kept(planned, scorer)}")
             raise
-        verdict = evaluate_output.show(subject, report, as_json)
+        page = None
+        try:
+            page = _attached(subject, report, account)
+        except Failure as failure:
+            again = "The same command attaches it, with no more runs."
+            raise Failure(f"The result is not attached. {failure} {again}") from None
+        finally:
+            verdict = evaluate_output.show(subject, report, page, as_json)
         if all(isinstance(each, Score) for each in outcomes.values()):
             kept.forget()
         else:
             output.note("The same command makes only the runs that have no score.")
     raise typer.Exit(1 if verdict == "worse" else 0)
+
+
+def _attached(subject: Subject, report: Report, account: str | None) -> str | None:
+    """The address of the page that shows it, if it is a proposal's and the server took it."""
+    if not subject.proposal:
+        return None
+    at = open_account(account)  # a sign-in's token may have expired during the runs
+    sent = for_attaching(report).model_dump(exclude_defaults=True)
+    try:
+        at.admin(ops.proposals.attach_evaluation(proposal=subject.proposal, report=sent))
+    except Refused as refused:
+        if refused.code in ("unauthenticated", "rate_limited"):
+            raise
+        output.warn(f"The result is not attached. {refused}")
+        return None
+    return f"{at.api.url}/dashboard/accounts/{at.slug}/proposal?id={subject.proposal}"
 
 
 def _id_of(subject: Subject, runner: Runner, *models: str) -> str:

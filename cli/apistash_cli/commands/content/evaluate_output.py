@@ -34,13 +34,16 @@ def dry_run(plan: Plan, done: int, as_json: bool) -> None:
     output.report(as_json, facts | {"left_out": plan.left_out}, "Nothing was run.")
 
 
-def show(subject: Subject, report: Report, as_json: bool) -> str:
-    """Returns the verdict."""
+def show(subject: Subject, report: Report, page: str | None, as_json: bool) -> str:
+    """Returns the verdict. `page` is where the result was attached."""
+    if page:
+        output.note(f"Its reviewers can read the result at {page}")
     summary = summary_of(report.cases)
     before, after = label_of(subject.before), label_of(subject.after)
     if as_json:
         sides = {"before": before, "after": after, "proposal": subject.proposal or None}
-        output.print_json(summary.model_dump() | sides | report.model_dump())
+        whole = summary.model_dump() | sides | {"attached": bool(page)} | report.model_dump()
+        output.print_json(whole)
         return summary.verdict
     for case in most_changed(report.cases):
         output.say(f"{'+' if case.difference > 0 else '-'} {case.name}")

@@ -17,10 +17,8 @@ from apistash_cli.system.failure import Failure
 _LIKE_A_PATH = re.compile(r"[./~\\].*|.*\.(md|mdc|toml)|.*[/\\]")
 
 
-def subject_for(
-    target: str, against: str | None, type: str | None, account: str | None
-) -> tuple[Subject, Account | None]:
-    """Also returns a proposal's account. Files alone need no server."""
+def subject_for(target: str, against: str | None, type: str | None, account: str | None) -> Subject:
+    """Files alone need no server."""
     if type and not (known := [each for each in TYPES if type in (each, KINDS[each].word)]):
         raise Failure(f"--type must be one of: {', '.join(TYPES)}.")
     server = cache(lambda: open_account(account))
@@ -37,12 +35,12 @@ def subject_for(
     if re.fullmatch(PROPOSAL_ID, target):
         if against:
             raise Failure("A proposal is compared with the live version, so leave --against out.")
-        return subject.of_proposal(server().api, server().slug, target), server()
+        return subject.of_proposal(server().api, server().slug, target)
     after = version_of(target, known[0] if type else None)
     before = version_of(against, after.type) if against else None
     if before and before.label == after.label:
         before, after = before._replace(label=against or ""), after._replace(label=target)
-    return Subject(before, after), None
+    return Subject(before, after)
 
 
 def cases_for(compared: Subject, file: Path | None) -> Cases:

@@ -1,6 +1,8 @@
 """A proposal in words: what `apistash proposals` prints."""
 
 from apistash import Json
+from apistash.analysis.verdict import in_words
+from apistash.models.evaluation import Evaluation
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.content.diff_output import print_differences
 from apistash_cli.commands.references import shown, upstream_in_words
@@ -74,6 +76,9 @@ def print_detail(detail: Json) -> None:
     findings = (f"{f['place']}: {f['message']} {f['remedy']}" for f in detail["findings"])
     _section("Lint", list(findings), "yellow")
     _section("Also changed by the active version", [c["place"] for c in detail["clashes"]], "red")
+    _section(
+        "Evaluations, as their runners report them", list(map(_evaluation, detail["evaluations"]))
+    )
     comments = (
         f"{c['author']}, {output.when(c['at'])}: " + c["text"].replace("\n", "\n    ")
         for c in detail["comments"]
@@ -93,6 +98,13 @@ def _section(title: str, lines: list[str], style: str = "") -> None:
     if lines:
         output.say(f"\n{title}", "bold")
         output.say("\n".join(f"  {line}" for line in lines), style)
+
+
+def _evaluation(given: Json) -> str:
+    it = Evaluation.model_validate(given)
+    on = " with ".join(filter(None, (it.runner, it.model)))
+    where = f"{it.author}, for revision {it.on_revision}, on {on}"
+    return f"{it.summary.verdict}: {in_words(it.summary)} ({where})"
 
 
 def _audience(audience: Json | None) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 
+from apistash.analysis import verdict
 from apistash.analysis.tokens import estimate_tokens
 from apistash.models import plan
 from apistash.models.kinds import CAPABILITIES, KINDS
@@ -37,6 +38,8 @@ TEMPLATES.filters.update(
     counted=words.counted,
     detail=words.detail,
     faults=words.faults,
+    in_words=verdict.in_words,
+    points=verdict.points,
     place_name=words.place_name,
     pretty=words.pretty,
     grouped=side_by_side.grouped,

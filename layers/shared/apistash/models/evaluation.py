@@ -1,5 +1,6 @@
 """An evaluation: what its runner reports of each case, and what follows from that."""
 
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -74,3 +75,20 @@ class Summary(Model):
     improved: int
     worsened: int
     cases_needed: int | None = Field(description="If it is unclear: about how many it would take.")
+
+
+class Evaluation(Model):
+    """A report as a proposal keeps it."""
+
+    author: str
+    at: datetime
+    on_revision: int
+    digest: str = Field(description="Of the whole report, so one that is sent twice is kept once.")
+    runner: str
+    model: str
+    source: str
+    summary: Summary
+    changed: list[CaseResult] = Field(
+        description="Some of the cases that changed, the worst first."
+    )
+    left_out: list[str]

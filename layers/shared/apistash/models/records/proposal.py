@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import JsonValue
 
 from apistash.models.base import Model
+from apistash.models.evaluation import Evaluation
 from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head, Record, now
 from apistash.models.space import Space
@@ -53,6 +54,8 @@ class Proposal(Record):
     # Of this revision alone.
     approvals: list[Person] = []
     comments: list[Comment] = []
+    # Of every revision, oldest first.
+    evaluations: list[Evaluation] = []
     ending: Ending | None = None
     at: datetime
 

@@ -29,7 +29,7 @@ from apistash.services.people import (
     sign_in_settings,
     sign_ins,
 )
-from apistash.services.review import proposal_views, proposals
+from apistash.services.review import evaluations, proposal_views, proposals
 from apistash.services.upkeep.sweep import sweep
 from apistash.services.usage.items import get_usage, list_usage
 from apistash.services.usage.keys import last_uses
@@ -317,6 +317,12 @@ OPERATIONS = {
         _write("proposals/comment", proposals.add_comment, "propose", "Comment on a proposal"),
         _write(
             "proposals/approve", proposals.approve, "review", "Approve one revision of a proposal"
+        ),
+        _write(
+            "proposals/attach_evaluation",
+            evaluations.attach,
+            "review",
+            "Attach an evaluation's result to a proposal",
         ),
         _write("proposals/reject", proposals.reject, "review", "Reject a proposal"),
         _write("proposals/withdraw", proposals.withdraw, "propose", "Withdraw one's own proposal"),

@@ -33,13 +33,13 @@ OF_A_TRIAL = 48_000
 
 def comment(author: Author, found: Open, by: Person, text: str, *, from_trial: bool) -> Open:
     room = OF_A_TRIAL if from_trial else MAX_COMMENT_BYTES
-    return _record(author, found, _with_comment(found.proposal, by, text, room), "comment")
+    return record(author, found, _with_comment(found.proposal, by, text, room), "comment")
 
 
 def approve(author: Author, found: Open, by: Person, text: str | None) -> Open:
     """Approves this revision. It does not publish it."""
     proposal = _with_approval(_with_comment(found.proposal, by, text), by)
-    return _record(author, found, proposal, "approve")
+    return record(author, found, proposal, "approve")
 
 
 def approve_and_publish(author: Author, found: Open, by: Person) -> Open:
@@ -47,7 +47,7 @@ def approve_and_publish(author: Author, found: Open, by: Person) -> Open:
     proposal = _with_approval(found.proposal, by)
     if review.is_approved(author.account, proposal):
         return publish(author, Open(proposal, found.head))
-    return _record(author, found, proposal, "approve")
+    return record(author, found, proposal, "approve")
 
 
 def end(author: Author, found: Open, ending: Ending, by: Person, text: str | None) -> Open:
@@ -175,7 +175,7 @@ def _with_comment(
     return proposal.but(comments=comments)
 
 
-def _record(author: Author, found: Open, proposal: Proposal, verb: str) -> Open:
+def record(author: Author, found: Open, proposal: Proposal, verb: str) -> Open:
     if proposal != found.proposal:
         transaction = author.begin()
         transaction.put(proposal)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from apistash.models.base import Input, Model, invalid
+from apistash.models.evaluation import Evaluation
 from apistash.models.fields import (
     NOT_BLANK,
     SLUG,
@@ -29,6 +30,7 @@ SharedSpace = Annotated[str, Matching(f"organization|team:{SLUG}", "organization
 # "try" is on oneself, "widen" is to a team or a percentage, and "stop" ends the trial.
 Step = Literal[
     "comment",
+    "evaluate",
     "approve",
     "reject",
     "withdraw",
@@ -172,6 +174,9 @@ class ProposalDetail(Model):
 
     proposal: ProposalView
     comments: list[Comment]
+    evaluations: list[Evaluation] = Field(
+        default=[], description="Oldest first. Only its authors and reviewers get them."
+    )
     definition: dict[str, Any] = {}
     differences: list[Difference] = Field(
         default=[], description="From the version that it changes."

@@ -28,6 +28,7 @@ def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -
     if part in ("reviewer", "author") and who.role != "connection":
         can_try = may_try_on_oneself(who, found) and (ready or not KINDS[head.type].callable)
         offered |= {
+            "evaluate": current and KINDS[head.type].synced,
             "update": not current and not clashes,
             "publish": ready,
             "bypass": current and not approved and not permissions.as_member(who),

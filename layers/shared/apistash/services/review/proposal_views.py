@@ -62,6 +62,8 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
     proposal, head = find(session, request.proposal)
     part = review.part_of(session.principal, proposal, head)
     detail = m.ProposalDetail(proposal=view_of(session, proposal, head), comments=proposal.comments)
+    if part in ("reviewer", "author"):  # an answer can quote a version that others may not read
+        detail = detail.but(evaluations=proposal.evaluations)
     if head is None:
         return detail
     found, account = Open(proposal, head), session.author.account
