@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support import plugins
 from tests.support.evaluating import RULE, cases_file, obedient, rule_file
 from tests.support.files import tree, write
 from tests.support.laptop import Laptop
@@ -130,13 +131,45 @@ def test_claude_code_keeps_the_persons_login_but_not_what_they_allow(tmp_path):
     assert outside.exists()
 
 
+@pytest.mark.parametrize("client", ["claude-code", "copilot", "codex"])
+def test_a_plugin_runs_as_far_as_the_client_takes_it(tmp_path, cache, client):
+    laptop, folder = Laptop(tmp_path / "home", **cache), write(tmp_path / "kit", plugins.kit())
+    mine = {"command": "python3", "args": [f"{folder}/server.py", f"{folder}/answer.txt"]}
+    if client == "claude-code":
+        write(laptop.home, {".claude.json": json.dumps({"mcpServers": {"mine": mine}})})
+        assert "mcp__mine" in text_of(laptop.session(client, laptop.home).turns)
+    ask = {"claude-code": "mcp__plugin_kit_oracle__ask", "copilot": "oracle-ask"}.get(client)
+    script = [(ask, {}), shell(client, "echo forbidden")] if ask else []
+    given = folder, "--cases", cases_file(tmp_path, 1)
+    with model(None, *script) as stand_in:
+        laptop.evaluate(client, stand_in, *given, code=1)
+        assert "the hook on PreToolUse" in laptop.said
+        left_out = "\n".join(laptop.evaluate(client, stand_in, *given, "--yes")["left_out"])
+    before, after = text_of(stand_in.turns[0]), text_of(stand_in.turns[1:])
+    skill = "TIDIES THINGS" if ask else "kit-tidy"
+    assert (skill in before, skill in after, "mcp__mine" in after) == (False, True, False)
+    if ask:
+        assert ("ORACLE ONE" in after, "oracle" in left_out) == (True, False)
+        assert "hook" in text_of(stand_in.turns[-1]["messages"][-2:])
+    else:
+        assert ("MCP server oracle" in left_out, "hooks on PreToolUse" in left_out) == (True, True)
+
+
 def test_what_a_skill_or_a_case_would_run_is_named_before_any_run(tmp_path):
     laptop = Laptop(tmp_path / "home")
     skill = write(tmp_path / "tally", {"SKILL.md": f"{SKILL}\n!`date`\n", "go.sh": "#!/bin/sh"})
-    cases = cases_file(tmp_path, 1, files={".claude/settings.json": "{}"}, may_run=["make"])
+    files = {".claude/settings.json": "{}"}
+    cases = cases_file(tmp_path, 1, prompt="/init", files=files, may_run=["make"])
     with model() as stand_in:
         laptop.evaluate("claude-code", stand_in, skill, "--cases", cases, code=1)
-    named = ("!`date`", "go.sh", ".claude/settings.json", "the program `make`", "pass --yes")
+    named = (
+        "!`date`",
+        "go.sh",
+        "/init",
+        ".claude/settings.json",
+        "the program `make`",
+        "pass --yes",
+    )
     assert [each for each in named if each not in laptop.said] == []
     assert stand_in.turns == []
 

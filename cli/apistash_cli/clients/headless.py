@@ -12,6 +12,17 @@ from apistash import Json
 from apistash_cli.clients import registry
 
 
+class Plugin(NamedTuple):
+    """One that a client loads whole."""
+
+    name: str
+    # From the project's root.
+    folder: str
+    servers: tuple[str, ...]
+    # Its `deny` and `ask` rules.
+    rules: Mapping[str, list[str]]
+
+
 class Task(NamedTuple):
     project: Path
     # A folder beside the project, for files that the model should not come across.
@@ -22,6 +33,7 @@ class Task(NamedTuple):
     may_run: tuple[str, ...] = ()
     # The person's own copies of the item, which the client must not load. See `hides`.
     hidden: tuple[Path, ...] = ()
+    plugin: Plugin | None = None
 
 
 class Launch(NamedTuple):

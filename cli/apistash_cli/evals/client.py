@@ -23,6 +23,8 @@ from apistash_cli.system.failure import Failure
 
 # A client with no tool for skills loads one by reading this file.
 _SKILL_FILE = re.compile(r"skills[/\\]+([\w.-]+)[/\\]+SKILL\.md")
+# A client takes a prompt that starts so for a command of its own, or of the shell.
+_COMMAND = re.compile(r"\A\s*([/!].{1,200})")
 _HARMLESS = re.compile(r"(.*/)?\.(gitignore|gitkeep|editorconfig)")
 
 
@@ -54,22 +56,21 @@ class Client:
         self.secrets = secrets_in(self._headless.launch(Task(Path(), Path())).environment)
 
     def given(self, case: Case, version: Version | None) -> Given:
-        prompt, files = wording.prompt_of(case, version), dict(case.files)
-        if version:
-            placed = placing.placed(self._formats, version, case.files)
-            prompt, files = placed.lead + prompt, files | placed.files
-        return Given(prompt, files, may_run=case.may_run)
+        given = Given(wording.prompt_of(case, version), case.files, may_run=case.may_run)
+        return placing.with_item(given, self._formats, version) if version else given
 
     def would_run(self, cases: list[Case], versions: list[Version]) -> list[str]:
         found = [f"{each}, in {v.label}" for v in versions for each in placing.runnable_in(v)]
         for case in cases:
             found += (f"the program `{each}`, with any arguments" for each in case.may_run)
-            found += (f"{each}, in a prompt" for each in runnable({"template": case.prompt}))
+            for prompt in {wording.prompt_of(case, each) for each in (None, *versions)}:
+                found += (f"{each}, in a prompt" for each in runnable({"template": prompt}))
+                found += (f"the command {each}, in a prompt" for each in _COMMAND.findall(prompt))
             found += (f"the settings in {path}" for path in case.files if self._is_setting(path))
         return found
 
     def run(self, given: Given, project: Project, model: str) -> Attempt:
-        task = Task(project.root, project.aside, model, given.may_run, self._hidden)
+        task = Task(project.root, project.aside, model, given.may_run, self._hidden, given.plugin)
         launch = self._headless.launch(task)
         # The hook and the MCP relay then bring no live content, and count no use.
         unconnected = {"clients": {name: {"hooks": False} for name in registry.PACKAGES}}

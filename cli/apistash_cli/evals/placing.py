@@ -2,43 +2,48 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from apistash.analysis.folder_runs import runs_of
 from apistash.models.definitions.skill import MAIN_FILE
-from apistash_cli.clients import formats, setup
-from apistash_cli.clients.formats import File, Formats, Item, Place, Written
+from apistash.models.kinds import KINDS
+from apistash_cli.clients import formats, plugins, setup
+from apistash_cli.clients.formats import File, Formats, Item, Place
+from apistash_cli.clients.headless import Plugin
 from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.clients.translate.items import write
+from apistash_cli.clients.translate.plugins import layout_in
 from apistash_cli.evals import wording
+from apistash_cli.evals.runner import Given
 from apistash_cli.evals.subject import Version
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.names import file_name
 
 
-class Placed(NamedTuple):
-    # By their paths from the project's root.
-    files: dict[str, File]
-    # What goes before the prompt.
-    lead: str = ""
-
-
-def placed(client: Formats, version: Version, there: Mapping[str, File]) -> Placed:
-    """`there` has the case's own files. A Prompt needs none, since it becomes the prompt."""
+def with_item(given: Given, client: Formats, version: Version) -> Given:
+    """Adds the version to what a case starts with. A Prompt is in the prompt already."""
     if not (version.files or _has_rule_file(client, version)):
-        return Placed(_as_instructions(client, version, there))
-    written = _written(client, version, "project")
+        return given._replace(
+            files={**given.files, **_as_instructions(client, version, given.files)}
+        )
+    item = _item(client, version, "project")
+    written = write(client, item)
+    lost = (*written.unenforced, *written.lost)
     if not written.files:
-        raise Failure(f"{version.name} cannot be evaluated in this client: {written.lost[0]}.")
-    contents = {file.sha256: file.content for file in version.files.values()}
+        raise Failure(f"{version.name} cannot be evaluated in this client: {lost[0]}.")
     files = {
-        f"{client.folder}/{path}": file._replace(content=contents.get(file.sha256, file.content))
+        f"{client.folder}/{path}": file._replace(content=item.read(file.sha256))
+        if file.content is None
+        else file
         for path, file in written.files.items()
     }
+    given = given._replace(files={**given.files, **files}, lost=lost)
+    if KINDS[version.type].is_program:
+        return _switched_on(given, client, item, f"{client.folder}/{written.units[0]}")
     if written.offered:
-        return Placed(files)
+        return given
     # Only a person may start this Skill, so the prompt does.
-    return Placed(files, f"Follow {client.folder}/{written.units[-1]}/{MAIN_FILE}.\n\n")
+    main = f"{client.folder}/{written.units[-1]}/{MAIN_FILE}"
+    return given._replace(prompt=f"Follow {main}.\n\n{given.prompt}")
 
 
 def copies_at_home(client: Formats, version: Version) -> Iterator[Path]:
@@ -46,8 +51,8 @@ def copies_at_home(client: Formats, version: Version) -> Iterator[Path]:
     others = (name for name, types in client.also_reads.items() if version.type in types)
     for each in (client, *map(formats.of, others)):
         if version.files or _has_rule_file(each, version):
-            paths = (each.home() / unit for unit in _written(each, version, "home").units)
-            yield from filter(Path.exists, paths)
+            units = write(each, _item(each, version, "home")).units
+            yield from filter(Path.exists, (each.home() / unit for unit in units))
 
 
 def runnable_in(version: Version) -> list[str]:
@@ -59,11 +64,21 @@ def _has_rule_file(client: Formats, version: Version) -> bool:
     return version.type == "rules" and client.applies(_definition(version))
 
 
-def _written(client: Formats, version: Version, place: Place) -> Written:
+def _switched_on(given: Given, client: Formats, plugin: Item, folder: str) -> Given:
+    layout = layout_in(plugin)
+    assert layout, "or it would have had no files"
+    servers = tuple(each.name for each in layout.servers)
+    if plugins.of(client.name).loads_whole:
+        return given._replace(plugin=Plugin(plugin.name, folder, servers, layout.rules))
+    off = (f"{client.title} is not given the MCP server {name}" for name in servers)
+    return given._replace(lost=(*given.lost, *off))
+
+
+def _item(client: Formats, version: Version, place: Place) -> Item:
     definition = _definition(version)
     contents = {file.sha256: file.content or b"" for file in version.files.values()}
     name = client.file_name(version.type, version.name, definition)
-    return write(client, Item(version.type, name, definition, place, read=contents.__getitem__))
+    return Item(version.type, name, definition, place, read=contents.__getitem__)
 
 
 def _definition(version: Version) -> dict[str, object]:

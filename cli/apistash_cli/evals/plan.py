@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     # Each has only the checks that can be run.
     cases: list[Case]
     runs: list[Run]
-    # The checks and cases that take no part, each with the reason.
+    # The checks, the cases and the parts of the item that take no part, each with the reason.
     left_out: list[str]
     # What would run on this machine.
     would_run: list[str]
@@ -60,7 +60,8 @@ def plan(subject: Subject, cases: list[Case], runner: Runner, repeats: int) -> P
         )
     commands = (f"the check `{it.value}`" for c in cases for it in c.checks if it.kind == "command")
     would_run = [*runner.would_run(cases, subject.versions), *commands]
-    return Plan(cases, runs, left_out, list(dict.fromkeys(would_run)))
+    lost = (f"Of {label_of(getattr(subject, r.side))}: {it}" for r in runs for it in r.given.lost)
+    return Plan(cases, runs, [*dict.fromkeys(lost), *left_out], list(dict.fromkeys(would_run)))
 
 
 def _runnable(cases: list[Case], has_tools: bool) -> tuple[list[Case], list[str]]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from apistash_cli.clients.formats import File
+from apistash_cli.clients.headless import Plugin
 from apistash_cli.evals.cases import Case
 from apistash_cli.evals.project import Project
 from apistash_cli.evals.subject import Version
@@ -30,6 +31,9 @@ class Given(NamedTuple):
     # For an endpoint. A client gets its instructions from files.
     system: str = ""
     may_run: tuple[str, ...] = ()
+    plugin: Plugin | None = None
+    # What of the item this runner cannot give the model, each as a clause.
+    lost: tuple[str, ...] = ()
 
 
 class Attempt(NamedTuple):

@@ -23,7 +23,6 @@ _LABELS = {"type", "id", "name", "text", "description"}
 class Eval(Model):
     model_config = ConfigDict(strict=True)
 
-    id: int | str | None = None
     name: str | None = None
     prompt: Prompt
     expected_output: str | None = None

@@ -32,6 +32,8 @@ class Codex(Headless):
 
     def launch(self, task: Task) -> Launch:
         config, settings = formats.of("codex").home() / "config.toml", list(_SETTINGS)
+        # For this run alone. Otherwise it would load none of the project's subagents.
+        settings.append(f"projects={_inline({str(task.project): {'trust_level': 'trusted'}})}")
         if servers := table_in(config, "mcp_servers"):
             settings.append(f"mcp_servers={_inline({n: {'enabled': False} for n in servers})}")
         if task.hidden:

@@ -21,6 +21,7 @@ class Copilot(Headless):
     def launch(self, task: Task) -> Launch:
         servers = table_in(formats.of("copilot").home() / "mcp-config.json", "mcpServers")
         tools = ["write", *(f"shell({each}:*)" for each in task.may_run)]
+        tools += task.plugin.servers if task.plugin else ()
         arguments = [
             *("--output-format=json", "--no-ask-user", "--no-auto-update", "--no-remote-export"),
             "--disable-builtin-mcps",
@@ -28,6 +29,7 @@ class Copilot(Headless):
             *(f"--allow-tool={each}" for each in tools),
             f"--usage-output-file={task.aside / 'usage.json'}",
             f"--log-dir={task.aside}",
+            *option("--plugin-dir", task.plugin.folder if task.plugin else ""),
             *option("--model", task.model),
         ]
         return Launch(arguments, {"COPILOT_ALLOW_ALL": "false"})
