@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import files
 from tests.support.laptop import Laptop
-from tests.support.plugins import SERVER, kit
+from tests.support.plugins import SERVER, kit, manifest
 from tests.support.stand_in import text_of
 from tests.support.upstream import Theirs
 
@@ -47,7 +47,9 @@ def asked(laptop, client, *first, below="src"):
 def test_in_claude_code_it_blocks_and_answers_in_its_project_alone_until_it_is_removed(
     cli, laptop, tmp_path
 ):
-    cli("push", files.write(tmp_path / "kit", kit()))
+    as_saved = {path: f"\ufeff{kit()[path]}" for path in ("hooks/hooks.json", ".mcp.json")}
+    as_saved |= manifest("kit", agents=["./agents"])
+    cli("push", files.write(tmp_path / "kit", kit() | as_saved))
     laptop.run("apistash", "add", "kit", "--yes", cwd=laptop.project)
     commands = [("Bash", {"command": f"touch {it}"}) for it in ("forbidden", "denied", "allowed")]
     seen = text_of(asked(laptop, "claude-code", *commands).turns[-1])

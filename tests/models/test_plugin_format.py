@@ -5,6 +5,7 @@ import json
 import pytest
 
 from apistash.analysis import flat_front_matter
+from apistash.analysis.plugin_runs import plugin_runs
 from apistash.models.plugin.layout import Server, layout_of
 from apistash.models.plugin.manifest import BadPlugin
 from apistash.models.plugin.secrets import require_no_secret
@@ -106,3 +107,20 @@ def test_front_matter_is_read_without_yaml():
     fields |= {"skills": ["x"], "maxTurns": 3, "hooks": "Stop: []"}
     assert flat_front_matter.read(text) == (fields | {"disable-model-invocation": True}, "Body.\n")
     assert "unread" in flat_front_matter.read("---\n{hooks: x}\n---\n")[0]
+
+
+def test_all_that_could_run_is_named_and_a_plugin_of_documents_runs_nothing():
+    def runs(files):
+        listed = [{"path": path, "executable": False} for path in files]
+        return plugin_runs(listed, lambda path: files[path].encode())
+
+    documents = {"LICENSE": "", ".codex-plugin/plugin.json": "{}", "skills/a/SKILL.md": "Do it."}
+    assert runs(manifest("a", version="1") | documents) == []
+    inline = {"go": {"content": "!`id`"}}
+    found = runs(manifest("a", commands=inline, later=1) | {"commands/b.md": "!`ls`", "bin/c": ""})
+    assert found == [
+        'the setting commands: (with {"go": {"content": "!`id`"}})',
+        "the setting later: 1",
+        "the file bin/c",
+        "the command !`ls`, in commands/b.md",
+    ]

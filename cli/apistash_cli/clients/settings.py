@@ -1,5 +1,6 @@
 """The kinds of thing that an adapter can ask for in a client's settings, and reading those."""
 
+import json
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -90,12 +91,20 @@ def value_in(path: Path, *place: str) -> Any:
     """One value of a JSON or TOML file, or None if it is not there or cannot be read."""
     try:
         text = text_in(path)
-        value: Any = tomllib.loads(text) if path.suffix == ".toml" else jsonc.parse(text).data
+        value: Any = tomllib.loads(text) if path.suffix == ".toml" else _json_in(text)
         for step in place:
             value = value[step]
     except (ValueError, LookupError, TypeError):
         return None
     return value
+
+
+def _json_in(text: str) -> Any:
+    """Claude Code's own state can take megabytes, which only the quick parser reads in time."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return jsonc.parse(text).data
 
 
 def deciding(files: Iterable[Path], *place: str) -> tuple[Path | None, Any]:

@@ -5,7 +5,10 @@ from apistash_cli.clients.plugins import Plugins
 
 class Copilot(Plugins):
     loads_whole = is_personal = True
-    misleading = (".plugin/", ".github/", "com.github.copilot/", "plugin.json", "hooks.json")
+    misleading = (
+        *(".plugin/", ".github/", ".codex-plugin/", ".cursor-plugin/", "com.github.copilot/"),
+        *("plugin.json", "hooks.json"),
+    )
     settings, home_settings = "copilot/settings.local.json", "settings.json"
 
 

@@ -79,16 +79,19 @@ def _whole(client: Formats, item: Item, layout: Layout, stored: dict[str, File])
         for path, file in stored.items()
         if not path.lower().startswith(misleading) or path in layout.read_from[1:]
     }
-    if layout.manifest["name"] != item.name:
-        for path in files.keys() & layout.read_from:
-            text = with_own_name(item.read(stored[path].sha256).decode(), layout, item.name)
-            files[path] = File.of(text)
-    if CLAUDE_MANIFEST not in files or layout.manifest["name"] != item.name:
-        described = {"description": item.definition["description"]}
-        manifest = layout.manifest if CLAUDE_MANIFEST in files else described
-        files[CLAUDE_MANIFEST] = File.of(
-            with_own_name(json.dumps(manifest | {"name": item.name}), layout, item.name)
-        )
+    for path in files.keys() & layout.read_from:
+        text = item.read(stored[path].sha256).decode("utf-8-sig")
+        files[path] = File.of(with_own_name(text, layout, item.name), stored[path].executable)
+    manifest = layout.manifest if CLAUDE_MANIFEST in files else {}
+    needed: Json = {"name": item.name}
+    if not manifest:
+        needed["description"] = item.definition["description"]
+    elif manifest.get("agents") and ".md" not in str(manifest["agents"]):
+        # Claude Code loads nothing of a plugin whose manifest names a folder of agents.
+        needed["agents"] = [f"./{path}" for path in layout.parts["agents"]]
+    if manifest | needed != manifest:
+        text = json.dumps(manifest | needed, indent=2)
+        files[CLAUDE_MANIFEST] = File.of(with_own_name(text, layout, item.name))
     if portable := plugin_servers.for_claude_code(client.name, layout):
         had = json_in(SERVERS, item.read(stored[SERVERS].sha256)) if SERVERS in stored else {}
         files[SERVERS] = _json({"mcpServers": portable | had.get("mcpServers", had)})

@@ -40,8 +40,10 @@ class Plugins:
             if file.parts[-2:] == Path(marketplace.LISTING).parts:
                 self._add_listed(file)
         for root in sorted({root for file in files if (root := root_of(file))}):
-            # A manifest inside a plugin, as of an example, is one of that plugin's files.
-            if self._readers.keys().isdisjoint((root, *root.parents)):
+            # One inside a plugin is among that one's files. In a marketplace, the list decides.
+            if root not in self._readers and {*self._readers, *self._marketplaces}.isdisjoint(
+                root.parents
+            ):
                 self._readers[root] = {root: partial(plugin_from, root)}
         inside: dict[Path | None, list[Path]] = defaultdict(list)
         for file in files:
@@ -56,7 +58,7 @@ class Plugins:
             entries = marketplace.entries_in(listing)
         except UNREADABLE as error:
             self.found.fail(listing, error)
-            entries = {}
+            return
         self._marketplaces.add(listing.parents[1])
         for at, entry in entries.items():
             try:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from apistash import __version__
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import NOT_IN_FORCE, File, Written
+from apistash_cli.clients.formats import File, Written
 from apistash_cli.clients.marks import ALL_OURS, LIBRARY, LISTING
 from apistash_cli.clients.translate.agents import limits_tools
 from apistash_cli.clients.translate.items import write
@@ -181,7 +181,7 @@ class Planner:
             awaits_consent=bool(delivered.get("unagreed")),
         )
         if is_native and item.type == PLUGINS:
-            placed = self._plugin(item, placed, delivered.get("guards", ""))
+            placed = self._plugin(item, placed)
         elif is_native:
             given = formats.Item(item.type, local, definition, text=text, is_listed=is_listed)
             placed = self._native(item, placed, given)
@@ -204,41 +204,28 @@ class Planner:
             return placed._replace(key="" if written.units else placed.key, unenforced=())
         return self._with_units(placed, written, read)
 
-    def _plugin(self, item: Item, placed: Placed, withheld_guards: str) -> Placed:
-        """A part whose place is taken is left out, and the rest still arrives."""
+    def _plugin(self, item: Item, placed: Placed) -> Placed:
         from apistash_cli.laptop.sync import plugin_items  # late, as most syncs have none
 
         given = plugin_items.given(self._place, self._copy, item, placed.local)
-        written, plan = write(self._client, given), self._plan
-        taken = [unit for unit in written.units if unit in plan.units or unit in plan.kept]
-        free = tuple(unit for unit in written.units if unit not in taken and self._is_free(unit))
-        waiting = [f"{NOT_IN_FORCE} until you agree: {withheld_guards}"] if withheld_guards else []
-        placed = placed._replace(
-            key=placed.key if free == written.units else "",
-            lost=(
-                *written.lost,
-                *(f"{unit} is left out, as another item has it" for unit in taken),
-            ),
-            unenforced=(*written.unenforced, *waiting),
-            guards=plugin_items.guards_in_force(self._place.client, given),
+        withheld, taken = (
+            self._copy.delivered(item).get("guards", ""),
+            {*self._plan.units, *self._plan.kept},
         )
-        if not free or free[0] != written.units[0]:
-            return placed
-        return self._with_units(placed, written._replace(units=free), given.read)
+        placed, written = plugin_items.written(
+            self._place, given, placed, withheld, taken, self._is_free
+        )
+        return self._with_units(placed, written, given.read) if written.units else placed
 
     def _list_plugins(self, manifest: Manifest) -> None:
-        if not (every := [item for item in manifest.items if item.type == PLUGINS]):
-            return
-        from apistash_cli.clients.translate.plugin_settings import listing
-        from apistash_cli.laptop.sync.plugin_items import given
+        if every := [item for item in manifest.items if item.type == PLUGINS]:
+            from apistash_cli.laptop.sync import plugin_items
 
-        pairs = ((item, self._plan.items.get(item.id)) for item in every)
-        held = [given(self._place, self._copy, i, it.local) for i, it in pairs if it and it.units]
-        if text := listing(self._place.client, self._place.folder, [each.name for each in held]):
-            self._plan.units[LISTING] = {"/marketplace.json": _of_text(text)}
-        self._plan = self._plan._replace(
-            plugins=held, awaits_plugins=not all(i.is_ready for i in every)
-        )
+            held, listing = plugin_items.held(self._place, self._copy, every, self._plan.items)
+            if listing:
+                self._plan.units[LISTING] = {"/marketplace.json": _of_text(listing)}
+            is_late = not all(item.is_ready for item in every)
+            self._plan = self._plan._replace(plugins=held, awaits_plugins=is_late)
 
     def _with_units(self, placed: Placed, written: Written, read: Callable[[str], bytes]) -> Placed:
         for unit in written.units:

@@ -1,8 +1,13 @@
-"""A Plugin of a login's copy, in the form in which an adapter takes it."""
+"""Plans the Plugins of a login's copy for one client's folder."""
+
+from collections.abc import Callable, Mapping
 
 from apistash_cli.clients import formats, plugins
-from apistash_cli.clients.translate.plugins import guards_of, layout_in
+from apistash_cli.clients.formats import NOT_IN_FORCE, Written
+from apistash_cli.clients.translate.plugin_settings import listing
+from apistash_cli.clients.translate.plugins import guards_of, layout_in, write
 from apistash_cli.laptop.sync.copy import Copy
+from apistash_cli.laptop.sync.ledger import Placed
 from apistash_cli.laptop.sync.manifest import Item
 from apistash_cli.laptop.sync.place import Place
 
@@ -18,7 +23,38 @@ def given(place: Place, copy: Copy, item: Item, local: str) -> formats.Item:
     return formats.Item(item.type, local, delivered["definition"], place.kind, None, read, folder)
 
 
-def guards_in_force(client: str, plugin: formats.Item) -> str:
+def written(
+    place: Place,
+    plugin: formats.Item,
+    placed: Placed,
+    withheld_guards: str,
+    taken: set[str],
+    is_free: Callable[[str], bool],
+) -> tuple[Placed, Written]:
+    """A part whose place is `taken` or is the person's is left out, and the rest still arrives."""
+    whole = write(place.formats, plugin)
+    free = tuple(unit for unit in whole.units if unit not in taken and is_free(unit))
+    lost = (f"{unit} is left out, as another item has it" for unit in whole.units if unit in taken)
+    waiting = [f"{NOT_IN_FORCE} until you agree: {withheld_guards}"] if withheld_guards else []
+    placed = placed._replace(
+        key=placed.key if free == whole.units else "",  # so that it is planned again
+        lost=(*whole.lost, *lost),
+        unenforced=(*whole.unenforced, *waiting),
+        guards=_guards_in_force(place.client, plugin),
+    )
+    return placed, whole._replace(units=free if free[:1] == whole.units[:1] else ())
+
+
+def held(
+    place: Place, copy: Copy, items: list[Item], placed: Mapping[str, Placed]
+) -> tuple[list[formats.Item], str]:
+    """Those of the Plugins that lie in this folder, and the text of any marketplace."""
+    pairs = ((item, placed.get(item.id)) for item in items)
+    found = [given(place, copy, item, it.local) for item, it in pairs if it and it.units]
+    return found, listing(place.client, place.folder, [each.name for each in found])
+
+
+def _guards_in_force(client: str, plugin: formats.Item) -> str:
     """In words, those that this client applies once it has loaded the Plugin."""
     own, layout = plugins.of(client), layout_in(plugin)
     hooks, rules = guards_of(layout) if layout else ([], [])

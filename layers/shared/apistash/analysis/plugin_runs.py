@@ -1,6 +1,7 @@
 """What a Plugin runs, in words. It uses only the standard library, as the hook asks it too."""
 
 import json
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,6 +13,10 @@ from apistash.models.plugin.layout import Layout, layout_of
 
 MAX_SHOWN = 2_000
 MAX_LISTED = 1_000
+# A client may load these even where the manifest names others.
+_IN_A_USUAL_PLACE = re.compile(r"(?i)(agents|commands)/.*\.md")
+# A sync never has Codex or Cursor load a plugin itself.
+_NEVER_LOADED = re.compile(r"LICEN[CS]E|NOTICE|\.gitignore|\.(codex|cursor)-plugin/plugin\.json")
 
 
 def plugin_runs(files: list[Json], read: Callable[[str], bytes]) -> list[str]:
@@ -25,8 +30,10 @@ def _in_plugin(files: list[Json], read: Callable[[str], bytes]) -> Iterator[str]
     layout = layout_of([file["path"] for file in files], read)
     yield from _declared(layout)
     parts = {path for paths in layout.parts.values() for path in paths}
+    parts.update(file["path"] for file in files if _IN_A_USUAL_PLACE.fullmatch(file["path"]))
     for file in files:
         is_read = file["path"] in parts or file["path"] in layout.read_from
+        is_read = is_read or bool(_NEVER_LOADED.fullmatch(file["path"]))
         if file["executable"] or (is_script(file) and not is_read):
             yield f"the file {file['path']}"
     for file in (file for file in files if file["path"] in parts):

@@ -21,6 +21,10 @@ from apistash.models.plugin.manifest import (
 HOOKS, SERVERS, SETTINGS = "hooks/hooks.json", ".mcp.json", "settings.json"
 # The manifest's fields that can name files and folders of the plugin.
 PATH_FIELDS = ("skills", "agents", "commands", "outputStyles", "hooks", "mcpServers", "lspServers")
+_DESCRIBING = (
+    *("$schema", "name", "displayName", "version", "description", "author", "homepage"),
+    *("repository", "license", "keywords", "category", "tags", "metadata", "defaultEnabled"),
+)
 
 
 class Hook(NamedTuple):
@@ -131,6 +135,11 @@ def _others(folder: Files) -> Iterator[tuple[str, Any]]:
     for each in ("monitors/monitors.json", folder.manifest.get("monitors"), named):
         found = folder.json(folder.inside(each, "monitors")) if isinstance(each, str) else each
         yield from (("the monitor", it) for it in (found if isinstance(found, list) else ()))
+    # Whatever a client adds later is named too.
+    for name, value in folder.manifest.items() if folder.main == CLAUDE_MANIFEST else ():
+        is_inline = name == "commands" and any(isinstance(c, dict) for c in folder.entries(name))
+        if is_inline or name not in (*_DESCRIBING, *PATH_FIELDS, "dependencies", "settings"):
+            yield f"the setting {name}", value
     yield from (("the plugin that it needs", each) for each in folder.entries("dependencies"))
     for settings in (folder.json(SETTINGS), folder.manifest.get("settings")):
         for name, value in settings.items() if isinstance(settings, dict) else ():
