@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import files
 from tests.support.laptop import Laptop
-from tests.support.plugins import SERVER, kit, manifest
+from tests.support.plugins import SERVER, kit, manifest, servers
 from tests.support.stand_in import text_of
 from tests.support.upstream import Theirs
 
@@ -29,8 +29,8 @@ def laptop(world, tmp_path, tmp_path_factory):
     cache = tmp_path_factory.getbasetemp() / "clients-cache"
     laptop = Laptop(tmp_path / "home", XDG_CACHE_HOME=str(cache), MY_TOKEN="sesame")
     laptop.project, laptop.other = tmp_path / "project", tmp_path / "other"
-    with world.served() as url:
-        laptop.run("apistash", "login", url, stdin=world.key("assigned"))
+    with world.served() as laptop.url:
+        laptop.run("apistash", "login", laptop.url, stdin=world.key("assigned"))
         for project in (laptop.project, laptop.other):
             laptop.git("init", files.write(project, {"src/notes.txt": ""}))
             laptop.run("apistash", "connect", cwd=project)
@@ -69,18 +69,36 @@ def test_in_claude_code_it_blocks_and_answers_in_its_project_alone_until_it_is_r
 
 
 @pytest.mark.parametrize("client", ["copilot", "gemini", "codex", "opencode"])
-def test_its_server_answers_in_the_other_clients(cli, laptop, tmp_path, client):
-    cli("push", files.write(tmp_path / "kit", kit()))
+def test_its_server_answers_in_the_other_clients(world, cli, laptop, tmp_path, client):
+    # Our own server stands in for a remote one. Only this key is offered that tool.
+    laptop.environment["FAR_KEY"] = world.key(world.author("own", types=["prompts"]))
+    far = {"type": "http", "url": f"{laptop.url}/mcp"}
+    far["headers"] = {"Authorization": "Bearer ${FAR_KEY}"}
+    listed = servers(far=far, **json.loads(kit()[".mcp.json"])["mcpServers"])
+    cli("push", files.write(tmp_path / "kit", kit() | listed))
     laptop.run("apistash", "add", "kit", "--yes", cwd=laptop.project)
     blocked = [("bash", {"command": "touch forbidden", "description": "x"})] * (client == "copilot")
     session = asked(laptop, client, *blocked, below="" if client == "gemini" else "src")
     seen = text_of(session.turns[-1])
     assert "ORACLE ONE sesame" in seen
     assert "tidy" in seen
+    assert "create_prompt" in seen
     assert ("AUDITS THINGS" in seen) == (client != "gemini")  # it first asks about a new agent
     assert ("Denied by preToolUse hook" in seen) == bool(blocked)
     [off] = set(re.findall("not in force in [\\w ]+: ([\\w ]+)", seen))
     assert off == ("" if blocked else "its hooks on PreToolUse and ") + "its deny rules"
+
+
+def test_with_every_folder_connected_it_loads_once_and_leaves_with_the_login(cli, laptop, tmp_path):
+    cli("push", files.write(tmp_path / "kit", kit()), "--no-optional")
+    laptop.run("apistash", "connect", "claude-code", "--user")
+    laptop.run("apistash", "sync", "--client", "claude-code", cwd=laptop.project)
+    session = asked(laptop, "claude-code")
+    assert text_of(session.turns[0]).count("AUDITS THINGS") == 1
+    assert "ORACLE ONE" in text_of(session.turns[-1])
+    assert "not in force" not in text_of(session.turns)
+    laptop.run("apistash", "logout")
+    assert "kit" not in (laptop.home / ".claude/settings.json").read_text()
 
 
 def test_one_in_the_layout_of_agent_plugins_loads_in_claude_code(cli, laptop, tmp_path):
