@@ -18,7 +18,7 @@ SESSIONS = {
         ["--allowedTools", "Bash(apistash propose:*)"],
     ),
     "codex": (
-        ("exec_command", {"cmd": BY_DRAFT, "yield_time_ms": 60_000}),
+        ("exec_command", {"cmd": BY_DRAFT, "login": False, "yield_time_ms": 30_000}),
         ["--sandbox", "danger-full-access"],
     ),
 }
@@ -36,7 +36,7 @@ def test_an_agent_proposes_the_fix_and_the_next_session_has_it(client, tmp_path)
         call, options = SESSIONS[client]
         first, *_, last = map(text_of, laptop.session(client, project, call, options=options).turns)
         assert "`apistash propose NAME" in first
-        assert "Proposed a change to the Rule team:engineering/style" in last
+        assert "Proposed a change to the Rule team:engineering/style" in last, last[-2500:]
         assert proposed(world)["instructions"].startswith("Use spaces.\n\nName things well.")
 
         lead = ("env", f"APISTASH_URL={url}", f"APISTASH_KEY={world.key('lead')}", "apistash")

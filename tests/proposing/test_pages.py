@@ -49,6 +49,7 @@ def test_an_outsider_suggests_a_change_to_a_library_item(world):
     outsider = Visitor(world, "outsider")
     assert outsider.get(f"suggest?{PLACE}").status_code == 404
     world.admin("content/set", library=True, **STYLE)
+    assert "Suggest a change" in outsider.read("library/entry?type=rules&name=engineering/style")
     page = outsider.send(outsider.open(f"suggest?{PLACE}"), instructions="Use spaces.")
     assert "Change the Rule style" in words(page)
 

@@ -28,10 +28,8 @@ def catalog_without_trials(caller, heads, real=bootstrap.catalog_for):
 
 # The one place where tests patch the product: a check is worth only what it can be seen to catch.
 BREAKS = {
-    "an author's approval counts": (review, "approvers", lambda _, p: p.approvals, UNREVIEWED),
     "no approval is needed": (review, "is_approved", lambda *_: True, UNREVIEWED),
     "one approval does for two": (review, "approvals_needed", lambda *_: 1, UNREVIEWED),
-    "anybody approves": (review, "why_not_approver", lambda *_: None, UNREVIEWED),
     "anybody is in a trial": (review, "_is_in_trial", lambda *_: True, "never live|not in its"),
     "what is hidden is proposed on": (review, "may_suggest_on", lambda *_: True, "is hidden"),
     "a member bypasses": (review, "require_bypasser", lambda *_: None, UNREVIEWED),
@@ -49,4 +47,12 @@ def test_control_the_check_fails_when_a_guard_is_broken(monkeypatch, name):
     *where, told = BREAKS[name]
     monkeypatch.setattr(*where)
     with pytest.raises(Violation, match=told or "never live|neither once live|with review"):
+        run(range(200), Counter())
+
+
+def test_control_the_check_fails_when_an_author_approves(monkeypatch):
+    """Two guards stand in the way: the approval is refused, and it would not count."""
+    monkeypatch.setattr(review, "why_not_approver", lambda *_: None)
+    monkeypatch.setattr(review, "approvers", lambda _, proposal: proposal.approvals)
+    with pytest.raises(Violation, match=f"{UNREVIEWED}|unapproved"):
         run(range(200), Counter())
