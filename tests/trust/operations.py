@@ -190,7 +190,7 @@ ADMIN_READS = {
     "review/get": admin("review/get"),
     "proposals/list": admin("proposals/list"),
     "proposals/get": on_proposal("get"),
-    "proposals/start": admin("proposals/start", **ITEM),
+    "proposals/start": admin("proposals/start", type="agents", name="draft"),
 }
 
 WRITES = {
@@ -233,7 +233,10 @@ WRITES = {
     "content/put of a revision": admin(
         "content/put", definition={"template": "x"}, propose=True, **PROPOSED
     ),
-    "proposals/create": admin("proposals/create", "assigned", definition={"identity": "x"}, **ITEM),
+    "proposals/create": admin("proposals/create", definition={"identity": "x"}, **ITEM),
+    "proposals/create of a suggestion": admin(
+        "proposals/create", "assigned", definition={"identity": "x"}, **ITEM
+    ),
     "proposals/comment": on_proposal("comment", comment="Why?"),
     "proposals/attach_evaluation": on_proposal("attach_evaluation", report=report()),
     "proposals/approve": on_proposal("approve"),

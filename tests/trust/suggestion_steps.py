@@ -26,7 +26,9 @@ class SuggestionSteps(AdminSteps):
         )
         error = "invalid_params" if reads and item.text == text else None
         refusal = key.refused_to_administer(account, self.now, ANYBODY)
-        answer = self.ask(key, account, "create", definition=definition(type, text), **request)
+        answer = self.on_proposal(
+            key, account, "create", definition=definition(type, text), **request
+        )
         if answer == "capacity_exceeded" and type in account.plan:
             return  # a suggestion may take only most of a plan
         if expected := refusal or (error if is_known or reads else "not_found"):
@@ -39,27 +41,27 @@ class SuggestionSteps(AdminSteps):
             False,
         )
         for verb in ("approve", "publish"):
-            assert self.ask(key, account, verb, proposal=view["id"]) == "permission_denied"
+            assert self.on_proposal(key, account, verb, proposal=view["id"]) == "permission_denied"
         if item:
             item.versions.append(Version(Content(text), False, True, key.connection.person))
-        self.decide(
+        self.settle(
             dice, account, view["id"], (space, type, name), text, can_publish=reads or not item
         )
         tally[
             f"suggested: {'a change' if reads else 'under a hidden name' if item else 'new'}"
         ] += 1
 
-    def decide(self, dice, account, id, place, text, can_publish):
+    def settle(self, dice, account, id, place, text, can_publish):
         space, type, name = place
         if not can_publish or dice.random() < 0.3:
-            assert self.ask(None, account, "reject", proposal=id)["changed"]
+            assert self.on_proposal(None, account, "reject", proposal=id)["changed"]
             return
         for verb in ("approve", "publish"):
-            assert self.ask(None, account, verb, proposal=id)["changed"]
+            assert self.on_proposal(None, account, verb, proposal=id)["changed"]
         item = space.items.setdefault((type, name), Item([Version(Content(text), True)], True))
         item.active = len(item.versions)
         item.current.vetted, item.current.held = True, False
 
-    def ask(self, key, account, verb, **request):
+    def on_proposal(self, key, account, verb, **request):
         by, request = key and key.secret, request | {"account": account.slug}
         return outcome(lambda: self.world.admin(f"proposals/{verb}", by, **request))

@@ -63,6 +63,7 @@ SHOWING = {
     "content/joined": lambda world, text: world.put(text, TEAM, "rules", instructions=text),
     "review/get": review_a_new_team,
     "proposals/list": lambda world, text: propose(world, None, text, template=text),
+    "proposals/start": lambda world, text: world.put("draft", identity=text),
     "proposals/get": lambda world, text: world.admin(
         "proposals/comment", proposal=world.proposals["theirs"], comment=text
     ),
@@ -70,6 +71,10 @@ SHOWING = {
         "secrets/set", name=text, host="localhost", value="a dummy value"
     ),
 }
+
+
+# A member's key needs no admin's rights for these.
+ANYBODYS = ("proposals/create", "proposals/comment", "proposals/withdraw")
 
 
 def cases(names, endings):
@@ -133,8 +138,9 @@ def test_a_running_call_never_returns_what_was_written_after_its_access_ended(st
 @pytest.mark.parametrize(
     ("name", "ending"),
     cases([n for n in WRITES if "/" not in n], list(ENDINGS)[:3])
+    + cases(ANYBODYS, ["revoked"])
     + cases(
-        [n for n in WRITES if "/" in n and not n.startswith("accounts")],
+        [n for n in WRITES if "/" in n and not n.startswith(("accounts", *ANYBODYS))],
         ["revoked", "no longer an admin"],
     ),
 )

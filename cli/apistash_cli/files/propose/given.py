@@ -23,6 +23,7 @@ from apistash_cli.text.front_matter import block_of
 
 # Beside a draft, it says what the draft was made from.
 _START = ".apistash-start.json"
+_DRAFTS = "apistash-propose-"
 
 
 def of_source(subject: Subject, source: Source, start: Start | None) -> Edit:
@@ -63,7 +64,7 @@ def write_draft(subject: Subject, start: Start) -> Path:
     else:
         word = KINDS[subject.type].word
         name, content = f"{name}.md", native.write_other(word, {"name": name}, definition).encode()
-    path = Path(tempfile.mkdtemp(prefix="apistash-propose-"), re.sub(r"[^\w.-]", "_", name))
+    path = Path(tempfile.mkdtemp(prefix=_DRAFTS), re.sub(r"[^\w.-]", "_", name))
     path.write_bytes(content)
     was = {"subject": subject, "definition": definition.as_json(), "text": content.hex()}
     write_json(path.with_name(_START), was, durable=False)
@@ -71,7 +72,7 @@ def write_draft(subject: Subject, start: Start) -> Path:
 
 
 def is_draft(path: Path) -> bool:
-    return path.with_name(_START).is_file()
+    return path.absolute().parent.name.startswith(_DRAFTS) and path.with_name(_START).is_file()
 
 
 def of_draft(path: Path) -> Edit:
