@@ -31,8 +31,11 @@ def test_a_repository_brings_its_role_and_rules_and_a_skill_is_one_press_away(wo
     with world.served() as url:
         lead = Laptop(tmp_path / "lead", APISTASH_URL=url, APISTASH_KEY=world.key("lead"))
         lead.git("init", origin := tmp_path / "payments")
-        files = write(tmp_path / "content", LEADS_FILES)
-        lead.run("apistash", "push", files, "--space", "team:payments", "--optional", "--library")
+        lead.git("add", "-A", cwd=write(origin, LEADS_FILES))
+        lead.git("commit", "-m", "Start", cwd=origin)
+        offer = ("--space", "team:payments", "--optional", "--library")
+        lead.run("apistash", "push", ".claude", *offer, cwd=origin)
+        lead.git("rm", "-r", ".claude/rules", ".claude/agents", cwd=origin)
         lead.run("apistash", "connect", "--role", "payments/backend", cwd=origin)
         lead.run("apistash", "add", "payments/gradle", cwd=origin)
         lead.git("add", "-A", cwd=origin)
@@ -52,8 +55,9 @@ def test_a_repository_brings_its_role_and_rules_and_a_skill_is_one_press_away(wo
         with chromium() as browser:
             page = browser.new_page()
             page.goto(url + world.admin("members/invite", user="dev@example.com")["path"])
-            page.get_by_role("button").first.click()
-            page.goto(f"{url}/dashboard")
+            with page.expect_navigation():
+                page.get_by_role("button").first.click()
+            page.goto(f"{url}/o/example/dashboard")
             page.get_by_label("Search the library").fill("webhook signatures")
             page.keyboard.press("Enter")
             page.wait_for_url("**/library?search=*")

@@ -40,6 +40,7 @@ def test_a_project_gets_what_it_asks_for_and_another_of_the_same_login_does_not(
     assert len(sent) == 1
 
 
+@pytest.mark.thorough
 def test_in_a_monorepo_the_nearest_file_decides(world, desk):
     lend(world, "rules", "tone", instructions="Be brief.")
     lend(world, "rules", "terms", instructions="Be exact.")
@@ -104,6 +105,7 @@ def test_what_a_project_brings_runs_only_once_the_person_has_agreed(world, desk)
 
 
 @pytest.mark.parametrize("more", ["", "allowed-tools: Bash\n", '"hooks": x\n'])
+@pytest.mark.thorough
 def test_a_skill_arrives_byte_for_byte_unless_it_says_more_than_was_stored(world, desk, more):
     main = f"---\nname: mail\n# Ours.\ndescription: Does it.\n{more}---\nDo it.".encode()
     lend_skill(world, "mail", "Does it.", files={"SKILL.md": main})
@@ -114,6 +116,7 @@ def test_a_skill_arrives_byte_for_byte_unless_it_says_more_than_was_stored(world
     assert not more or more.encode() not in synced
 
 
+@pytest.mark.thorough
 def test_add_and_remove_edit_the_projects_list_and_sync(world, desk):
     lend_skill(world, "mail", "Sends mail.", files=SCRIPT)
     assert "Did you mean marketing/mail?" in desk.run("add", "mail", code=1).err
@@ -130,6 +133,7 @@ def test_add_and_remove_edit_the_projects_list_and_sync(world, desk):
     assert not desk.holding("Sends mail.")
 
 
+@pytest.mark.thorough
 def test_a_persons_own_list_follows_them_and_counts_them_as_a_user(world, desk):
     lend_skill(world, "mail", "Sends mail.", files=SCRIPT)
     desk.run("add", "skills:marketing/mail", "--user", "--yes")
@@ -143,11 +147,13 @@ def test_a_persons_own_list_follows_them_and_counts_them_as_a_user(world, desk):
 
 
 @pytest.mark.parametrize("use", ["marketing/*", [1], ["a\nb"], ["a"] * 201, ["a" * 201]])
+@pytest.mark.thorough
 def test_a_use_that_is_malformed_or_too_long_is_named(desk, use):
     desk.ask(use=use)
     assert "`use`" in desk.start().person
 
 
+@pytest.mark.thorough
 def test_a_pattern_is_no_regular_expression(world, desk):
     lend(world, "rules", "a" * 60, instructions="Be brief.")
     desk.ask(use=[".*", "marketing/(a+)+$", "*a" * 90 + "b", "[z-a]"])
@@ -156,6 +162,7 @@ def test_a_pattern_is_no_regular_expression(world, desk):
 
 
 @pytest.mark.parametrize("default", [True, False])
+@pytest.mark.thorough
 def test_an_assignment_that_is_a_default_gives_way_to_the_projects_role(
     world, cli, tmp_path, default
 ):

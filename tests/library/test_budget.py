@@ -62,6 +62,7 @@ def test_past_it_what_was_asked_for_is_listed_first_and_the_rest_can_be_read(wor
 
 
 @pytest.mark.usefixtures("crowded")
+@pytest.mark.thorough
 def test_what_the_home_folder_leaves_out_is_not_copied_into_a_project(world, desk, cli):
     world.admin("accounts/put", list_budget=900)
     cli("connect", "claude-code", "--user")
@@ -71,3 +72,15 @@ def test_what_the_home_folder_leaves_out_is_not_copied_into_a_project(world, des
     assert not desk.holding("Steps of org-a.")
     index = (desk.project / ".claude/apistash/unlisted.md").read_text()
     assert "Steps of org-a." in Path(re.search(r"skills:org-a: .* \((.*)\)", index)[1]).read_text()
+
+
+@pytest.mark.thorough
+def test_a_skill_that_only_a_person_may_start_is_never_left_out(world, desk):
+    manual = {"agents/openai.yaml": b"policy:\n  allow_implicit_invocation: false\n"}
+    usual = {"space": "organization", "optional": False, "library": False}
+    lend_skill(world, "wipe", LONG.strip(), files=manual, **usual)
+    lend_skill(world, "other", LONG.strip(), **usual)
+    world.admin("accounts/put", list_budget=1)
+    desk.start()
+    assert listed(desk) == {"wipe"}
+    assert [each.name for each in desk.project.glob(".claude/apistash/skills/*")] == ["other"]

@@ -45,6 +45,7 @@ def test_an_entry_shows_its_text_and_files_as_text_and_nothing_hidden(dev):
 
 
 @pytest.mark.usefixtures("dev")
+@pytest.mark.thorough
 def test_the_list_narrows_and_pages_and_the_operator_is_told_the_command(world):
     for number in range(25):
         lend(world, "prompts", f"p{number:02}", "team:legal", template="Text.")

@@ -15,7 +15,7 @@ from apistash.analysis.ranking import INDEXED_CHARACTERS, Document, indexed_word
 from apistash.analysis.stems import stem
 from apistash_cli.local import template
 from tests.support.feed import feeding
-from tests.support.library import MARKETING, lend, lend_skill, share
+from tests.support.library import MARKETING, lend, lend_skill, share, sync
 from tests.support.outages import failing, hours_later
 from tests.support.team import TEAM
 from tests.support.world import refused
@@ -100,6 +100,7 @@ def test_the_tools_are_listed_only_for_a_caller_with_something_to_find(empty):
 
 
 @pytest.mark.usefixtures("stocked")
+@pytest.mark.thorough
 def test_the_command_says_how_to_add_and_searches_the_copy_when_offline(
     world, desk, cli, relay, monkeypatch
 ):
@@ -191,3 +192,18 @@ def test_only_a_search_loads_the_code_for_it(tool):
     folder = Path(__file__).parents[2] / "functions/mcp"
     loaded = subprocess.check_output([sys.executable, "-c", code], env=environment, cwd=folder)
     assert loaded.split()[-1] == str(tool == "search").encode()
+
+
+@pytest.mark.thorough
+def test_a_restore_brings_back_the_library_its_words_and_each_list(
+    world, stocked, cli, relay, empty, tmp_path
+):
+    world.admin("library/use", "assigned", add=[STRIPE])
+    world.admin("accounts/put", list_budget=5)
+    before = sync(world, can_ask=True)
+    cli("backup", file := tmp_path / "backup")
+    relay.stack, empty.keys = empty.stack, world.keys
+    cli("restore", file, APISTASH_KEY=empty.operator_key)
+    assert ids(empty, stocked, "idempotent") == [STRIPE]
+    assert sync(empty, can_ask=True) == before
+    assert (before["asking"]["use"], before["asking"]["list_budget"]) == ([STRIPE], 5)

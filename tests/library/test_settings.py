@@ -112,6 +112,7 @@ def test_push_sets_them_says_who_gets_it_and_leaves_them_when_not_told(world, cl
     assert "optional: true\nlibrary: true" in next((tmp_path / "out").rglob("tone.md")).read_text()
 
 
+@pytest.mark.thorough
 def test_a_workspace_entry_sets_them_and_pull_follows_the_server(world, cli, tmp_path):
     entry = "  - {name: tone, instructions: Be brief., optional: true, library: true}\n"
     (file := tmp_path / "team.yaml").write_text(
@@ -126,6 +127,7 @@ def test_a_workspace_entry_sets_them_and_pull_follows_the_server(world, cli, tmp
     assert "optional: true, library: false" in file.read_text()
 
 
+@pytest.mark.thorough
 def test_with_review_they_wait_with_the_text_and_its_reviewer_is_told(world, cli, tmp_path):
     world.put("tone", TEAM, "rules", instructions="Old.")
     review(world)

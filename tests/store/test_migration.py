@@ -175,6 +175,18 @@ def test_a_version_that_waited_is_a_proposal(opened, is_migrated):
     assert opened.post("/v1/sync", LEAD, {}).json()["proposals"] == 3
 
 
+@pytest.mark.thorough
+@each("0.2.0")
+def test_the_migration_indexes_what_is_stored_for_search(opened):
+    def found():
+        return [each["id"] for each in opened.tool(KEY, "search", query="cards")["results"]]
+
+    assert "rules:security" not in found()
+    assert sweep(opened)
+    assert "rules:security" in found()
+    assert "search" in [tool["name"] for tool in opened.mcp(KEY, "tools/list")["tools"]]
+
+
 @each("0.1.0")
 def test_a_list_is_never_stale_before_the_migration(opened):
     """Format 1 has no sum for Prompts, so hiding and exposing them all brings it back to 0."""

@@ -2,10 +2,12 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from apistash.models.patterns import MOST_PATTERNS
+from apistash.operations import ops
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop.connect import checks, edits
 from apistash_cli.laptop.credentials import Credential, NoCredential, SignIn
@@ -59,33 +61,47 @@ class Shelf(NamedTuple):
             raise Failure(f"This project belongs to {project.address}. Log in there.")
         return cls(credential, manifest)
 
-    def runnable(self, items: list[Item]) -> list[tuple[Item, list[str]]]:
-        """Downloads the items, and gives those that can run something, each with what."""
+    def chosen(self, patterns: Iterable[str]) -> list[Item]:
+        ids = asking.chosen(self.manifest, patterns)
+        return [item for item in self.manifest.items if item.id in ids]
+
+    def to_agree(self, patterns: list[str], project: Project) -> dict[str, list[str]]:
+        """By ID, what the patterns' items can run, unless the person has agreed to that already."""
+        known = asking.chosen(self.manifest, self.manifest.asking.agreed)
+        given = project.choices().get("agreed", ())
+        items = [
+            item
+            for item in self.chosen(patterns)
+            if item.when_asked and item.id not in known
+            if asking.consent(self.manifest, item.id) not in given
+        ]
         copy = Copy(self.credential.identity)
         try:
             download.download(copy, self.credential, items, time.monotonic() + _DOWNLOAD_SECONDS)
         except (Revoked, Unreachable, Superseded):
-            raise Failure(
-                "It could not be downloaded, so nothing was changed. Try again."
-            ) from None
-        answers = ((item, copy.delivered(item._replace(is_disarmed=True))) for item in items)
-        return [(item, answer["unagreed"]) for item, answer in answers if answer.get("unagreed")]
+            told = "It could not be downloaded, so nothing was changed. Try again."
+            raise Failure(told) from None
+        answers = {item.id: copy.delivered(item._replace(is_disarmed=True)) for item in items}
+        return {id: answer["unagreed"] for id, answer in answers.items() if answer.get("unagreed")}
 
-    def consents(self, items: Iterable[Item]) -> set[str]:
-        return {asking.consent(self.manifest, item) for item in items}
+    def agree(self, ids: Iterable[str], project: Project) -> None:
+        if consents := {asking.consent(self.manifest, id) for id in ids}:
+            project.choose(agreed=sorted(consents.union(project.choices().get("agreed", ()))))
+
+    def change_own_list(self, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> list[str]:
+        request = ops.library.use(add=list(add), remove=list(remove))
+        return list(persons_api(self.credential).admin(request)["use"])
 
 
-def agreed_in(project: Project) -> set[str]:
-    return set(project.choices().get("agreed", ()))
-
-
-def save_use(project: Project, use: list[str]) -> None:
-    """Changes `use` in the project's file, and keeps its other settings in their order."""
+def change_use(root: Path, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> list[str]:
+    """Changes `use` in a project's file, and keeps its other settings in their order."""
+    _, path = project_file.locate(root) or (root, root / project_file.NAME)
+    edit, settings = edits.unchanged(path), project_file.read(path)
+    had = settings.pop("use", [])
+    use = [each for each in dict.fromkeys([*had, *add]) if each not in remove]
     if len(use) > MOST_PATTERNS:
         raise Failure(f"`use` may have {MOST_PATTERNS} entries. Remove some, or use a pattern.")
-    if use != list(project.use) and project.root and (found := project_file.locate(project.root)):
-        settings = {
-            k: v for k, v in (project_file.read(found[1]) | {"use": use}).items() if v or k != "use"
-        }
-        text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
-        edits.unchanged(found[1]).then(lambda _: text).make()
+    if use != had:
+        text = json.dumps(settings | ({"use": use} if use else {}), indent=2, ensure_ascii=False)
+        edit.then(lambda _: f"{text}\n").make()
+    return use

@@ -1,22 +1,20 @@
 """`apistash add` and `apistash remove`: what a project, or a person, asks for."""
 
 import difflib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from apistash import Json
-from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS
-from apistash.operations import ops
+from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS, is_wild
 from apistash_cli.commands.laptop.sync import DirOption, hooked_clients, say_synced, synced
 from apistash_cli.commands.options import JsonOption, YesOption, listed
 from apistash_cli.laptop import project as projects
 from apistash_cli.laptop import wishes
 from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync import asking
-from apistash_cli.laptop.sync.manifest import Item, Manifest
+from apistash_cli.laptop.sync.manifest import Manifest
 from apistash_cli.laptop.wishes import Shelf
 from apistash_cli.system import output, project_file
 from apistash_cli.system.failure import Failure
@@ -36,39 +34,36 @@ def add(
 ) -> None:
     """Ask for items in this project, and sync. With no NAME, agree to what it asks for already."""
     patterns, project = _checked(names), _project(folder, user)
-    shelf = Shelf.of(project)
-    manifest, own = shelf.manifest, shelf.manifest.asking
-    for pattern in asking.unmet(manifest, patterns):
-        raise Failure(f"{_unavailable(pattern, manifest)} Nothing was changed.")
-    chosen = _chosen(manifest, patterns or [*own.use, *(() if user else _asked_by(project))])
-    keeper = projects.at(None) if user else project
-    known = wishes.agreed_in(keeper)
-    agreed = _chosen(manifest, list(own.agreed))
-    unasked = [
-        i for i in chosen if i.when_asked and i not in agreed and shelf.consents([i]) - known
-    ]
-    if runnable := shelf.runnable(unasked):
-        for item, parts in runnable:
-            output.note(f"{item.id} can run on this laptop:", "yellow")
-            output.note("\n".join(f"  {part}" for part in parts), "")
-        output.confirm("Let it run?" if len(runnable) == 1 else "Let them run?", yes)
-    if user:
-        use = _change_own_list(shelf, add=patterns or list(own.use))
+    shelf, home = Shelf.of(project), projects.at(None)
+    if unmet := asking.unmet(shelf.manifest, patterns):
+        raise Failure(f"{_unavailable(unmet[0], shelf.manifest)} Nothing was changed.")
+    own = list(shelf.manifest.asking.use)
+    for_person = patterns if user and patterns else [] if patterns else own
+    for_project = [] if user else patterns or _asked_by(project)
+    personal, here = shelf.to_agree(for_person, home), shelf.to_agree(for_project, project)
+    _ask(runs := personal | here, yes)
+    if user or not project.root:
+        use = shelf.change_own_list(add=for_person)
     else:
         # What the project has by its role or by a pattern needs no entry of its own.
-        had = _chosen(manifest, [p for p in _asked_by(project) if p not in patterns])
-        new = [p for p in patterns if not _is_name(p) or _chosen(manifest, [p], besides=had)]
-        wishes.save_use(project, use := list(dict.fromkeys([*project.use, *new])))
-    consents = shelf.consents(item for item, _ in runnable)
-    keeper.choose(agreed=sorted(known | consents))
-    if not (patterns or user):
-        home = projects.at(None)
-        mine = shelf.consents(_chosen(manifest, list(own.use))) & consents
-        home.choose(agreed=sorted(wishes.agreed_in(home) | mine))
+        had = asking.chosen(shelf.manifest, _asked_by(project))
+        new = [p for p in patterns if is_wild(p) or asking.chosen(shelf.manifest, [p]) - had]
+        use = wishes.change_use(project.root, add=new)
+    shelf.agree(personal, home)
+    shelf.agree(here, project)
     told = f"Added {', '.join(patterns)} to {_list_of(project, user)}."
     if not patterns:
-        told = "You have agreed." if runnable else "There is nothing to agree to."
-    _sync_and_tell(folder, {"use": use, "items": [item.id for item in chosen]}, told, as_json)
+        told = "You have agreed." if runs else "There is nothing to agree to."
+    ids = [item.id for item in shelf.chosen([*for_person, *for_project])]
+    _sync_and_tell(folder, {"use": use, "items": ids}, told, as_json)
+
+
+def _ask(runs: dict[str, list[str]], yes: bool) -> None:
+    for id, parts in runs.items():
+        output.note(f"{id} can run on this laptop:", "yellow")
+        output.note("\n".join(f"  {part}" for part in parts), "")
+    if runs:
+        output.confirm("Let it run?" if len(runs) == 1 else "Let them run?", yes)
 
 
 def remove(
@@ -88,9 +83,9 @@ def remove(
             has = ", ".join(had) or "nothing"
             output.warn(f"{pattern} is not in {_list_of(project, user)}, which has {has}.")
     if shelf:
-        use = _change_own_list(shelf, remove=gone)
+        use = shelf.change_own_list(remove=gone)
     else:
-        wishes.save_use(project, use := [each for each in had if each not in gone])
+        use = wishes.change_use(project.root or folder, remove=gone)
     told = f"Removed {', '.join(gone) or 'nothing'} from {_list_of(project, user)}."
     _sync_and_tell(folder, {"use": use, "removed": gone}, told, as_json)
 
@@ -118,16 +113,6 @@ def _asked_by(project: Project) -> list[str]:
     return [*project.use, *([f"agents:{project.role}"] if project.role else [])]
 
 
-def _is_name(pattern: str) -> bool:
-    return set(pattern).isdisjoint("*?[")
-
-
-def _chosen(manifest: Manifest, patterns: list[str], besides: Sequence[Item] = ()) -> list[Item]:
-    ids = {id for each in asking.matches(manifest, patterns).values() for id in each}
-    ids -= {item.id for item in besides}
-    return [item for item in manifest.items if item.id in ids]
-
-
 def _unavailable(pattern: str, manifest: Manifest) -> str:
     names = sorted({item.name for item in manifest.items})
     near = [name for name in names if name.endswith(f"/{pattern}")]
@@ -138,11 +123,6 @@ def _unavailable(pattern: str, manifest: Manifest) -> str:
 
 def _list_of(project: Project, user: bool) -> str:
     return "your own list" if user else str(projects.settings_path(project.root))
-
-
-def _change_own_list(shelf: Shelf, **change: list[str]) -> list[str]:
-    request = ops.library.use().but(**change)
-    return list(wishes.persons_api(shelf.credential).admin(request)["use"])
 
 
 def _sync_and_tell(folder: Path, result: Json, told: str, as_json: bool) -> None:

@@ -16,14 +16,14 @@ def view(manifest: Manifest, role: str, use: tuple[str, ...], agreed: Collection
     own = manifest.asking
     if not (use or own.use or any(item.when_asked for item in manifest.items)):
         return manifest
-    asked = _all_of(matches(manifest, (*use, *own.use)))
+    asked = chosen(manifest, (*use, *own.use))
     asked.update(item.id for item in [manifest.agent(role)] if item and item.when_asked)
-    trusted = _all_of(matches(manifest, own.agreed)) | {f"{AGENTS}:{manifest.assigned.name}"}
+    trusted = chosen(manifest, own.agreed) | {f"{AGENTS}:{manifest.assigned.name}"}
     if len(own.agreed) < len(own.use):  # a key without its member's rights agrees on this laptop
         agreed = [*agreed, *project.at(None).choices().get("agreed", ())]
 
     def as_given(item: Item) -> Item:
-        is_agreed = item.id in trusted or consent(manifest, item) in agreed
+        is_agreed = item.id in trusted or consent(manifest, item.id) in agreed
         is_disarmed = bool(item.when_asked) and item.is_ready and not is_agreed
         return item._replace(is_asked=True, is_disarmed=is_disarmed)
 
@@ -31,9 +31,9 @@ def view(manifest: Manifest, role: str, use: tuple[str, ...], agreed: Collection
     return manifest._replace(items=[item for item in items if item.is_asked or not item.when_asked])
 
 
-def consent(manifest: Manifest, item: Item) -> str:
+def consent(manifest: Manifest, id: str) -> str:
     """Stands for a person's agreement that an item may run."""
-    return f"{manifest.account} {item.id}"
+    return f"{manifest.account} {id}"
 
 
 def matches(manifest: Manifest, patterns: Iterable[str]) -> dict[str, list[str]]:
@@ -57,5 +57,6 @@ def unmet(manifest: Manifest, patterns: Iterable[str]) -> list[str]:
     return [pattern for pattern, ids in matches(manifest, patterns).items() if not ids]
 
 
-def _all_of(matched: dict[str, list[str]]) -> set[str]:
-    return {id for ids in matched.values() for id in ids}
+def chosen(manifest: Manifest, patterns: Iterable[str]) -> set[str]:
+    """The IDs of the items that any of the patterns chooses."""
+    return {id for ids in matches(manifest, patterns).values() for id in ids}

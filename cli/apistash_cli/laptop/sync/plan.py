@@ -143,10 +143,13 @@ class Planner:
 
     def _unlisted(self, item: Item, placed: Placed) -> Placed:
         if item.type == SKILLS:
-            placed = self._item(item, placed, None, True, "", is_listed=False)
-            if placed.is_manual or not placed.is_loaded:  # so it was in no list anyway
-                return placed
-            return placed._replace(is_loaded=False, unlisted=f"{placed.path}/{MAIN_FILE}")
+            aside = self._item(item, placed, None, True, "", is_listed=False)
+            if aside.is_loaded and not aside.is_manual:
+                return aside._replace(is_loaded=False, unlisted=f"{aside.path}/{MAIN_FILE}")
+            # One that only a person may start is in no list, so it keeps its usual place.
+            for unit in aside.units:
+                del self._plan.units[unit]
+            return self._item(item, placed, None, True, "")
         placed = self._item(item, placed, None, False, "")
         if item.type == RULES:
             return placed._replace(unlisted=texts.rule_path(placed.local))

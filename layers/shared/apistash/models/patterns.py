@@ -7,12 +7,16 @@ MOST_PATTERNS = 200
 LONGEST_PATTERN = 200
 
 
+def is_wild(pattern: str) -> bool:
+    return not set(pattern).isdisjoint("*?[")
+
+
 class Patterns:
     """Each is a name or `TYPE:name`, in which `*`, `?` and `[…]` work as in a shell."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._all = set(patterns)
-        self._wild = [each for each in self._all if not set(each).isdisjoint("*?[")]
+        self._wild = [each for each in self._all if is_wild(each)]
 
     def matching(self, type: str, name: str) -> set[str]:
         """Those that choose this item."""
