@@ -58,3 +58,12 @@ def test_the_list_narrows_and_pages_and_the_operator_is_told_the_command(world):
     assert "p00" not in operator.read("library?type=skills")
     assert "apistash add skills:marketing/stripe" in operator.read(ENTRY)
     assert operator.get("library?skip=-1").status_code == 400
+
+
+@pytest.mark.thorough
+def test_a_persons_own_item_is_theirs_to_edit_and_a_key_is_told_no_address(world, dev):
+    assert "Agent from you" in (page := dev.read("library/entry?type=agents&name=me/scratch"))
+    assert "Edit it" in page
+    found = world.admin("library/search", "assigned", owner="me")
+    assert [entry["name"] for entry in found["items"]] == ["me/scratch"]
+    assert "@" not in str(found)

@@ -33,7 +33,7 @@ def search(session: AdminSession, request: m.SearchLibrary) -> m.Entries:
         found = sorted(heads, key=lambda h: (standings[h.id] == "usual", -shelf.people(h), h.name))
     facets: dict[str, Callable[[Head], str]] = {
         "type": lambda head: head.type,
-        "owner": lambda head: head.space.label,
+        "owner": _owner,
         "standing": lambda head: standings[head.id],
     }
 
@@ -56,6 +56,11 @@ def get(session: AdminSession, request: m.GetEntry) -> m.EntryDetail:
     entry = _Shelf(session, read.caller, only=read.head.id).entry(read.head)
     files = [file.path for file in files_of(read.definition)]
     return m.EntryDetail(entry=entry, text=read.text, files=files)
+
+
+def _owner(head: Head) -> str:
+    """No answer to a key holds an address, not even its own member's."""
+    return "me" if head.space.kind == "user" else head.space.label
 
 
 def _call(session: AdminSession) -> Call:
@@ -94,7 +99,7 @@ class _Shelf:
             name=head.relative_name,
             description=head.description,
             opening=reading.as_markdown(definition.as_json())[:OPENING_CHARACTERS],
-            owner=head.space.label,
+            owner=_owner(head),
             version=head.active,
             updated_at=head.updated_at,
             standing=self.standing(head, added_by),

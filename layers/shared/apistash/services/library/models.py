@@ -36,7 +36,9 @@ class OwnList(Model):
 class SearchLibrary(Asking):
     query: Query = Field(default="", description="Left out: all, with what can be added first.")
     type: ContentType | None = None
-    owner: Annotated[str, characters(400)] | None = Field(default=None, description="A space.")
+    owner: Annotated[str, characters(400)] | None = Field(
+        default=None, description="As in an entry."
+    )
     standing: Standing | None = None
     skip: int = Field(default=0, ge=0, description="How many entries to pass over.")
     limit: int = Field(default=20, ge=1, le=50)
@@ -53,7 +55,7 @@ class Entry(Model):
     name: str
     description: str
     opening: str = Field(description="The start of its text, to show if it has no description.")
-    owner: str = Field(description="Its space.")
+    owner: str = Field(description="Its space, or `me` for the person's own.")
     version: int
     updated_at: datetime
     standing: Standing
