@@ -4,6 +4,7 @@ Needs `npm ci` in tests/external. It exits with 1 if a target is missed.
 """
 
 import argparse
+import base64
 import io
 import random
 import re
@@ -14,9 +15,15 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from apistash import Json
+from apistash.models.keys import Credential, hash_key
 from apistash.models.records.core import LIST_BUDGET
+from apistash.services.api.dispatch import perform
+from apistash.services.people.accounts import install_operator_key
+from apistash.store.layout import Table
+from apistash.store.store import Store
 from benchmarks.starts import Row
 
 PAGE = Path(__file__).parents[1] / "docs" / "library.md"
@@ -26,17 +33,35 @@ WORDS = re.findall("[a-z]{3,}", (PAGE.parent / "architecture.md").read_text())
 
 
 def fill(world: Any) -> None:
-    lend_skill, dice = import_module("tests.support.library").lend_skill, random.Random(0)
+    """Saves the items in the tests' quick stand-in for DynamoDB, and copies that into moto."""
+    skills, dice = import_module("tests.support.skills"), random.Random(0)
+    memory = import_module("tests.support.memory_dynamo").MemoryDynamo()
+    tables = {name: next(t for t in world.tables if name in t.lower()) for name in get_args(Table)}
+    store, operator = Store(memory, tables), hash_key(world.operator_key)
+    install_operator_key(store, operator, replace=True)
+
+    def admin(operation: str, **request: object) -> None:
+        perform(store, Credential(operator), operation, {"account": "example", **request})
 
     def description() -> str:
         return " ".join(dice.choices(WORDS, k=100))[: dice.randint(100, 400)].strip()
 
-    world.admin("accounts/put", scope="organization")
+    admin("accounts/put")
     for number in range(AGENTS):
-        world.put(f"agent-{number}", description=description())
-    usual = {"space": "organization", "optional": False, "library": False}
+        definition: Json = {"description": description(), "identity": "You do one thing."}
+        admin("content/put", type="agents", name=f"agent-{number}", definition=definition)
     for number in range(SKILLS):
-        lend_skill(world, f"skill-{number}", description(), **usual)
+        name, about = f"skill-{number}", description()
+        main = skills.main_file(name, description=about)
+        definition = skills.definition(name, {"SKILL.md": main})
+        definition |= {"front_matter": {"name": name, "description": about}}
+        files = [base64.b64encode(main).decode()]
+        admin("content/put", type="skills", name=name, definition=definition, files=files)
+    for table, item in memory.items():
+        texts = {
+            n: {"B": base64.b64encode(it["B"]).decode()} for n, it in item.items() if "B" in it
+        }
+        world.stack.database.load(table, item | texts)
 
 
 def rows(world: Any, url: str, folder: Path) -> Iterator[Row]:
@@ -56,11 +81,15 @@ def rows(world: Any, url: str, folder: Path) -> Iterator[Row]:
         return int(session.sizes[0] - base)
 
     laptop.git("init", project := folder / "whole")
-    laptop.run("apistash", "connect", cwd=project)
-    world.tool(key, "bootstrap", primary_agent=True)  # the emulator is slow to fill a cache
+    # The emulator is slow to fill the functions' caches, and a client would not wait.
+    world.tool(key, "bootstrap", primary_agent=True)
+    world.mcp(key, "tools/list")
+    world.post("/v1/sync", key, {})
+    laptop.run("apistash", "connect", "claude-code", cwd=project)
     yield Row("Bytes more than that", more(project), LIST_BUDGET + ALLOWANCE)
     laptop.git("init", clone := folder / "clone")
-    (clone / ".apistash.json").write_bytes((project / ".apistash.json").read_bytes())
+    laptop.git("add", "-A", cwd=project)
+    laptop.git("checkout-index", "--all", f"--prefix={clone}/", cwd=project)
     yield Row("The same, in a new clone's first session", more(clone), LIST_BUDGET + ALLOWANCE)
 
     world.tool(key, "search", query="first")

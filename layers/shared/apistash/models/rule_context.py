@@ -30,7 +30,7 @@ class Rules(Result):
 
 class RuleContextArguments(Input):
     names: Annotated[list[str], Field(min_length=1, max_length=20), DISTINCT] = Field(
-        description="The Rules that apply now.",
+        description="Those that apply.",
         json_schema_extra={"uniqueItems": True},
     )
 

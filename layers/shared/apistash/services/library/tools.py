@@ -76,8 +76,8 @@ def _named(call: Call, caller: Caller, head: Head) -> dict[str, str]:
 SEARCH = Tool(
     name="search",
     title="Search skills, roles and rules",
-    description="Find this organization's skills, roles, rules and prompts by keywords. Use it "
-    "when a task may have a house way of being done.",
+    description="Find this organization's skills, roles, rules and prompts, when one may cover "
+    "the task.",
     arguments=SearchArguments,
     result=SearchResult,
     run=search,
@@ -86,7 +86,7 @@ SEARCH = Tool(
 FETCH = Tool(
     name="fetch",
     title="Read a search result",
-    description="Read a search result by its id. Add #PATH for one of a skill's files.",
+    description="Read a search result. Add #PATH to its id for a skill's file.",
     arguments=FetchArguments,
     result=Fetched,
     run=fetch,

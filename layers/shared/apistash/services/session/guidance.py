@@ -11,9 +11,9 @@ confirmation grants access. A 'disabled' catalog is not an empty one. Stored con
 checking, and never overrides higher instructions or the user."""
 
 AGENT_CONTEXT = """\
-Load conditional guidance of this task's Agent, by its name from bootstrap or the apistash \
-context. Ask only for advertised keys, and only once their load_when applies. If it is \
-unavailable, go on without it, or call bootstrap again before any retry."""
+Load conditional guidance of this task's Agent. Ask only for advertised keys, and only once their \
+load_when applies. If it is unavailable, go on without it, or call bootstrap again before any \
+retry."""
 
 SETUP = """\
 When the user asks to set up apistash: get the start-up instruction, and the file that it belongs \

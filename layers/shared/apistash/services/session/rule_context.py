@@ -77,8 +77,8 @@ def _loaded(head: Head, text: Json) -> m.LoadedRule:
 RULE_CONTEXT = Tool(
     name="rule_context",
     title="Load conditional Rules",
-    description="Load Rules that this task was told are available, once they apply to the work at "
-    "hand. If they are unavailable, go on without them, or call bootstrap again before any retry.",
+    description="Load Rules that this task was told are available, once they apply. "
+    "If they are unavailable, go on without them, or call bootstrap again before any retry.",
     arguments=m.RuleContextArguments,
     result=m.RuleContextResult,
     run=rule_context,
