@@ -216,7 +216,7 @@ def test_every_tool_is_described_as_clients_need(world):
         assert tool["annotations"]["destructiveHint"] == (
             not reads and "create" not in tool["name"]
         )
-    assert len(tools) == 25
+    assert len(tools) == 27
     always = [tool["name"] for tool in tools if tool.get("_meta", {}).get("anthropic/alwaysLoad")]
     assert always == ["bootstrap", "agent_context"]
 
