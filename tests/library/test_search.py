@@ -207,3 +207,12 @@ def test_a_restore_brings_back_the_library_its_words_and_each_list(
     assert ids(empty, stocked, "idempotent") == [STRIPE]
     assert sync(empty, can_ask=True) == before
     assert (before["asking"]["use"], before["asking"]["list_budget"]) == ([STRIPE], 5)
+
+
+def test_a_client_that_is_set_up_is_spared_the_setup_tool(world):
+    def listed(headers):
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+        answer = world.post("/mcp", "assigned", message, headers).json()
+        return {tool["name"] for tool in answer["result"]["tools"]}
+
+    assert listed({}) - listed({"apistash-key": ""}) == {"setup"}

@@ -97,6 +97,7 @@ class Relay:
             else f"{credential.url}/mcp"
         )
         headers = {
+            "apistash-key": "",  # it tells the server that this client is set up
             "content-type": "application/json",
             "accept": "application/json, text/event-stream",
             "user-agent": f"{http.USER_AGENT} {self._client}",

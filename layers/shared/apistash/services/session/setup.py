@@ -41,6 +41,4 @@ SETUP = Tool(
     result=SetupResult,
     run=setup,
     governed=False,
-    # Few sessions need it, so Claude Code leaves it out of a request until the model looks for it.
-    meta={"anthropic/alwaysLoad": False},
 )

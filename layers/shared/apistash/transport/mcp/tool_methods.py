@@ -9,6 +9,7 @@ from apistash.models.kinds import KINDS
 from apistash.services import registry
 from apistash.services.declaration import Tool
 from apistash.services.session.served import has_any_to_find, read_served
+from apistash.services.session.setup import SETUP
 from apistash.store.failures import until_settled
 from apistash.transport.hand_over import hand_over
 from apistash.transport.mcp.asked import Asked
@@ -27,7 +28,9 @@ def list_tools(asked: Asked) -> Json:
     )
     cursor = asked.param("cursor", str, optional=True)
     listed = registry.listed(caller, served, retired, can_find=can_find) if cursor is None else []
-    tools = list(map(describe, listed))
+    # Only the entries that `apistash connect` writes send this header, and they are set up.
+    is_set_up = "apistash-key" in asked.exchange.request.headers
+    tools = [describe(tool) for tool in listed if not (is_set_up and tool is SETUP)]
     if not rules.may_have_custom_tools(caller):
         if cursor is not None:
             raise asked.bad_params("cursor: unknown, as this list has one page")
