@@ -77,7 +77,8 @@ def rows(world: Any, url: str, folder: Path) -> Iterator[Row]:
     def more(project: Path) -> int:
         session = laptop.session("claude-code", project)
         request = import_module("tests.support.stand_in").text_of(session.turns[0])
-        assert all(each in request for each in ("agent-0", "skill-0", "There is more"))
+        lacks = [each for each in ("agent-0", "skill-0", "There is more") if each not in request]
+        assert not lacks, f"{lacks}: {request[request.find('# apistash') :][:2000]}"
         return int(session.sizes[0] - base)
 
     laptop.git("init", project := folder / "whole")

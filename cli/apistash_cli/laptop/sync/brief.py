@@ -88,11 +88,12 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
         parts.append(f"Pending, and not usable until they have downloaded: {some_of(pending)}.")
         how = "downloading in the background" if outcome.status == "current" else "not downloaded"
         problems.append(f"Pending, and {how}: {some_of(pending)}.")
-    parts += late.sections(content, missed, name)
     parts.append(more := texts.more(len(content.ledger.left_out)))
     steady += length(more)
     if lacking := _about_asking(content):
         parts.append(" ".join([*lacking, "Tell the user so if the task needs it."]))
+    # These lists come last, since they are the first to give way if the hook has no room.
+    parts += late.sections(content, missed, name)
     problems += [*lacking, *_about_the_key(outcome, content), *content.ledger.problems]
     if missed.gone or content.placed(PLUGINS):
         from apistash_cli.laptop.sync import guards
