@@ -64,6 +64,7 @@ def test_no_key_is_in_what_is_attached_or_printed(world, cli, evaluate, model, t
         attach(world, id, answer=TOKEN)
 
 
+@pytest.mark.thorough
 def test_a_proposal_that_is_revised_meanwhile_gets_no_result(world, cli, evaluate, model, tmp_path):
     id = propose(world, identity=RULE)
     model.says = lambda it: (len(model.asked) == 2 and propose(world) and "") or obedient(it)
@@ -73,6 +74,23 @@ def test_a_proposal_that_is_revised_meanwhile_gets_no_result(world, cli, evaluat
     assert attached(world, id) == []
 
 
+@pytest.mark.thorough
+def test_a_result_that_cannot_be_sent_is_shown_and_then_sent_with_no_more_runs(
+    world, empty, cli, relay, evaluate, model, tmp_path
+):
+    def says(request):
+        relay.stack = empty.stack  # which knows no key of the world's
+        return obedient(request)
+
+    model.says, given = says, (id := propose(world, identity=RULE), "--cases", cases_file(tmp_path))
+    ran = evaluate(*given, code=1)
+    assert ("better" in ran.out, "The same command attaches it" in ran.err) == (True, True)
+    relay.stack = world.stack
+    evaluate(*given)
+    assert (len(attached(world, id)), len(model.asked)) == (1, 12)
+
+
+@pytest.mark.thorough
 def test_a_result_stays_with_its_revision_and_is_kept_once(world):
     id = propose(world)
     assert [attach(world, id, "bob", *[(1, 0)] * 6)["changed"] for _ in range(2)] == [True, False]
@@ -84,6 +102,7 @@ def test_a_result_stays_with_its_revision_and_is_kept_once(world):
     assert "Worse -100 points on a client, by bob@example.com, for revision 1" in page
 
 
+@pytest.mark.thorough
 def test_only_its_authors_and_reviewers_attach_or_read_one(world):
     id = propose(world)
     attach(world, id, "ann")
@@ -96,6 +115,7 @@ def test_only_its_authors_and_reviewers_attach_or_read_one(world):
         attach(world, id, "cy")
 
 
+@pytest.mark.thorough
 def test_more_results_hide_no_verdict_and_take_bounded_room(world):
     id = propose(world)
     attach(world, id, "bob", *[(1, 0)] * 6)

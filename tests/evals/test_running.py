@@ -101,6 +101,17 @@ def test_an_endpoint_that_goes_down_keeps_the_finished_runs(evaluate, model, usu
     assert ("better: +100" in ran.out, len(model.asked), kept()) == (True, 8, [])
 
 
+@pytest.mark.thorough
+def test_a_slow_answer_has_no_score_and_a_slow_command_fails(evaluate, model, tmp_path):
+    ended, checks = threading.Event(), [{"command": "sleep 60"}]
+    model.says = lambda it: "Hi." if len(model.asked) > 1 or ended.wait(60) else None
+    given = rule_file(tmp_path), "--cases", cases_file(tmp_path, 2, checks=checks)
+    result = evaluate(*given, "--timeout", 2, "--yes", "--json").json
+    ended.set()
+    assert "took over 2 seconds" in result["left_out"][1]
+    assert [case["after"]["failed"] for case in result["cases"]] == [["command: sleep 60"]]
+
+
 def test_a_changed_item_or_case_is_not_given_the_earlier_runs(evaluate, model, usual, tmp_path):
     model.says = lambda request: obedient(request) if len(model.asked) <= 4 else 401
     evaluate(*usual, code=1)

@@ -41,6 +41,7 @@ def test_a_proposal_is_compared_with_the_live_version(cli, evaluate, model, tmp_
     assert f"proposals update {revised}" in evaluate(revised, *cases, code=1).err
 
 
+@pytest.mark.thorough
 def test_a_proposed_deletion_of_a_rule_that_helps_is_worse(cli, evaluate, tmp_path):
     put(cli, tmp_path, RULE)
     cli("rules", "delete", "language", "--propose", "--yes")
@@ -49,6 +50,7 @@ def test_a_proposed_deletion_of_a_rule_that_helps_is_worse(cli, evaluate, tmp_pa
     assert (result["verdict"], result["difference"], result["after"]) == ("worse", -1, "none")
 
 
+@pytest.mark.thorough
 def test_a_proposed_skill_brings_its_cases_and_the_model_never_sees_them(
     cli, evaluate, model, tmp_path
 ):
@@ -61,6 +63,7 @@ def test_a_proposed_skill_brings_its_cases_and_the_model_never_sees_them(
     assert "not_contains" not in text_of(model.asked)
 
 
+@pytest.mark.thorough
 def test_an_agent_is_the_role_and_a_prompt_is_filled_in(world, cli, evaluate, model, tmp_path):
     world.put("coder", identity=RULE, components=[MIGRATING])
     template = {"template": "In {{style}}: {{task}}"}
