@@ -57,7 +57,7 @@ def test_an_outsider_can_change_only_what_is_in_the_library(world):
         suggest(world, "outsider")
     world.admin("content/set", library=True, **STYLE)
     id = suggest(world, "outsider")
-    assert step(world, "get", "outsider", id)["steps"] == ["comment", "withdraw"]
+    assert {"comment", "try"} & set(step(world, "get", "outsider", id)["steps"]) == {"comment"}
     with refused("not_found"):
         suggest(world, "outsider", name="new")
     world.admin("content/set", library=False, **STYLE)

@@ -14,7 +14,7 @@ from apistash.services.admin.session import AdminSession, NoSuch, session_in, wi
 from apistash.services.api.table import OPERATIONS
 from apistash.services.identity import principal_of
 from apistash.services.log_notes import note_caller
-from apistash.store.failures import until_settled
+from apistash.store.failures import Stale, until_settled
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store
 
@@ -51,6 +51,11 @@ def perform(
             raise restore_unfinished()
         return without_deleted_teams(session)
 
+    def require_unchanged(session: AdminSession) -> None:
+        """With fewer rights it may still send this operation, and would get another answer."""
+        if authorized().principal != session.principal:
+            raise Stale
+
     def attempt() -> Model:
         session = authorized()
         # A write's transaction checks the key again. Whatever commits nothing is checked here,
@@ -58,14 +63,14 @@ def perform(
         try:
             response = operation.run(session, request)
         except Refusal as refusal:
-            authorized()
+            require_unchanged(session)
             if session.member and isinstance(refusal, NoSuch):
                 raise Refusal(refusal.code, refusal.to_a_member) from None
             raise
         if isinstance(response, Deleted):
             notes["swept"] = response.swept
         if not operation.writes or not getattr(response, "changed", True):
-            authorized()
+            require_unchanged(session)
         return without_ids(response) if session.member else response
 
     return until_settled(attempt)
