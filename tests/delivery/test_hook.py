@@ -393,11 +393,13 @@ def test_a_subagent_that_its_client_gives_no_rule_files_gets_the_rules_from_the_
     assert not [path for path in desk.holding("Never log") if path.parent.name == "agents"]
 
 
-def test_opencode_is_given_the_agents_and_commands_that_it_read_too_soon(world, desk):
+def test_opencode_is_given_what_it_looked_for_too_soon(world, desk):
     world.put("auditor", identity="You audit.", front_matter={"tools": "Read, Grep"})
     world.put("fix", type="prompts", template="Fix it.")
+    put_skill(world, "pdf")
     (desk.project / ".apistash.json").write_text("{}")
     config = desk.start("opencode").reply["config"]
+    assert config["skills"] == {"paths": [str(desk.project / ".opencode/skills")]}
     auditor = config["agent"]["auditor"]
     assert ("You audit." in auditor["prompt"], auditor["permission"]["edit"]) == (True, "deny")
     assert config["command"]["fix"]["template"] == "Fix it."

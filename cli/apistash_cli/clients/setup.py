@@ -60,6 +60,8 @@ class Setup:
     lists_servers_from_root = True
     # What it does when both the project and the laptop list a server: which one it starts.
     starts: Literal["project", "laptop", "both"] = "project"
+    # Whether it gives the model an MCP server's instructions. All give it the tools' descriptions.
+    passes_on_instructions = True
     # What the person's own instruction file must say for the model to follow the hook's text.
     standing_instruction = ""
 

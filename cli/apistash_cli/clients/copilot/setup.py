@@ -37,6 +37,7 @@ class Copilot(Setup):
     }
     # VS Code reads the person's hooks, and not the machine's.
     needs_laptop_hook = True
+    passes_on_instructions = False
 
     def hooks(self, scope: Scope) -> list[Setting]:
         events: dict[str, list[Json]] = {}

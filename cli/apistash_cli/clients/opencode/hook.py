@@ -26,6 +26,9 @@ class OpenCode(Hook):
             if file.parent.name in _SECTIONS:
                 section, text_field = _SECTIONS[file.parent.name]
                 config.setdefault(section, {})[file.stem] = _settings(file, text_field)
+        # It looks for skills only in the folders that were there before the plugin ran.
+        if folders := {str(it.parent) for it in answer.rewritten if it.parent.name == "skills"}:
+            config["skills"] = {"paths": sorted(folders)}
         if answer.manual_skills:
             config["permission"] = {"skill": dict.fromkeys(answer.manual_skills, "deny")}
         texts = {"context": answer.context, "subagent_context": answer.for_subagents}

@@ -78,13 +78,12 @@ class Relay:
         # Refusing discovery keeps a client to the protocol's handshake, which needs no headers.
         if self._project is None or message["method"] in ("server/discover", "ping"):
             return _idle_reply(message)
-        reply = self._forward(self._project, message)
-        if message["method"] == "initialize":
-            if "result" not in reply:
-                return _idle_reply(message)
-            reply["result"]["instructions"] = self._warning(self._project) or reply["result"].get(
-                "instructions", ""
-            )
+        reply, method = self._forward(self._project, message), message["method"]
+        if "result" not in reply:
+            return _idle_reply(message) if method == "initialize" else reply
+        carrier = "initialize" if setup.of(self._client).passes_on_instructions else "tools/list"
+        if method == carrier and (warning := self._warning(self._project)):
+            _add_warning(reply["result"], warning)
         return reply
 
     def _forward(self, project: Project, message: Json) -> Json:
@@ -128,6 +127,15 @@ class Relay:
             f"`primary_agent: true`{', ' + role if role else ''}. Then tell the user that "
             f"apistash's hook did not run, and why: {cause}"
         )
+
+
+def _add_warning(result: Json, warning: str) -> None:
+    """Puts it in a list's description of `bootstrap`, or else in the server's instructions."""
+    if "tools" not in result:
+        result["instructions"] = warning
+    for tool in result.get("tools", ()):
+        if tool["name"] == "bootstrap":
+            tool["description"] = f"{warning} {tool['description']}"
 
 
 def _idle_reply(message: Json) -> Json:
