@@ -32,6 +32,12 @@ def deployed(build, tmp_path_factory):
         yield Deployment(build, port, folder)
 
 
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """Copilot CLI unpacks itself into the cache, which takes seconds."""
+    return {"XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
+
+
 @pytest.fixture
 def empty_deployment(deployed):
     """The stack on ministack, with no accounts."""

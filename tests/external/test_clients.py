@@ -84,12 +84,6 @@ def use_everything_in_claude_code(laptop, project, edition):
     assert "haiku" in session.turns[4]["model"]
 
 
-@pytest.fixture(scope="session")
-def shared_cache(tmp_path_factory):
-    """Copilot CLI unpacks itself into the cache, which takes seconds."""
-    return {"XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
-
-
 def test_from_a_pushed_folder_to_a_revoked_colleague(tmp_path, shared_cache):
     admin, ann, bob = (Laptop(tmp_path / name, **shared_cache) for name in ("admin", "ann", "bob"))
     origin, clone, content = ann.home / "shop", bob.home / "shop", admin.home / "content"
@@ -133,7 +127,9 @@ def test_from_a_pushed_folder_to_a_revoked_colleague(tmp_path, shared_cache):
             assert request.count("app/[[]id]/*.ts") == (client != "claude-code"), client
         use_everything_in_claude_code(bob, clone, "first")
         assert bob.git("status", "--short", cwd=clone) == ""
-        bob.run("apistash", "doctor", cwd=clone)
+        # The committed MCP entries of Gemini CLI and Copilot take a key only from the variable.
+        assert "cannot authenticate" in bob.run("apistash", "doctor", cwd=clone, code=1)
+        bob.run("env", f"APISTASH_KEY={keys['bob']}", "apistash", "doctor", cwd=clone)
 
         write_content(content, "second")
         admin.run("apistash", "push", content)
@@ -173,10 +169,10 @@ def laptop(world, tmp_path, shared_cache):
         yield laptop
 
 
-def load_component(client):
+def load_component(client, scope):
     prefix = {
         "claude-code": "mcp__apistash__",
-        "codex": "mcp__apistash.",
+        "codex": "mcp__apistash." if scope == "project" else "mcp__apistash_laptop.",
         "gemini": "mcp_apistash_",
     }
     wanted = {"agent": "engineering/code-reviewer", "component_keys": ["migrations"]}
@@ -199,9 +195,9 @@ def component_file(session):
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_conditional_component_loads_with_no_question_asked(world, laptop, client, scope):
     laptop.run("apistash", "connect", client, *["--user"] * (scope == "user"), cwd=laptop.project)
-    if client != "claude-code" and (client, scope) != ("codex", "user"):
+    if scope == "project" and client in ("gemini", "copilot"):  # they cannot ask the command
         laptop.environment["APISTASH_KEY"] = world.key("assigned")
-    session = laptop.session(client, laptop.project, load_component(client))
+    session = laptop.session(client, laptop.project, load_component(client, scope))
     before, after = map(text_of, session.turns)
     assert (before.count(ROLE), MIGRATIONS in before, MIGRATIONS in after) == (1, False, True)
     assert "The company-wide reviewer." in before
@@ -297,7 +293,7 @@ def test_the_tools_of_a_server_that_is_slow_to_start_are_in_the_first_request(
     delays = iter([])
 
     def invoke(function, event):
-        time.sleep(next(delays, 0) if event["rawPath"] == "/mcp" else 0)
+        time.sleep(next(delays, 0) if event["rawPath"].endswith("/mcp") else 0)
         return world.stack.invoke(function, event)
 
     with world.served(invoke) as url:
@@ -306,6 +302,7 @@ def test_the_tools_of_a_server_that_is_slow_to_start_are_in_the_first_request(
         laptop.run("apistash", "connect", client, "--no-hooks", cwd=project)
         delays = iter([3])
         tools = laptop.session(client, project).turns[0]["tools"]
+    assert next(delays, None) is None
     assert "Get this task's role" in text_of(tools)
 
 

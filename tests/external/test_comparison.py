@@ -21,13 +21,8 @@ NOT_SIGNED_IN = "A new home, not signed in"
 NOT_ROLLED_OUT = "Managed hooks only, without `--system`"
 # With files these two are no different from the places that they are variants of.
 LIKE = {NOT_SIGNED_IN: "A new home", NOT_ROLLED_OUT: "Managed hooks only"}
+CAUSES = {NOT_SIGNED_IN: "apistash login", NOT_ROLLED_OUT: "allows only managed hooks"}
 LATE = {"subagent": "not yet subagents here", "Skill": "not yet listed here"}
-
-
-@pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    """Copilot CLI unpacks itself into the cache, which takes seconds."""
-    return {"XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
 
 
 def tour(client, folder, cache, files, prepare=lambda laptop, step, where: None):
@@ -114,17 +109,20 @@ def with_apistash(client, folder, cache, world, cli):
 
 
 def verdict(place, files, counts, request, said, problems):
-    assert max(counts.values()) <= 1, (place, counts)
+    """The table's word for one place, or else what went wrong there."""
+    if max(counts.values()) > 1:
+        return f"Arrived twice: {counts}"
     if all(counts[part] for part in files if files[part]):
-        assert [each for each in problems if "last good copy" not in each] == [], place
+        # On a busy machine, the server can also be too slow for the hook.
+        if wrong := [each for each in problems if "last good copy" not in each]:
+            return f"Arrived, but doctor says {wrong}"
         is_late = any(files[part] and heading in request for part, heading in LATE.items())
         return "Same¹" if is_late else "Same"
-    cause = {NOT_SIGNED_IN: "apistash login", NOT_ROLLED_OUT: "allows only managed hooks"}[place]
-    assert any(cause in each for each in problems), (place, problems)
+    if not ((cause := CAUSES.get(place)) and any(cause in each for each in problems)):
+        return f"Only {counts} arrived, and doctor says {problems}"
     if cause in " ".join(said.split()):
         return "Told"
-    assert cause in request, place
-    return "Told²"
+    return "Told²" if cause in request else "Only doctor tells"
 
 
 def published(client):
@@ -136,15 +134,15 @@ def published(client):
 
 @pytest.mark.parametrize("client", COMMITTED)
 def test_what_reaches_the_model_from_files_reaches_it_from_apistash(
-    world, cli, tmp_path, cache, client
+    world, cli, tmp_path, shared_cache, client
 ):
     with ThreadPoolExecutor(1) as pool:
-        baseline = pool.submit(with_files, client, tmp_path / "files", cache)
-        results = with_apistash(client, tmp_path / "apistash", cache, world, cli)
+        baseline = pool.submit(with_files, client, tmp_path / "files", shared_cache)
+        results = with_apistash(client, tmp_path / "apistash", shared_cache, world, cli)
         files = baseline.result()
     assert all(counts["role"] == counts["Rule"] == 1 for counts in files.values()), files
     verdicts = {
         place: verdict(place, files[LIKE.get(place, place)], *result)
         for place, result in results.items()
     }
-    assert verdicts == published(client)
+    assert verdicts == published(client), verdicts

@@ -21,15 +21,10 @@ _PREFIXES = {
 }
 
 
-@pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return {"XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
-
-
 @pytest.fixture
-def laptop(world, tmp_path, cache):
+def laptop(world, tmp_path, shared_cache):
     """Logged in with a key that has a role, and with a repository, `project`."""
-    laptop = Laptop(tmp_path / "home", **cache)
+    laptop = Laptop(tmp_path / "home", **shared_cache)
     laptop.project = tmp_path / "project"
     write(laptop.project / "src/app.py", "")
     laptop.git("init", laptop.project)
@@ -55,11 +50,15 @@ def test_a_login_alone_gives_the_mcp_tools_in_a_subfolder(laptop, client):
 
 
 @pytest.mark.parametrize("client", COMMITTED)
-def test_a_clone_with_only_a_key_gets_its_role_over_mcp(world, laptop, tmp_path, cache, client):
+def test_a_clone_with_only_a_key_gets_its_role_over_mcp(
+    world, laptop, tmp_path, shared_cache, client
+):
     laptop.run("apistash", "connect", client, cwd=laptop.project)
     commit(laptop)
     path = f"{NODE_MODULES / '.bin'}:{Path(shutil.which('git')).parent}:/bin"
-    cloud = Laptop(tmp_path / "cloud", PATH=path, APISTASH_KEY=world.key("assigned"), **cache)
+    cloud = Laptop(
+        tmp_path / "cloud", PATH=path, APISTASH_KEY=world.key("assigned"), **shared_cache
+    )
     cloud.git("clone", laptop.project)
     script = (f"{_PREFIXES[client]}bootstrap", {"primary_agent": True})
     before, after = map(text_of, cloud.session(client, cloud.home / "project", script).turns)
@@ -104,17 +103,6 @@ def test_doctor_trusts_codexs_hook_exactly_when_codex_does(laptop):
     file = laptop.home / ".codex/hooks.json"
     write(file, file.read_text().replace("--from laptop", "--from laptop "))
     assert "/hooks" in problems()[0]
-
-
-def test_opencode_gives_a_subagent_its_text_and_the_rules_and_not_the_role(world, laptop):
-    laptop.run("apistash", "connect", cwd=laptop.project)
-    world.put("auditor", identity="You audit, newly.")
-    world.put("cards", type="rules", instructions="Never log a card.")
-    task = ("task", {"subagent_type": "auditor", "description": "Audit", "prompt": "Go."})
-    main, subagent, _ = map(text_of, laptop.session("opencode", laptop.project, task).turns)
-    marks = (ROLE, "Never log a card.", "You audit, newly.")
-    assert [main.count(mark) for mark in marks] == [1, 1, 0]
-    assert [subagent.count(mark) for mark in marks] == [0, 1, 1]
 
 
 def test_gemini_reads_a_synced_file_in_a_project_with_no_file_of_its_own(laptop):

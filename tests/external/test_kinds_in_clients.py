@@ -22,13 +22,12 @@ MANUAL = ("Empties the staging database.", "Purges the edge cache.")
 
 
 @pytest.fixture
-def start(world, cli, tmp_path, tmp_path_factory):
+def start(world, cli, tmp_path, shared_cache):
     """Runs a session in a project that has the kinds synced, or else their own files."""
     for kind in KINDS.iterdir():
         shutil.copytree(kind, tmp_path / "originals", dirs_exist_ok=True)
     cli("push", files.write(tmp_path / "originals", MORE))
-    cache = tmp_path_factory.getbasetemp() / "clients-cache"
-    laptop, synced = Laptop(tmp_path / "home", XDG_CACHE_HOME=str(cache)), set()
+    laptop, synced = Laptop(tmp_path / "home", **shared_cache), set()
     for name in ("originals", "project"):
         write(tmp_path / name / "notes.txt", "NOTEMARK")
         laptop.git("init", tmp_path / name)

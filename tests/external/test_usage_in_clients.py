@@ -3,7 +3,6 @@
 import pytest
 
 from tests.external.test_clients import laptop as laptop
-from tests.external.test_clients import shared_cache as shared_cache
 from tests.support.feed import feeding
 from tests.support.skills import put_skill
 
