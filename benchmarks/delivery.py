@@ -99,7 +99,14 @@ class Bench:
         """Its bytes, and the turns that the model needs before it has its role."""
         self._laptop.git("add", "-A", cwd=project)
         self._laptop.git("commit", "-m", "Start", cwd=project)
-        session = self._laptop.session("claude-code", project)
+        # On a busy machine the client can start without the MCP tools, which would flatter us.
+        sessions = (self._laptop.session("claude-code", project) for _ in range(5))
+        has_server = (project / ".mcp.json").exists()
+        session = next(
+            each
+            for each in sessions
+            if ("mcp__apistash__" in self._text_of(each.turns[0]["tools"])) == has_server
+        )
         opening = next(line for line in self._content.role_text.splitlines() if len(line) > 30)
         return session.sizes[0], int(opening not in self._text_of(session.turns[0]))
 
@@ -114,15 +121,18 @@ class Bench:
         measure = "CPU time of all its processes, over a bare Python that makes one request"
         yield Row(measure, self._cpu_ratio(project), 1.5)
         yield Row("DynamoDB requests for it, warm", len(sent), 1)
+        measure = "CPU time to start the laptop's MCP server, over that bare Python"
+        yield Row(measure, self._cpu_ratio(project, starts.mcp_start))
 
-    def _cpu_ratio(self, project: Path) -> float:
+    def _cpu_ratio(self, project: Path, start: Callable[..., starts.Cost] = starts.start) -> float:
+        ours = partial(start, self._laptop, "claude-code", project)
         bare = partial(starts.bare_request, self._laptop, project)
-        return median(self._hook(project).cpu_seconds / bare().cpu_seconds for _ in range(ROUNDS))
+        return median(ours().cpu_seconds / bare().cpu_seconds for _ in range(ROUNDS))
 
     def _long_role_row(self) -> Row:
         self.world.put("long", identity="It says what a careful engineer does.\n" * 1_053)
         project = self._connected("longer", "--role", "long")
-        measure = "That CPU ratio, on a laptop that has had a role of 40,000 characters"
+        measure = "The hook's CPU ratio, on a laptop that has had a role of 40,000 characters"
         return Row(measure, self._cpu_ratio(project), 1.5)
 
     def _database_bytes(self, project: Path) -> int:

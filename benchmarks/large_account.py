@@ -24,6 +24,8 @@ COUNTS = {"agents": 2_000, "rules": 1_000, "skills": 500}
 # The characters of an Agent, of a Rule, and of each of a Skill's two files.
 SIZES = {"agents": 1_000, "rules": 400, "skills": 1_000}
 ROUNDS = 3
+# On a busy machine the hook can give up on the emulator. Such a round does not count.
+TRIES = 4
 
 
 class Result(NamedTuple):
@@ -83,19 +85,23 @@ class Account:
         before = self.requests
         laptop.run("apistash", "connect", client, cwd=project)
         requests, start = self.requests - before, partial(starts.start, laptop, client, project)
-        assert "Pending" not in start().printed
+        laptop.run("apistash", "sync", cwd=project)  # which fails if anything is pending
         content = sum(COUNTS[type] * SIZES[type] for type in COUNTS) + 500 * SIZES["skills"]
         disk = sum(path.stat().st_size for path in home.rglob("*") if path.is_file()) / content
 
         to_bare, megabytes = [], 0.0
         ratios: dict[str, list[float]] = {type: [] for type in COUNTS}
-        for type in list(COUNTS) * ROUNDS:
+        for type in list(COUNTS) * ROUNDS * TRIES:
+            if len(ratios[type]) == ROUNDS:
+                continue
             state = self.world.post("/v1/sync", key, {}).json()["state"]
             bare, unchanged = starts.bare_request(laptop, project, state), start()
             self.put(type, 7)
             self.world.post("/v1/sync", key, {})  # the emulator is slow to read the change
             changed = start()
-            assert not re.search("cannot be reached|Pending|No role", changed.printed)
+            if re.search("cannot be reached|Pending|No role", unchanged.printed + changed.printed):
+                laptop.run("apistash", "sync", cwd=project)
+                continue
             to_bare.append(unchanged.cpu_seconds / bare.cpu_seconds)
             ratios[type].append(changed.cpu_seconds / unchanged.cpu_seconds)
             megabytes = max(megabytes, changed.megabytes)

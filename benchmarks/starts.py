@@ -62,15 +62,34 @@ def start(laptop: Any, client: str, project: Path) -> Cost:
         if it.event == entries[0].event
     ]
     event = {"session_id": f"session-{next(_sessions)}", "cwd": str(project)}
-    return _cost(laptop, [["sh", "-c", each.posix] for each in commands], project, event)
+    return _cost(
+        laptop, [["sh", "-c", each.posix] for each in commands], project, json.dumps(event)
+    )
+
+
+def mcp_start(laptop: Any, client: str, project: Path) -> Cost:
+    """Runs the laptop's MCP server through what a client asks it before the first turn."""
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}}
+    hello |= {"clientInfo": {"name": client, "version": "1"}}
+    calls = [
+        ("initialize", hello),
+        *((f"{it}/list", {}) for it in ("tools", "prompts", "resources")),
+    ]
+    lines = (
+        json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}) + "\n"
+        for id, (method, params) in enumerate(calls)
+    )
+    cost = _cost(laptop, [["apistash", "hook", client, "--mcp"]], project, "".join(lines))
+    assert "agent_context" in cost.printed
+    return cost
 
 
 def bare_request(laptop: Any, project: Path, state: str = "") -> Cost:
     """With the server's `state`, the answer is as short as the one that the hook gets."""
     program = BARE.replace('b"{}"', repr(json.dumps({"state": state}).encode())) if state else BARE
-    return _cost(laptop, [[sys.executable, "-c", program]], project, {})
+    return _cost(laptop, [[sys.executable, "-c", program]], project, "")
 
 
-def _cost(laptop: Any, commands: list[list[str]], project: Path, event: object) -> Cost:
+def _cost(laptop: Any, commands: list[list[str]], project: Path, stdin: str) -> Cost:
     command = (sys.executable, "-c", _MEASURE, json.dumps(commands))
-    return Cost(*json.loads(laptop.run(*command, cwd=project, stdin=json.dumps(event))))
+    return Cost(*json.loads(laptop.run(*command, cwd=project, stdin=stdin)))
