@@ -198,3 +198,23 @@ def test_a_like_file_from_another_download_takes_no_item(world, cli, tmp_path):
     (folder / "rules/b.md").unlink()
     cli("push", write(folder, {"rules/c.md": f"{RULE}\nProve it."}), "--space", TEAM)
     assert sorted(ids(world, "rules")) == ["a", "c"]
+
+
+@thorough
+def test_a_folder_that_becomes_a_repository_keeps_its_items_and_their_space(world, cli, tmp_path):
+    folder = write(tmp_path / "plain", {"agents/a.md": AGENT.format("old"), "rules/old.md": RULE})
+    write(folder, skill("old"))
+    cli("push", folder, "--space", TEAM)
+    before = [ids(world, type) for type in ("agents", "rules", "skills")]
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    write(folder, {"agents/a.md": AGENT.format("old") + " Be kind.", "rules/old.md": "Log less."})
+    write(folder, {"skills/old/SKILL.md": "---\nname: old\ndescription: Another.\n---\nNew."})
+    forgot = cli("push", folder, code=1)
+    assert (forgot.out + forgot.err).count(f"Pass --space {TEAM} again") == 3
+    assert world.admin("content/list", type="rules", space="organization")["items"] == []
+    cli("push", folder, "--space", TEAM)
+    assert [ids(world, type) for type in ("agents", "rules", "skills")] == before
+    for type in ("agents", "rules", "skills"):
+        assert world.admin("content/get", type=type, space=TEAM, name="old")["version"] == 2
+    cli("push", folder, "--space", "organization")
+    assert world.admin("content/list", type="rules", space="organization")["items"]

@@ -71,6 +71,14 @@ class Desired:
     def origin(self) -> str:
         return origin_of(self.source.path) if self.source else ""
 
+    @cached_property
+    def place(self) -> str:
+        return place_of(self.source.path) if self.source else ""
+
+    def came_from(self, origin: str) -> bool:
+        """Whether this is its file, also from before that file's folder became a repository."""
+        return origin in (self.origin, self.place)
+
     def has_moved_from(self, origin: str) -> bool:
         """Whether another file that this machine could hold, in the same repository, is gone."""
         if not (self.source and origin) or origin == self.origin:
@@ -86,7 +94,12 @@ def origin_of(path: Path) -> str:
     path = path.resolve()
     if root := repository_of(path):
         return path.relative_to(root.parent).as_posix()[-1024:]
-    return path.as_posix().replace(f"{Path.home().as_posix()}/", "~/", 1)[-1024:]
+    return place_of(path)
+
+
+def place_of(path: Path) -> str:
+    """The origin of a file outside any repository."""
+    return path.resolve().as_posix().replace(f"{Path.home().as_posix()}/", "~/", 1)[-1024:]
 
 
 def stored_key(item: Json) -> ItemKey:

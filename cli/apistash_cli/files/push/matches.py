@@ -8,7 +8,7 @@ from pathlib import Path
 
 from apistash import Json
 from apistash.models.kinds import KINDS
-from apistash_cli.files.desired import Desired, origin_of
+from apistash_cli.files.desired import Desired, origin_of, place_of
 from apistash_cli.files.match import Matcher
 from apistash_cli.files.push.spaces import Spaces
 from apistash_cli.files.read.find_plugins import Stored
@@ -30,8 +30,13 @@ def matched(now: State, found: Found, space: str | None, overwrite: bool) -> lis
     spaces, items = Spaces(now), []
     for source in found.sources:
         origin, content = origin_of(source.path), source.definition
-        earlier = by_origin[origin] or by_tail[_tail(origin), content.digest()]
-        label = (space or spaces.of(source, earlier)).lower()
+        earlier = by_origin[origin] or by_origin[place_of(source.path)]
+        earlier = earlier or by_tail[_tail(origin), content.digest()]
+        try:
+            label = (space or spaces.of(source, earlier)).lower()
+        except Failure as failure:
+            found.fail(source.path, failure)
+            continue
         items.append(Desired(source.type, label, source.name, content, source))
     items = _one_for_each_folder(items, found)
     _match(Matcher.of(now, items), overwrite)
@@ -69,6 +74,7 @@ def stored_from(now: State) -> Stored:
 def _match(matcher: Matcher, overwrite: bool) -> None:
     matcher.by_name(lambda item, old: _owns_its_name(item) and not _is_another_folder(item, old))
     matcher.by(lambda item: item.origin, lambda old: old["source"])
+    matcher.by(lambda item: item.place, lambda old: old["source"])
     matcher.by_digest(lambda item, old: _given_name(old) == item.name[:120])
     if overwrite:
         matcher.by_name()
@@ -117,12 +123,12 @@ def _has_new_name(item: Desired, old: Json) -> bool:
         return bool(old["source_name"] != item.name)
     if _given_name(old) == item.name[:120]:
         return False
-    if old["source"] == item.origin:
+    if item.came_from(old["source"]):
         output.warn(
             f"'{item.name}' in {item.origin} is stored as '{old['name']}'. If the file's name is "
             f"the newer, run: apistash {item.type} rename {item.space}/{old['name']} {item.name}"
         )
-    return bool(old["source"] != item.origin)
+    return not item.came_from(old["source"])
 
 
 def _given_name(old: Json) -> str:
@@ -131,7 +137,7 @@ def _given_name(old: Json) -> str:
 
 
 def _is_another_folder(item: Desired, old: Json) -> bool:
-    elsewhere = KINDS[item.type].has_files and old["source"] not in ("", item.origin)
+    elsewhere = KINDS[item.type].has_files and old["source"] not in ("", item.origin, item.place)
     return elsewhere and old["description"] != item.definition.description
 
 

@@ -14,6 +14,7 @@ from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
 from apistash_cli.remote.api import Refused
 from apistash_cli.system import output
+from apistash_cli.system.failure import Failure
 
 
 @dataclass
@@ -40,11 +41,16 @@ class Spaces:
             return self.root
         if by_folder:
             return by_folder
-        if self.root not in held_in:
-            # A workspace file chose its space, and it must not come back company-wide.
-            listed = (item for item in earlier if item["managed"] or item["in_space_file"])
-            return next((item["space"] for item in listed), self.root)
-        return self.root
+        if not held_in or self.root in held_in:
+            return self.root
+        # It was meant for fewer people, and must not become company-wide for want of a flag.
+        for item in earlier:
+            if item["managed"] or item["in_space_file"]:
+                return str(item["space"])
+        raise Failure(
+            f"it was pushed to {held_in[0]}. Pass --space {held_in[0]} again, "
+            f"or --space {self.root} to give it to everybody"
+        )
 
     def warn_of_unknown(self, source: Source) -> None:
         """For a new item of the whole organization, whose folder looks meant for fewer people."""
