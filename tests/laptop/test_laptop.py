@@ -90,6 +90,21 @@ def test_connect_writes_one_file_and_the_hook_serves_that_project_alone(
     assert start(desk, below).model == ""
 
 
+def test_connect_in_a_subfolder_makes_a_second_project_only_if_it_is_given_something(
+    cli, desk, log_in, install, monkeypatch
+):
+    log_in("unassigned")
+    desk.run("connect", "--role", "marketing/launch-reviewer")
+    install("codex")
+    (below := desk.project / "src").mkdir()
+    monkeypatch.chdir(below)
+    assert "belongs to the project in" in cli("connect").err
+    assert (list(below.iterdir()), (Path.home() / ".codex/hooks.json").exists()) == ([], True)
+    assert "marketing/launch-reviewer" in start(desk, below, "codex").model
+    cli("connect", "--role", "code-reviewer")
+    assert "Your role: code-reviewer" in start(desk, below, "codex").model
+
+
 def test_a_second_account_changes_nothing_in_the_firsts_project(desk, log_in, relay):
     log_in("assigned")
     desk.run("connect", "claude-code")

@@ -116,6 +116,8 @@ def connect(
     had = projects.at(None if user else folder)
     if undo:
         return disconnect.run(had, name, dry_run, as_json)
+    if folder == Path() and not (name or user or agent) and (role, patterns) == (None, None):
+        had = _enclosing(had, account)
     own: Json = {"hooks": not no_hooks}
     own |= {"key_variable": key_variable} if key_variable != KEY_VARIABLE else {}
     named = {name: own} if name else {each: own for each in registry.PACKAGES if user}
@@ -154,6 +156,15 @@ def _check_names(name: str | None, role: str | None, only: list[str], key_variab
         raise Failure("--role takes an Agent's name, such as reviewer or web/frontend.")
     if not all(each.isprintable() and len(each) <= 200 for each in (role or "", *only)):
         raise Failure("A name or pattern is one line of up to 200 characters.")
+
+
+def _enclosing(here: Project, account: str | None) -> Project:
+    """The project that this folder is in. A new, empty one inside it would hide its role."""
+    outer = projects.find(Path())
+    if not outer or outer.root in (None, here.root) or account not in (None, outer.account):
+        return here
+    output.note(f"This folder belongs to the project in {outer.root}.")
+    return outer
 
 
 def _address(had: Project, login: logins.Login, identity: Json, account: str | None) -> str:
