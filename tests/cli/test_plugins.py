@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.files import tree, write
 from tests.support.plugins import MANIFEST, ROOT, kit, manifest, servers, under
 
@@ -77,6 +79,7 @@ def test_a_marketplaces_bad_plugins_are_refused_by_name_and_the_others_go_in(cli
     assert paths == [MANIFEST, "skills/one/SKILL.md"]
 
 
+@pytest.mark.thorough
 def test_files_that_are_loose_items_stay_so(cli, tmp_path):
     source = write(tmp_path / "kit", kit())
     loose = {"auditor": ("agents", 1), "ship": ("prompts", 1), "tidy": ("skills", 1)}
@@ -134,6 +137,7 @@ def test_a_projects_set_up_becomes_one_plugin_whose_guards_still_match(cli, tmp_
     assert stored(cli("push", project, "--as-plugin", "web", "--json")) == stored(ran)
 
 
+@pytest.mark.thorough
 def test_a_workspace_lists_plugins_and_pull_brings_a_change_back(cli, tmp_path):
     files = under("plugins/kit", kit()) | under("plugins/two", manifest("two"))
     listed = "account: example\nplugins:\n  - folder: plugins/*\n    optional: false\n"

@@ -127,6 +127,21 @@ def test_files_come_as_committed_and_no_filter_hook_or_link_is_used(cli, tmp_pat
 
 
 @thorough
+def test_a_plugin_that_was_put_together_is_followed_too(cli, theirs):
+    entry = {"name": "papers", "source": "./", "skills": ["./skills/pdf"]}
+    listing = {".claude-plugin/marketplace.json": json.dumps({"plugins": [entry]})}
+    theirs.commit(listing | {".claude/commands/go.md": "Go."})
+    cli("push", theirs.address)
+    cli("push", theirs.address, "--as-plugin", "own")
+    theirs.commit({"skills/xls/more.txt": ""})
+    cli("upstream", "check")
+    theirs.commit({NOTES: "new\n", ".claude/commands/go.md": "Stop."})
+    publish(cli, cli("upstream", "update", "--json"))
+    assert cli("plugins", "cat", "papers", NOTES).out == "new\n"
+    assert cli("plugins", "cat", "own", "commands/go.md").out == "Stop."
+
+
+@thorough
 def test_a_rewritten_history_and_a_removed_item_are_named_and_stop_no_other(cli, theirs):
     cli("push", theirs.address)
     theirs.git("rm", "-rq", "skills/xls")
