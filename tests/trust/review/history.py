@@ -260,6 +260,10 @@ class History(Checks):
             self.note_proposal(id, owner)
         if self.place.space not in self.ledger.review:
             self.note_active(self.place)
+        with suppress(Refusal):  # its first version was private, and a grant does not show it
+            tool = f"get_{NOUNS[private.type]}"
+            first = self.server.tool("pipeline", tool, version=1, **address(self.place))
+            self.require_readable("pipeline", self.place, first)
 
     def govern(self):
         dice, person = self.dice, self.dice.choice(self.members[:3])
