@@ -8,7 +8,7 @@ from apistash.access import review, rules
 from apistash.models.records.core import Account
 from apistash.services.review import propose
 from apistash.services.session import bootstrap
-from tests.trust.review.company import Violation
+from tests.trust.review.company import TYPES, Violation
 from tests.trust.review.running import never_met, run
 
 pytestmark = pytest.mark.thorough
@@ -17,7 +17,7 @@ UNREVIEWED = "neither once live nor approved"
 
 
 def test_nobody_is_served_what_only_one_person_has_seen():
-    run(range(24), tally := Counter())
+    run(range(5 * len(TYPES)), tally := Counter())
     assert never_met(tally) == set()
 
 
