@@ -74,7 +74,7 @@ SHOWING = {
 
 
 # A member's key needs no admin's rights for these.
-ANYBODYS = ("proposals/create", "proposals/comment", "proposals/withdraw")
+ANYBODYS = ("library/use", "proposals/create", "proposals/comment", "proposals/withdraw")
 
 
 def cases(names, endings):

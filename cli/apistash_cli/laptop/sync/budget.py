@@ -14,6 +14,8 @@ from apistash_cli.text.front_matter import is_yes
 
 # What a client puts around a name and a description. Beside a subagent, it also names its tools.
 _AROUND = {AGENTS: 16, SKILLS: 6, RULES: 6}
+# Past the budget, one part in so many is kept for telling the model that there is more.
+_KEPT_BACK = 20
 
 
 def cost(item: Item, definition: Json) -> int:
@@ -42,6 +44,9 @@ def left_out(
             room -= _cost_of(item) if is_hinted else 0
         elif _cost_of(item) and (item.type != RULES or item.joins(role)):
             candidates.append(item)
+    if sum(map(_cost_of, candidates)) <= room:
+        return set()
+    room -= budget // _KEPT_BACK
     in_turn = _in_turn(candidates, role)
     for position, item in enumerate(in_turn):
         if (room := room - _cost_of(item)) < 0:
