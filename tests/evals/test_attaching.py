@@ -131,6 +131,37 @@ def test_more_results_hide_no_verdict_and_take_bounded_room(world):
     assert [each["author"][:3] for each in attached(world, revised)] == ["bob"] + ["ann"] * 10
 
 
+def test_an_author_is_not_shown_what_the_model_said_on_a_reviewers_machine(world):
+    id = propose(world, "cy")
+    for who, answer in (("bob", "From his disk."), ("cy", "From her own.")):
+        attach(world, id, who, cases=[_case(answer)])
+    for who, his in (("ann", True), ("cy", False)):
+        page = Visitor(world, who).read(f"proposal?id={id}")
+        for shown in (page, str(attached(world, id, who))):
+            assert ("From his disk." in shown, "From her own." in shown) == (his, True)
+            assert shown.count("contains: tabs") == 2
+        assert ("Answers are shown to reviewers" in page) is not his
+
+
+def _case(answer):
+    side = {"runs": 1, "answer": answer}
+    return {
+        "before": side | {"passed": 1},
+        "after": side | {"passed": 0, "failed": ["contains: tabs"]},
+    }
+
+
+@pytest.mark.thorough
+def test_long_lists_of_what_was_left_out_leave_room_for_a_reviewers_result(world):
+    id = propose(world, "cy")
+    for number in range(MOST_OF_A_PERSON):
+        attach(world, id, "cy", model=str(number), left_out=["語" * 200] * 20)
+    attach(world, id, "bob", (1, 0), left_out=["His own."])
+    first, *_, last = attached(world, id)
+    assert "no longer kept" in first["left_out"][0]
+    assert (len(last["changed"]), last["left_out"]) == (1, ["His own."])
+
+
 def test_a_reports_texts_stay_text_on_the_page(world):
     id, markup = propose(world), "<img src=x>"
     attach(world, id, answer=markup, runner=markup, model=markup, source=markup, left_out=[markup])

@@ -5,9 +5,20 @@ import base64
 import pytest
 
 from tests.support import skills
-from tests.support.proposing import DEV, STYLE, TEAM, TEXT, publish, served, step, suggest
+from tests.support.proposing import (
+    DEV,
+    STYLE,
+    TEAM,
+    TEXT,
+    UPSTREAM,
+    publish,
+    served,
+    step,
+    suggest,
+)
 from tests.support.signing_in import Browser, Client
-from tests.support.world import refused
+from tests.support.visitor import Visitor
+from tests.support.world import Refused, refused
 
 thorough = pytest.mark.thorough
 
@@ -154,6 +165,40 @@ def test_those_in_a_trial_read_and_comment_and_only_reviewers_see_who_they_are(w
     step(world, "try", "lead", id, stop=True)
     with refused("not_found"):
         step(world, "comment", "peer", id, comment="Too late.")
+
+
+@thorough
+def test_an_author_cannot_use_up_the_room_for_the_reviewers_answer(world):
+    id = suggest(world)
+    with refused("limit_exceeded"):
+        for letter in "abcdefghijklmnopq":
+            step(world, "comment", "plain", id, comment=letter * 3900)
+    assert step(world, "reject", "lead", id, comment="z" * 4000)["changed"]
+
+
+@thorough
+def test_a_reviewer_is_told_how_far_to_rely_on_a_proposals_upstream(world, cli):
+    fetched = UPSTREAM | {"digest": world.admin("content/get", **STYLE)["digest"]}
+    definition = world.admin("content/get", **STYLE)["definition"]
+    world.admin("content/put", definition=definition, upstream=fetched, **STYLE)
+
+    def caveats(id):
+        return step(world, "get", "lead", id)["upstream_caveats"]
+
+    assert caveats(suggest(world)) == ["It differs from what that commit has."]
+    id = suggest(world, "peer", upstream=UPSTREAM | {"repository": "https://git.invalid/other"})
+    assert len(caveats(id)) == 3
+    for shown in (
+        Visitor(world, "lead").read(f"proposal?id={id}"),
+        cli("proposals", "show", id).out,
+    ):
+        assert "the server has not fetched it" in shown
+        assert "stops following https://git.invalid/theirs" in shown
+
+
+def test_a_members_key_without_their_rights_is_told_how_to_get_them(world):
+    with pytest.raises(Refused, match=r"only propose and comment.*--member-rights"):
+        world.admin("content/get", "plain", **STYLE)
 
 
 def test_a_member_maintains_the_organizations_space_and_nothing_more(world):

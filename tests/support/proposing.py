@@ -7,6 +7,7 @@ from tests.support.world import EVERYTHING, World
 TEAM, DEV, LEAD = "team:engineering", "dev@example.com", "lead@example.com"
 STYLE = {"type": "rules", "space": TEAM, "name": "style"}
 TEXT = "Use tabs.\n\nName things well.\nWrite tests.\n"
+UPSTREAM = {"repository": "https://git.invalid/theirs", "commit": "a" * 40, "digest": "b" * 64}
 
 
 @cache

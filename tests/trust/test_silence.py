@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import skills
 from tests.support.library import lend, share
-from tests.support.proposing import company
+from tests.support.proposing import UPSTREAM, company
 from tests.support.skills import main_file
 from tests.support.world import Refused, World
 from tests.trust.history import NOUNS, definition
@@ -236,6 +236,8 @@ def _hidden_items(world):
     for type, text in product(("agents", "skills"), ("one", "two")):
         put(world, "a", "organization", type, text, exposed=False)
         put(world, "a", "team:marketing", type, text)
+    hidden = {"type": "agents", "name": "a", "definition": {"identity": "Fetched."}}
+    world.admin("content/put", exposed=False, upstream=UPSTREAM, **hidden)
 
 
 def _colleagues_proposals(world):

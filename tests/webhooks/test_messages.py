@@ -7,6 +7,9 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from apistash.services.webhooks.models import Receiver
+from tests.support.evaluating import report
+from tests.support.plugins import kit, put_plugin
+from tests.support.proposing import UPSTREAM
 from tests.support.reviewing import PLACE, TEAM, propose
 from tests.support.skills import put_skill
 from tests.support.visitor import Visitor, words
@@ -121,11 +124,24 @@ def test_no_message_holds_an_items_text(world, receiver, format):
     world.put("named", type="resources", content="MARK")
     world.put("named", type="tools", url="https://mark.invalid/MARK")
     put_skill(world, "named", {"MARK.txt": b"MARK"})
+    put_plugin(world, "named", kit("named", "MARK"))
+    fetched = {"type": "rules", "name": "named", "upstream": UPSTREAM | {"license": "MARK"}}
+    world.admin("content/put", definition={"instructions": "MARK 2"}, **fetched)
+    suggested = {
+        "definition": {"identity": "MARK"},
+        "note": "MARK",
+        "upstream": fetched["upstream"],
+    }
+    world.admin("proposals/create", "cy", **suggested, **PLACE)
     id = propose(world, identity="MARK", note="MARK")
+    result = report(answer="MARK", model="MARK", source="MARK", left_out=["MARK"])
+    world.admin("proposals/attach_evaluation", "bob", proposal=id, report=result)
+    world.admin("proposals/comment", "bob", proposal=id, comment="MARK 2")
     world.admin("proposals/reject", "bob", proposal=id, comment="MARK")
     deliver(world)
     sent = json.dumps(receiver.accepted)
-    assert all(f"{noun} named" in sent for noun in ("Agent", "Rule", "Skill", "Tool"))
+    assert all(f"{noun} named" in sent for noun in ("Agent", "Rule", "Skill", "Tool", "Plugin"))
+    assert all(did in sent for did in ("a new version", "an evaluation", "cy@example.com proposed"))
     assert ("rejected the proposal" in sent, "mark" in sent.lower()) == (True, False)
     assert "MARK" in str(world.admin("proposals/get", proposal=id))
 

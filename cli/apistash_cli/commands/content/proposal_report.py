@@ -62,6 +62,7 @@ def print_detail(detail: Json) -> None:
         "Saved": output.when(proposal["at"]),
         "Note": proposal["note"],
         "Upstream": upstream_in_words(detail["upstream"]),
+        "Beware": " ".join(detail["upstream_caveats"]),
         "Approved by": proposal["approvals"],
         "On trial for": reach_of(detail),
         "In the trial": detail["audience"] and detail["audience"]["in_trial"],

@@ -86,7 +86,7 @@ def require(principal: Principal, permission: Permission, to: str) -> None:
         if permission not in _OF_A_PLANNER:
             raise only_plans(principal)
     elif least != "any key" and principal.role == "connection" and not is_proposing:
-        raise not_an_admin()
+        raise lacks_rights() if can_propose(principal) else not_an_admin()
     if least == "admin" and principal.role == "member":
         raise only_an_admin(to)
 
@@ -181,6 +181,14 @@ def only_plans(principal: Principal) -> Refusal:
     spaces = " or ".join(space.label for space in planned_spaces(principal))
     return Refusal(
         "permission_denied", f"This key can only plan: `apply --dry-run` with --space {spaces}."
+    )
+
+
+def lacks_rights() -> Refusal:
+    return Refusal(
+        "permission_denied",
+        "This key lacks its member's rights, so it can only propose and comment. Sign in with "
+        "`apistash login`, or ask an admin for `connections update NAME --member-rights`.",
     )
 
 

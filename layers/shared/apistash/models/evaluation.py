@@ -92,3 +92,10 @@ class Evaluation(Model):
         description="Some of the cases that changed, the worst first."
     )
     left_out: list[str]
+
+    def without_answers(self) -> Self:
+        cases = [
+            case.but(before=case.before.but(answer=""), after=case.after.but(answer=""))
+            for case in self.changed
+        ]
+        return self.but(changed=cases)

@@ -55,3 +55,15 @@ class Upstream(Input):
     def is_news_to(self, stored: "Upstream | None") -> bool:
         """A commit that changed nothing in the item is not worth a version."""
         return stored is None or not self.is_same_source(stored) or self.digest != stored.digest
+
+    def caveats(self, digest: str, was: "Upstream | None") -> list[str]:
+        """For the reviewer of a version that has this digest, and whose base came from `was`."""
+        said = []
+        if digest != self.digest:
+            said.append("It differs from what that commit has.")
+        if self != was:
+            said.append("Its author names that commit, and the server has not fetched it.")
+        if was and not self.is_same_source(was):
+            source = " ".join(filter(None, (was.repository, was.ref, was.path)))
+            said.append(f"Publishing it stops following {source}.")
+        return said

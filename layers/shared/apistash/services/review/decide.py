@@ -27,12 +27,12 @@ from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
 MAX_COMMENT_BYTES = 64_000
-# Those in a trial must leave the reviewers room to answer.
-OF_A_TRIAL = 48_000
+# Its authors and those in its trial must leave the reviewers room to answer.
+OF_OTHERS = 48_000
 
 
-def comment(author: Author, found: Open, by: Person, text: str, *, from_trial: bool) -> Open:
-    room = OF_A_TRIAL if from_trial else MAX_COMMENT_BYTES
+def comment(author: Author, found: Open, by: Person, text: str, *, reviews: bool) -> Open:
+    room = MAX_COMMENT_BYTES if reviews else OF_OTHERS
     return record(author, found, _with_comment(found.proposal, by, text, room), "comment")
 
 

@@ -16,6 +16,7 @@ from apistash.services.review.lookup import open_proposal
 from apistash.services.review.proposal_views import view_of
 
 MAX_BYTES, MOST_OF_A_PERSON = 64_000, 10
+_SOME_LEFT_OUT = "Some checks or runs. The list is no longer kept."
 
 
 class Attach(m.OneProposal):
@@ -62,14 +63,18 @@ def _making_room(
 
 
 def _within_bounds(evaluations: list[Evaluation]) -> list[Evaluation]:
-    """The oldest give up their cases' texts first. Each keeps its verdict."""
+    """The oldest give up their texts first. Each keeps its verdict."""
     excess = sum(len(each.as_bytes()) for each in evaluations) - MAX_BYTES
     kept = []
     for each in evaluations:
         cases = list(each.changed)
         while cases and excess > 0:
             excess -= len(cases.pop().as_bytes())
-        kept.append(each.but(changed=cases))
+        shorter = each.but(changed=cases)
+        if excess > 0 and each.left_out:
+            size, shorter = len(shorter.as_bytes()), shorter.but(left_out=[_SOME_LEFT_OUT])
+            excess -= size - len(shorter.as_bytes())
+        kept.append(shorter)
     if excess > 0:
         raise Refusal("limit_exceeded", "A proposal's evaluations can take 64 KB in all.")
     return kept

@@ -175,7 +175,8 @@ class ProposalDetail(Model):
     proposal: ProposalView
     comments: list[Comment]
     evaluations: list[Evaluation] = Field(
-        default=[], description="Oldest first. Only its authors and reviewers get them."
+        default=[],
+        description="Oldest first, for its reviewers. An author is not sent others' answers.",
     )
     definition: dict[str, Any] = {}
     differences: list[Difference] = Field(
@@ -190,6 +191,7 @@ class ProposalDetail(Model):
     findings: list[dict[str, Any]] = Field(default=[], description="What `lint` says of it.")
     runnable: list[str] = Field(default=[], description="What in it can run on a laptop.")
     upstream: Upstream | None = Field(default=None, description="Where the proposed one came from.")
+    upstream_caveats: list[str] = Field(default=[], description="How far that can be relied on.")
     runnable_changes: list[str] = Field(default=[], description="How that differs from its base.")
     audience: Audience | None = None
     sharing: dict[str, bool] = Field(

@@ -5,10 +5,12 @@ from itertools import islice
 from typing import Literal
 
 from apistash.access import permissions, review, rules
+from apistash.access.review import Part
 from apistash.analysis.merge import Clash
 from apistash.analysis.weigh import findings_in, tokens_of
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.folder import Folder
+from apistash.models.evaluation import Evaluation
 from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
 from apistash.services.admin.impact_report import standings_where
@@ -62,8 +64,7 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
     proposal, head = find(session, request.proposal)
     part = review.part_of(session.principal, proposal, head)
     detail = m.ProposalDetail(proposal=view_of(session, proposal, head), comments=proposal.comments)
-    if part in ("reviewer", "author"):  # an answer can quote a version that others may not read
-        detail = detail.but(evaluations=proposal.evaluations)
+    detail = detail.but(evaluations=_evaluations(session, proposal, part))
     if head is None:
         return detail
     found, account = Open(proposal, head), session.author.account
@@ -90,6 +91,18 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
     )
 
 
+def _evaluations(session: AdminSession, proposal: Proposal, part: Part | None) -> list[Evaluation]:
+    """An answer can quote a version that only its authors and reviewers may read.
+
+    It can also quote the runner's own files, if the proposal told the model to. So an author
+    who is no reviewer gets the answers of their own runs alone.
+    """
+    if part != "author":
+        return proposal.evaluations if part == "reviewer" else []
+    reader = review.person_of(session.principal).name
+    return [it if it.author == reader else it.without_answers() for it in proposal.evaluations]
+
+
 def _needs_merging(view: m.ProposalView) -> bool:
     return view.outdated and not view.deletes
 
@@ -100,13 +113,16 @@ def _with_text(session: AdminSession, detail: m.ProposalDetail, found: Open) -> 
     after = definition_of(session.store, head, proposal.version)
     before = definition_of(session.store, head, proposal.base) if proposal.base else None
     findings = findings_in(after, _files(session, head, after))[:100]
+    upstream = version_of(session.store, head, proposal.version).upstream
+    was = version_of(session.store, head, proposal.base).upstream if upstream and before else None
     return detail.but(
         definition=after.as_json(),
         differences=between(session, head, before, after),
         tokens_before=before and m.Tokens(**dict(tokens_of(before))),
         tokens_after=m.Tokens(**dict(tokens_of(after))),
         findings=[each.model_dump() for each in findings],
-        upstream=version_of(session.store, head, proposal.version).upstream,
+        upstream=upstream,
+        upstream_caveats=upstream.caveats(after.digest(), was) if upstream else [],
         runnable=(runs := runnable_in(session, head, after)),
         runnable_changes=changes_to_runnable(session, head, proposal.base, after, runs),
     )

@@ -52,8 +52,7 @@ def set_review(session: AdminSession, request: m.SetReview) -> models.Changed:
 
 def add_comment(session: AdminSession, request: m.AddComment) -> m.ProposalChanged:
     (found, part), by = seen_open(session, request.proposal), review.person_of(session.principal)
-    from_trial = part == "in its trial"
-    new = decide.comment(session.author, found, by, request.comment, from_trial=from_trial)
+    new = decide.comment(session.author, found, by, request.comment, reviews=part == "reviewer")
     return _changed(session, found, new)
 
 

@@ -57,6 +57,10 @@ class Change:
     def base_in(self, head: Head) -> int:
         return 0 if self.as_new else head.active
 
+    def upstream_in(self, head: Head | None) -> Upstream | None:
+        """One that is based on no version takes nothing from the head, which may be hidden."""
+        return self.upstream or (head.upstream if head and not self.as_new else None)
+
 
 def own_proposal(snapshot: Snapshot, principal: Principal, head: Head | None) -> Open | None:
     """The open proposal that this person began on an item. Their next save revises it."""
@@ -115,7 +119,7 @@ def propose(
         change.contents,
         note=change.note,
         held=True,
-        upstream=change.upstream or (head and head.upstream),
+        upstream=change.upstream_in(head),
     )
     new = saved.onto(head) if head else saved.as_draft(space, type, name)
     proposal = first_revision(new, person, change.note, change.settings)
@@ -136,7 +140,7 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     """Makes the next revision, which has no approvals and no trial. A merge has no `writer`."""
     proposal, head = earlier
     transaction, definition = author.begin(), change.definition.named(head.name)
-    marks = {"note": change.note, "held": True, "upstream": change.upstream or head.upstream}
+    marks = {"note": change.note, "held": True, "upstream": change.upstream_in(head)}
     saved = save(transaction, author, head, definition, change.contents, **marks)
     proposal = _next_revision(earlier, writer, change.note).but(
         version=saved.version.number,
