@@ -5,10 +5,13 @@ import json
 import pytest
 
 from apistash.services.review.evaluations import MAX_BYTES, MOST_OF_A_PERSON
+from tests.support import skills
 from tests.support.doors import Refused
 from tests.support.evaluating import JAVASCRIPT, PYTHON, RULE, cases_file, obedient, report
-from tests.support.reviewing import propose, reviewed
+from tests.support.reviewing import TEAM, propose, reviewed
 from tests.support.visitor import Visitor
+from tests.support.world import EVERYTHING
+from tests.trust.operations import encoded
 
 TOKEN = "ghp_" + "Zq9Lm3Xv7Tb5" * 3
 SIGNED = "eyJhbGciOiJub25lIn0.eyJzdWIiOiJub2JvZHkifQ.c2lnbmF0dXJl"
@@ -47,6 +50,21 @@ def test_the_command_attaches_its_result_and_the_page_draws_it(world, cli, evalu
     assert page.index(PYTHON) < page.index("Failed contains: function") < page.index(JAVASCRIPT)
     assert "better: +100 points" in cli("proposals", "show", id).out
     assert world.admin("audit/list")["items"][0]["action"] == "agent.evaluate"
+
+
+@pytest.mark.thorough
+def test_an_outsider_evaluates_their_proposal_for_a_library_skill(world, cli, evaluate, tmp_path):
+    place = {"type": "skills", "space": TEAM, "name": "a"}
+    world.admin("review/set", spaces=[])
+    skills.put_skill(world, "a", {"more.txt": b"More."}, space=TEAM)
+    world.admin("content/set", library=True, **place)
+    world.admin("members/put", user="di@example.com", teams=["marketing"])
+    world.connect("di", user="di@example.com", member_rights=True, capabilities=EVERYTHING)
+    files = {"SKILL.md": skills.main_file("a", RULE)}
+    text = {"definition": skills.definition("a", files), "files": encoded(files)}
+    id = world.admin("proposals/create", "di", **place, **text)["proposal"]["id"]
+    ran = evaluate(id, "--cases", cases_file(tmp_path), "--json", APISTASH_KEY=world.key("di"))
+    assert (ran.json["verdict"], ran.json["attached"]) == ("better", True)
 
 
 def test_no_key_is_in_what_is_attached_or_printed(world, cli, evaluate, model, tmp_path):

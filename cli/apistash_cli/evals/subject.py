@@ -69,13 +69,10 @@ def of_proposal(api: Api, account: str, id: str) -> Subject:
     if proposal["state"] not in ("open", "approved"):
         raise Failure(f"{id} has been {proposal['state']}. Only an open proposal is evaluated.")
     if proposal["outdated"]:
-        raise Failure(
-            f"Another version went live after {id} was written, so the two differ in more than its "
-            f"change. Run `apistash proposals update {id}`, and evaluate the new revision."
-        )
+        raise _outdated(id)
     require_evaluable(proposal["type"])
     where = {key: proposal[key] for key in ("type", "space", "name")}
-    before = stored(api, account, where) if proposal["base"] else None
+    before = _base_of(api, account, where, proposal) if proposal["base"] else None
     if proposal["deletes"]:
         return Subject(before, None, id)
     return Subject(before, _version(api, account, where | {"proposal": id}, detail), id)
@@ -122,9 +119,36 @@ def _is_plugin(path: Path) -> bool:
     return any(each.is_file() and root_of(each) for each in manifests)
 
 
+def _outdated(id: str) -> Failure:
+    return Failure(
+        f"Another version went live after {id} was written, so the two differ in more than its "
+        f"change. Run `apistash proposals update {id}`, and evaluate the new revision."
+    )
+
+
+def _base_of(api: Api, account: str, where: Json, proposal: Json) -> Version:
+    """Reads it as a proposer does, since it may be another team's item in the library."""
+
+    def ask(paths: list[str]) -> Json:
+        found = api.admin(ops.proposals.start(account=account, live=True, paths=paths, **where))
+        if found["version"] != proposal["base"]:
+            raise _outdated(proposal["id"])
+        return found
+
+    definition = model_of(where["type"]).parse(ask([])["definition"])
+    contents = folder_files.fetch_by(ask, where["name"], files_of(definition))
+    return _with_files(where, proposal["base"], definition, contents)
+
+
 def _version(api: Api, account: str, where: Json, found: Json) -> Version:
     definition, number = model_of(where["type"]).parse(found["definition"]), found.get("version")
     contents = folder_files.fetch(api, where | {"account": account}, number, files_of(definition))
+    return _with_files(where, number, definition, contents)
+
+
+def _with_files(
+    where: Json, number: int | None, definition: Definition, contents: Mapping[str, bytes]
+) -> Version:
     files = {f.path: File(f.sha256, contents[f.path], f.executable) for f in files_of(definition)}
     label = f"version {number}" if number else "the proposal"
     return Version(label, where["type"], where["name"], definition, files)

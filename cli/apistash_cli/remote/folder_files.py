@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,14 +66,24 @@ def fetch(
     api: Api, where: Json, version: int | None, files: Sequence[FolderFile]
 ) -> dict[str, bytes]:
     """The bytes of some of one version's files, by path."""
+
+    def ask(paths: list[str]) -> Json:
+        return api.admin(ops.skills.read(version=version, paths=paths, **where))
+
+    return fetch_by(ask, where["name"], files)
+
+
+def fetch_by(
+    ask: Callable[[list[str]], Json], name: str, files: Sequence[FolderFile]
+) -> dict[str, bytes]:
+    """The same, from any operation that takes paths and answers with as many `files` as fit."""
     contents: dict[str, bytes] = {}
     while rest := files[len(contents) :]:
-        paths = [file.path for file in rest]
-        answer = api.admin(ops.skills.read(version=version, paths=paths, **where))["files"]
+        answer = ask([file.path for file in rest])["files"]
         for file, found in zip(rest, answer, strict=False):
             contents[file.path] = base64.b64decode(found["content"])
             if hashlib.sha256(contents[file.path]).hexdigest() != file.sha256:
-                raise Failure(f"{where['name']} changed while it was being read. Try again.")
+                raise Failure(f"{name} changed while it was being read. Try again.")
     return contents
 
 

@@ -77,7 +77,7 @@ class Start:
 
     @classmethod
     def find(cls, api: Api, account: str, subject: Subject) -> "Start | None":
-        place = subject._asdict() | {"account": account}
+        place: Json = subject._asdict() | {"account": account}
         try:
             return cls(api, place, api.admin(ops.proposals.start(**place)))
         except Refused as refusal:

@@ -15,7 +15,7 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def _started(visit: Visit) -> tuple[Start, Started]:
-    start = visit.ask(ops.proposals.start(**(place := where(visit.query))))
+    start = visit.ask(ops.proposals.start(live=False, **(place := where(visit.query))))
     return start, Started.of(place, start)
 
 

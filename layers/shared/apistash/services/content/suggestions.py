@@ -48,6 +48,8 @@ class _Place(NamedTuple):
 
 def get_start(session: AdminSession, request: m.GetStart) -> m.Start:
     place = _find(session, request)
+    if request.live:
+        place = place._replace(own=None)
     if not (head := place.stored) or not (place.readable or place.own_text):
         raise _no_such(request)
     own, made = _own_so_far(session, place)

@@ -22,6 +22,7 @@ class GetStart(Subject):
     paths: Annotated[list[ResourcePath], entries(512)] = Field(
         default=[], description="Those of a folder's files to send with it."
     )
+    live: bool = Field(default=False, description="Leave the caller's own proposal out.")
 
 
 class Start(Model):
