@@ -98,6 +98,14 @@ def test_every_link_opens_and_a_rollback_is_called_one(world, receiver):
         assert page.status_code == 200, (data["url"], words(page))
 
 
+def test_a_new_item_is_not_called_a_change(world, receiver):
+    receiver.add(world)
+    world.admin("proposals/create", "cy", definition={"identity": "New."}, **PLACE | {"name": "a"})
+    deliver(world)
+    [body] = receiver.accepted
+    assert body["data"]["summary"] == f"cy@example.com proposed to add the Agent a in {TEAM}."
+
+
 @pytest.mark.thorough
 def test_only_the_audit_log_tells_of_other_spaces_and_private_ones(world, receiver, other):
     receiver.add(world, "legal", spaces=["team:legal"], events=["publishes", "audit"])

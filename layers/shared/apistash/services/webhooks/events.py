@@ -101,6 +101,8 @@ class Event:
             return "added {}, hidden until somebody exposes it"
         if self.verb == "propose" and details.get("deletes"):
             return "proposed to delete {}"
+        if self.verb == "propose" and version == 1:
+            return "proposed to add {}"
         return _PUBLISHES.get(self.verb) or (_STEPS.get(self.verb) if self.proposal else None)
 
     def link(self, webhook: Webhook) -> str:
