@@ -172,6 +172,17 @@ def test_a_skills_edited_files_and_the_new_ones_that_they_name(world, desk, cli,
     assert (skill["description"], main.count("Do it as in notes.md.")) == ("Does it well.", 1)
 
 
+@thorough
+def test_a_private_file_is_not_sent_because_a_skill_tells_of_it(world, desk, cli):
+    skills.put_skill(world, "s", {"how.md": b"Keep yuor login in config.json.\n"}, space=TEAM)
+    desk.run("connect", "claude-code")
+    folder = edit(desk, "yuor login", "your login (see ./notes.md, or the tokens page)").parent
+    for name in ("config.json", "token", "notes", "notes.md"):
+        (folder / name).write_text(f"In {name}.")
+    assert "config.json is left out" in cli("propose", "-m", "A typo.").err
+    assert [file["path"] for file in proposed(world)["files"]] == ["SKILL.md", "how.md", "notes.md"]
+
+
 def test_with_nothing_edited_an_agent_gets_a_draft_and_a_person_their_editor(world, desk, cli):
     told = cli("propose", "engineering/style", "-m", "Why.", code=1).err
     draft = Path(re.search(r"--file (\S+)", told)[1])

@@ -1,5 +1,6 @@
 """Turns the edited files of a synced folder, such as a Skill's, into a change to that item."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def edit_of_folder(
     before, main = _as_delivered(synced, item, subject)
     edit, changed = Edit(subject, before, before), dict[str, FolderFile | None]()
     edit.add([main])
+    versions = list[tuple[bytes, bytes]]()
     for rest, content in edited.items():
         path = rest.removeprefix("/") or before.main_path  # a client may hold it as a command
         if (file := before.file(path)) is None:
@@ -48,8 +50,8 @@ def edit_of_folder(
             old = main if file == before.main_file else synced.copy.file(item, file.sha256)
             edit.add([old, new := _carried(made[rest].content(), content, old, Path(path))])
             changed[path] = FolderFile.of(path, new, file.executable)
-    texts = (edit.contents[file.sha256] for file in changed.values() if file)
-    for file, content in _new_files(synced.place.folder / unit, made, b"\n".join(texts)):
+            versions.append((old, new))
+    for file, content in _new_files(synced.place.folder / unit, made, versions):
         changed[file.path] = file
         edit.add([content])
     new_main = changed.get(before.main_path)
@@ -78,17 +80,20 @@ def _carried(made: bytes, edited: bytes, stored: bytes, path: Path) -> bytes:
 
 
 def _new_files(
-    folder: Path, made: Mapping[str, Wanted], texts: bytes
+    folder: Path, made: Mapping[str, Wanted], versions: list[tuple[bytes, bytes]]
 ) -> list[tuple[FolderFile, bytes]]:
-    """Only those that an edited file names. The others may be a script's output, or private."""
+    """Only those that the edit is the first to name. `versions` has each file before and after it.
+
+    The others may be private, such as the settings or the output that a skill tells of.
+    """
     found = []
     for rest in (rest for rest in files_in(folder) if rest not in made):
         name, path = rest[1:], folder / rest[1:]
-        if name.encode() in texts and not (path.is_symlink() or path.name.startswith(".")):
+        named = re.compile(rb"(?<![\w.-])%b(?![\w/-]|\.\w)" % re.escape(name.encode())).search
+        is_newly_named = any(named(new) and not named(old) for old, new in versions)
+        if is_newly_named and not (path.is_symlink() or path.name.startswith(".")):
             content = read_bytes(path, MAX_FILE_BYTES)
             found.append((FolderFile.of(name, content, bool(path.stat().st_mode & 0o100)), content))
         else:
-            output.warn(
-                f"{path} is left out. A new file is sent if a file that you edited names it."
-            )
+            output.warn(f"{path} is left out. A new file is sent if your edit adds its name.")
     return found
