@@ -15,7 +15,7 @@ from apistash_cli.files.propose.lines import carried
 from apistash_cli.laptop.edits.find import Synced
 from apistash_cli.laptop.sync.folder import files_in
 from apistash_cli.laptop.sync.manifest import PLUGINS, Item
-from apistash_cli.laptop.sync.plan import Wanted
+from apistash_cli.laptop.sync.wanted import Wanted
 from apistash_cli.system import output
 from apistash_cli.system.disk import read_bytes, text_of
 from apistash_cli.system.failure import Failure

@@ -19,7 +19,7 @@ from apistash_cli.laptop.edits.folders import edit_of_folder
 from apistash_cli.laptop.sync import layout, texts
 from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
 from apistash_cli.laptop.sync.manifest import AGENTS, PROMPTS, Item
-from apistash_cli.laptop.sync.plan import Wanted
+from apistash_cli.laptop.sync.wanted import Wanted
 from apistash_cli.system.disk import text_of
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.names import file_name

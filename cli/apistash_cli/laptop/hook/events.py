@@ -18,6 +18,7 @@ from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.late import Missed
 from apistash_cli.laptop.sync.ledger import Ledger
 from apistash_cli.laptop.sync.manifest import PROMPTS, SKILLS
+from apistash_cli.laptop.sync.one_login import Session
 from apistash_cli.laptop.sync.outcome import Content
 from apistash_cli.laptop.sync.place import Place, bases_for
 from apistash_cli.laptop.sync.texts import MARGIN
@@ -30,7 +31,7 @@ def session_starts(
     project: Project, client: str, event: Event, entries: int, started: float
 ) -> tuple[Answer, list[str]]:
     """The answer, and the later parts of its context. `entries` can each pass on one part."""
-    own, session = hook.of(client), run.Session(event.session or str(os.getpid()), event.agent)
+    own, session = hook.of(client), Session(event.session or str(os.getpid()), event.agent)
     credentials.note_source(project, client)
     outcome = run.sync(project, client, own.room_of(entries), event, session)
     content = outcome.content

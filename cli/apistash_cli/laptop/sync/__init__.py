@@ -1,5 +1,5 @@
 """Brings what a login is served to a client's files: ask, download, plan, install, report.
 
-run.py takes those steps in turn. A session waits for this code, so it imports only the standard
+It starts in run.py. A session waits for this code, so it imports only the standard
 library, and what only a change needs is imported late. See docs/delivery.md.
 """

@@ -15,7 +15,7 @@ from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.laptop.sync.kept import Kept, note
 from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
 from apistash_cli.laptop.sync.place import TOPS, Place
-from apistash_cli.laptop.sync.plan import Wanted
+from apistash_cli.laptop.sync.wanted import Wanted
 from apistash_cli.system.disk import write_private, write_whole
 from apistash_cli.system.homes import synced_home
 from apistash_cli.system.project_file import checkout_of

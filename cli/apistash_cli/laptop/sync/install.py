@@ -10,85 +10,29 @@ from apistash_cli.clients import formats
 from apistash_cli.clients.marks import LEDGER, LIBRARY, PLUGIN_DATA, PLUGIN_FOLDER
 from apistash_cli.laptop.sync import first_format
 from apistash_cli.laptop.sync.copy import compact
-from apistash_cli.laptop.sync.folder import Folder, files_in
-from apistash_cli.laptop.sync.ignore import Ignore
 from apistash_cli.laptop.sync.ledger import (
     DIGEST_LENGTH,
     JOURNAL,
     SWITCHES,
     Ledger,
     Unit,
-    is_unit,
-    read_in,
     signature,
 )
+from apistash_cli.laptop.sync.owned import Owned
 from apistash_cli.laptop.sync.place import Place
-from apistash_cli.laptop.sync.plan import Plan
+from apistash_cli.laptop.sync.wanted import Plan
 
 _MOST_NAMED = 3
 
 
-class Unusable(Exception):
-    """Nothing can be written in the client's folder. The message says why."""
-
-
-class Installer:
+class Installer(Owned):
     """It changes only units that are ours. A person's edit to one is kept aside first."""
 
     def __init__(self, place: Place, before: Ledger) -> None:
-        self._place = place
-        self._folder = folder = Folder(place)
-        if LIBRARY not in folder.tops:
-            raise Unusable(f"{place.folder} or its {LIBRARY}/ is a link that leaves the project")
-        if place.root and folder.tops[LIBRARY].parent == place.formats.home().resolve():
-            raise Unusable(f"{place.folder} is loaded in every project, which takes --user")
-        self._ignore = Ignore(folder)
-        reserved = [folder.tops[LIBRARY].parent / each for each in (LEDGER, JOURNAL, SWITCHES)]
-        for path in (*reserved, folder.scratch, folder.tops[LIBRARY] / ".gitignore"):
-            if path in self._ignore.tracked or path.is_symlink():
-                raise Unusable(f"{path} is a link, or git tracks it")
-        self._units = {unit: files for unit, files in before.units.items() if is_unit(unit)}
-        # The units that a cut sync was writing, or that no ledger lists, with what they may hold.
-        self._unsure = self._unlisted(before)
-        self._theirs: set[str] = set()
+        super().__init__(place, before)
         self._problems: list[str] = []
-        self._skipped: dict[str, None] = {}
         # The units whose files changed, each with whether it was there before.
         self.rewritten: dict[str, bool] = {}
-
-    def _unlisted(self, before: Ledger) -> dict[str, dict[str, list[str]]]:
-        folder = self._folder
-        found = {u: files for u, files in read_in(folder.path, JOURNAL).items() if is_unit(u)}
-        if before.login or before.units or not (folder.tops[LIBRARY] / ".gitignore").is_file():
-            return found
-        recorded = first_format.placed_in(folder.path)
-        for unit in filter(is_unit, self._ignore.listed_before() - found.keys()):
-            if place := folder.real(unit):
-                found[unit] = recorded.get(unit) or {rest: [] for rest in files_in(place)}
-        return found
-
-    def intact(self, touched: set[str]) -> set[str]:
-        """The ledger's units that need no look, given those whose files have been touched."""
-        units = self._units.keys() - touched - self._unsure.keys()
-        units = {unit for unit in units if unit.partition("/")[0] in self._folder.tops}
-        tracked = {path.name for path in self._ignore.tracked}
-        doubtful = (unit for unit in units if unit.rpartition("/")[2] in tracked)
-        return units - {unit for unit in doubtful if not self.is_free(unit)}
-
-    def is_free(self, unit: str) -> bool:
-        place, shown = self._folder.real(unit), self._folder.path / unit
-        if place is None:
-            cause = "it is no folder, or a link that leaves the project"
-            self._skipped[f"Nothing is synced into {shown.parent}, as {cause}."] = None
-            return False
-        is_ours = unit in self._units or unit in self._unsure
-        # What a removed Skill left of the person's is in nobody's way.
-        is_bare = place.is_dir() and not place.is_symlink() and not (place / "SKILL.md").exists()
-        if place not in self._ignore.tracked and (is_ours or is_bare or not os.path.lexists(place)):
-            return True
-        self._theirs.add(unit)
-        self._skipped[f"{shown} is yours, so the server's is not installed."] = None
-        return False
 
     def install(self, plan: Plan) -> Ledger:
         """Returns the new ledger, unsaved. What cannot be written is among its `problems`."""
@@ -196,21 +140,6 @@ class Installer:
         for name in switches.added - {""}:
             self.rewritten.setdefault(f"{PLUGIN_FOLDER}/{name}", False)
         return switches.watched
-
-    def _known(self, unit: str) -> dict[str, list[str]]:
-        known = {rest: list(digests) for rest, digests in self._unsure.get(unit, {}).items()}
-        for rest, (digest, _) in self._units.get(unit, {}).items():
-            known.setdefault(rest, []).append(digest)
-        return known
-
-    def _to_list(self, ahead: dict[str, dict[str, list[str]]]) -> set[str]:
-        """The units that hold no .gitignore of their own, now or once they are written."""
-        return {
-            unit
-            for units in (self._units, self._unsure, ahead)
-            for unit, files in units.items()
-            if "/.gitignore" not in files and not unit.startswith(f"{LIBRARY}/")
-        }
 
     def _write(self, unit: str, plan: Plan) -> bool:
         place, files = self._folder.real(unit), plan.units[unit]

@@ -16,7 +16,7 @@ from apistash_cli.laptop.sync.texts import agent_path, some_of
 from apistash_cli.system.state import short_id
 
 if TYPE_CHECKING:
-    from apistash_cli.laptop.sync.plan import Units
+    from apistash_cli.laptop.sync.wanted import Units
 
 # Room for any text, for a folder that must never hold a role.
 NO_ROLE_FILE = 2**31
@@ -128,7 +128,8 @@ def _updated(
     others: list[Layout],
     fingerprint: str,
 ) -> Ledger:
-    from apistash_cli.laptop.sync.install import Installer, Unusable
+    from apistash_cli.laptop.sync.install import Installer
+    from apistash_cli.laptop.sync.owned import Unusable
     from apistash_cli.laptop.sync.plan import Planner
 
     copy = source.copy

@@ -1,57 +1,26 @@
 """Plans one client's files. It writes nothing, and renders only the items that have changed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
 
 from apistash import __version__
 from apistash_cli.clients import formats
-from apistash_cli.clients.formats import File, Written
-from apistash_cli.clients.marks import ALL_OURS, LIBRARY, LISTING
-from apistash_cli.clients.translate.agents import limits_tools
+from apistash_cli.clients.marks import LIBRARY, LISTING
 from apistash_cli.clients.translate.items import write
-from apistash_cli.clients.translate.skills import MAIN_FILE
 from apistash_cli.laptop.sync import budget, texts, unlisted
 from apistash_cli.laptop.sync.copy import Copy
+from apistash_cli.laptop.sync.item_files import ItemFiles
 from apistash_cli.laptop.sync.ledger import Ledger, Placed
-from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, SKILLS, Item, Manifest
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, Item, Manifest
 from apistash_cli.laptop.sync.names import local_names
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.texts import MARGIN, TITLE, Rule, Texts, joined
-from apistash_cli.system.state import digest, short_id
+from apistash_cli.laptop.sync.wanted import Plan, of_text
+from apistash_cli.system.state import short_id
 from apistash_cli.text.names import file_name
 
 _RULES_FILE = f"{LIBRARY}/rules.md"
 # Rules are copied into each subagent's file if they are this short, or take this much in all.
 _SHORT_RULES, _ALL_COPIES = 1_000, 200_000
-_FROM_THE_HOOK = (
-    "Take the role in your apistash context. If you have none, read and follow {}. If that fails "
-    "too, report that your role is unavailable, and stop."
-)
-
-
-class Wanted(NamedTuple):
-    sha256: str
-    # A Skill's file is read only as it is written, so that no more than one is in memory.
-    content: Callable[[], bytes]
-    executable: bool = False
-
-
-# By the unit's path, and then by the rest of the file's.
-Units = dict[str, dict[str, Wanted]]
-
-
-class Plan(NamedTuple):
-    items: dict[str, Placed]
-    # The units that stay as they are, and those to write.
-    kept: set[str]
-    units: Units
-    # The length of the role and Rules, and the file that holds them if no hook can give them.
-    needs: int = 0
-    role_file: str = ""
-    # The Plugins that this folder holds, and whether more are still being downloaded.
-    plugins: Sequence[formats.Item] = ()
-    awaits_plugins: bool = False
 
 
 class Planner:
@@ -62,6 +31,7 @@ class Planner:
         self._texts = Texts(copy, place.folder, with_tools=True)
         self._by_hook = bool(place.room) and self._hook.briefs_subagents
         self._plan = Plan({}, set(), {})
+        self._files = ItemFiles(place, copy, is_free, self._plan)
 
     def plan(
         self, manifest: Manifest, before: Ledger, intact: set[str], elsewhere: Mapping[str, Placed]
@@ -101,9 +71,9 @@ class Planner:
             else:
                 placed = Placed(names[id], key)
                 self._plan.items[id] = (
-                    self._unlisted(item, placed)
+                    self._files.unlisted(item, placed)
                     if id in too_many
-                    else self._item(item, placed, other, is_offered, rules)
+                    else self._files.place(item, placed, other, is_offered, rules)
                 )
 
         # Rules go first, since a subagent is told of those that its client does not apply.
@@ -122,10 +92,10 @@ class Planner:
                 add(item, rules_for(item.name) if is_subagent else "")
         if left := [(i, path) for i in items if (path := self._plan.items[i.id].unlisted)]:
             entries = ((item, self._copy.definition(item), path) for item, path in left)
-            self._add_text(texts.INDEX, unlisted.index(place.folder, entries))
+            self._files.add_text(texts.INDEX, unlisted.index(place.folder, entries))
         self._list_plugins(manifest)
         for path, text in self._hook.own_files.items() if place.root else ():
-            self._add_text(path, text)
+            self._files.add_text(path, text)
         agent = manifest.agent(role.selected)
         own = self._texts.role(agent, names[agent.id]) if agent else ""
         return self._with_role(own, rules, role.selected, len(left))
@@ -141,128 +111,15 @@ class Planner:
         too_many = budget.left_out(offered.values(), role, most, is_applied)
         return too_many - {id for id, placed in elsewhere.items() if not placed.unlisted}
 
-    def _unlisted(self, item: Item, placed: Placed) -> Placed:
-        if item.type == SKILLS:
-            aside = self._item(item, placed, None, True, "", is_listed=False)
-            if aside.is_loaded and not aside.is_manual:
-                return aside._replace(is_loaded=False, unlisted=f"{aside.path}/{MAIN_FILE}")
-            # One that only a person may start is in no list, so it keeps its usual place.
-            for unit in aside.units:
-                del self._plan.units[unit]
-            return self._item(item, placed, None, True, "")
-        placed = self._item(item, placed, None, False, "")
-        if item.type == RULES:
-            return placed._replace(unlisted=texts.rule_path(placed.local))
-        path = unlisted.agent_path(placed.local)
-        self._add_text(path, self._texts.role(item, placed.local) + "\n")
-        return placed._replace(units=(*placed.units, path), unlisted=path)
-
-    def _item(
-        self,
-        item: Item,
-        placed: Placed,
-        other: Placed | None,
-        is_offered: bool,
-        rules: str,
-        is_listed: bool = True,
-    ) -> Placed:
-        delivered, local = self._copy.delivered(item), placed.local
-        definition, text = delivered["definition"], delivered.get("instructions")
-        library: dict[str, dict[str, str]] = {}
-        if item.type == AGENTS:
-            late = (each for each in definition["components"] if "load_when" in each)
-            if components := {f"/{file_name(c['key'])}.md": c["instructions"] for c in late}:
-                library[texts.context_folder(local)] = components
-            if is_offered and (other is None or other.holds_pointer):
-                text = self._agent_text(item, local, rules, library)
-        is_native = is_offered and other is None
-        if item.type == RULES:
-            is_native = is_native and self._client.applies(definition, self._place.kind)
-
-        placed = placed._replace(
-            withheld=tuple(delivered.get("withheld", ())),
-            awaits_consent=bool(delivered.get("unagreed")),
-        )
-        if is_native and item.type == PLUGINS:
-            placed = self._plugin(item, placed)
-        elif is_native:
-            given = formats.Item(item.type, local, definition, text=text, is_listed=is_listed)
-            placed = self._native(item, placed, given)
-        elif other:
-            is_manual, called = other.is_manual, other.called or other.local
-            placed = placed._replace(is_loaded=True, elsewhere=other.elsewhere, is_manual=is_manual)
-            placed = placed._replace(called=called if called != local else "")
-        if item.type == RULES and self._may_be_hinted(item, placed):
-            library[texts.rule_path(local)] = {"": definition["instructions"]}
-        for unit, files in library.items():
-            self._plan.units[unit] = {rest: _of_text(each) for rest, each in files.items()}
-        return placed._replace(units=(*placed.units, *library))
-
-    def _native(self, item: Item, placed: Placed, given: formats.Item) -> Placed:
-        read = partial(self._copy.file, item)
-        written = write(self._client, given._replace(place=self._place.kind, read=read))
-        placed = placed._replace(lost=written.lost, unenforced=written.unenforced)
-        if not written.units or not all(map(self._is_free, written.units)):
-            # With no key it is planned again, so it arrives once its place is free.
-            return placed._replace(key="" if written.units else placed.key, unenforced=())
-        return self._with_units(placed, written, read)
-
-    def _plugin(self, item: Item, placed: Placed) -> Placed:
-        from apistash_cli.laptop.sync import plugin_items  # late, as most syncs have none
-
-        given = plugin_items.given(self._place, self._copy, item, placed.local)
-        withheld, taken = (
-            self._copy.delivered(item).get("guards", ""),
-            {*self._plan.units, *self._plan.kept},
-        )
-        placed, written = plugin_items.written(
-            self._place, given, placed, withheld, taken, self._is_free
-        )
-        return self._with_units(placed, written, given.read) if written.units else placed
-
     def _list_plugins(self, manifest: Manifest) -> None:
         if every := [item for item in manifest.items if item.type == PLUGINS]:
             from apistash_cli.laptop.sync import plugin_items
 
             held, listing = plugin_items.held(self._place, self._copy, every, self._plan.items)
             if listing:
-                self._plan.units[LISTING] = {"/marketplace.json": _of_text(listing)}
+                self._plan.units[LISTING] = {"/marketplace.json": of_text(listing)}
             is_late = not all(item.is_ready for item in every)
             self._plan = self._plan._replace(plugins=held, awaits_plugins=is_late)
-
-    def _with_units(self, placed: Placed, written: Written, read: Callable[[str], bytes]) -> Placed:
-        for unit in written.units:
-            files = self._plan.units[unit] = {
-                path.removeprefix(unit): _of_file(file, read)
-                for path, file in written.files.items()
-                if path == unit or path.startswith(f"{unit}/")
-            }
-            if unit.startswith(f"{SKILLS}/"):
-                # Inside the folder, no other .gitignore can undo it, and no branch can replace it.
-                own = files["/.gitignore"].content() + b"\n" if "/.gitignore" in files else b""
-                files["/.gitignore"] = _of_bytes(own + ALL_OURS.encode())
-        called = written.called if written.called != placed.local else ""
-        return placed._replace(
-            units=written.units, is_loaded=True, called=called, is_manual=not written.offered
-        )
-
-    def _may_be_hinted(self, rule: Item, placed: Placed) -> bool:
-        """Whether some reader may be told to load a Rule's text from its own file."""
-        if rule.is_always_on:
-            return bool(rule.fact("agents"))
-        always_applied = RULES in self._hook.reloads and self._hook.subagents_load_rules
-        return not (placed.is_loaded and always_applied) or bool(rule.fact("load_when"))
-
-    def _agent_text(
-        self, item: Item, local: str, rules: str, library: dict[str, dict[str, str]]
-    ) -> str:
-        with_tools = not limits_tools(self._client, self._copy.definition(item))
-        text = self._texts._replace(with_tools=with_tools).role(item, local)
-        fits = texts.length(text) + MARGIN <= self._hook.room
-        if self._by_hook and self._hook.keeps_subagents and fits:
-            library[path := texts.agent_path(local)] = {"": text + "\n"}
-            return _FROM_THE_HOOK.format((self._place.folder / path).as_posix())
-        return joined([TITLE, text, rules])
 
     def _rules_for_subagents(self, rules: list[Rule], agents: int) -> Callable[[str], str]:
         """Gives, by an Agent's name, what its file must say about Rules."""
@@ -283,7 +140,7 @@ class Planner:
             if size <= _SHORT_RULES or size * agents <= _ALL_COPIES:
                 common = "" if for_some else for_any
                 return lambda role: common or self._texts.rules(rules, role)
-        self._add_text(_RULES_FILE, for_any + "\n")
+        self._files.add_text(_RULES_FILE, for_any + "\n")
         lead = "If you were given no apistash Rules, first" if self._by_hook else "First"
         pointer = f"{lead} read and follow {(self._place.folder / _RULES_FILE).as_posix()}."
         return lambda _: pointer
@@ -308,22 +165,5 @@ class Planner:
             text = (file.content or b"").decode(errors="surrogateescape")
         if not self._is_free(path):
             return plan
-        self._add_text(path, text)
+        self._files.add_text(path, text)
         return plan._replace(role_file=path)
-
-    def _add_text(self, path: str, text: str) -> None:
-        self._plan.units[path] = {"": _of_text(text)}
-
-
-def _of_bytes(content: bytes) -> Wanted:
-    return Wanted(digest(content), lambda: content)
-
-
-def _of_text(text: str) -> Wanted:
-    return _of_bytes(text.encode(errors="replace"))
-
-
-def _of_file(file: File, read: Callable[[str], bytes]) -> Wanted:
-    if (content := file.content) is None:
-        return Wanted(file.sha256, partial(read, file.sha256), file.executable)
-    return Wanted(file.sha256, lambda: content, file.executable)

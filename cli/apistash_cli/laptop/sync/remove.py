@@ -9,8 +9,9 @@ from apistash_cli.clients import formats
 from apistash_cli.laptop.project import Project
 from apistash_cli.laptop.sync import first_format
 from apistash_cli.laptop.sync.copy import Copy, copies_home, exclusively
-from apistash_cli.laptop.sync.install import Installer, Unusable
+from apistash_cli.laptop.sync.install import Installer
 from apistash_cli.laptop.sync.ledger import Ledger
+from apistash_cli.laptop.sync.owned import Unusable
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.system.state import write_json
 
