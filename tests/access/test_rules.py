@@ -27,7 +27,8 @@ def creates(world, who, name, tool="create_agent", fields=AGENT):
 
 
 def offered(world, who):
-    return [tool["name"] for tool in world.mcp(who, "tools/list")["tools"]][3:]
+    names = [tool["name"] for tool in world.mcp(who, "tools/list")["tools"]]
+    return [name for name in names[3:] if name not in ("search", "fetch")]  # those need no policy
 
 
 # Keys

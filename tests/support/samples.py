@@ -14,7 +14,8 @@ import time_machine
 
 from apistash.models.keys import hash_key
 from apistash_cli.local.folder import Folder
-from tests.support import format_2
+from tests.support import format_2, plugins
+from tests.support.proposing import UPSTREAM
 from tests.support.world import ALL_ACTIONS, EVERYTHING, World
 
 # Written once, and never again: every later release must open them.
@@ -51,7 +52,7 @@ def add_for_0_2(world):
 
 
 def add_for_0_3(world):
-    """Deleted items, a closed proposal and a proposed deletion."""
+    """Deleted items, a proposed deletion, a Plugin from upstream, the library and a suggestion."""
     world.put("gone", type="rules", instructions="Deleted.")
     world.admin(
         "content/put", type="rules", name="gone", definition={"instructions": "x"}, propose=True
@@ -59,6 +60,17 @@ def add_for_0_3(world):
     world.admin("content/delete", type="rules", name="gone")
     world.admin("teams/delete", name="marketing", with_content=True)
     world.admin("content/delete", format_2.LEAD, type="rules", space=TEAM, name="react")
+    kit = {"type": "plugins", "name": "kit"}
+    world.admin("content/put", upstream=UPSTREAM, **kit, **plugins.request(plugins.kit()))
+    world.admin("content/set", library=True, **kit)
+    world.admin("library/use", KEY, add=["plugins:kit"])
+    mine = {
+        "type": "prompts",
+        "space": TEAM,
+        "name": "operators",
+        "definition": {"template": "Hi."},
+    }
+    world.admin("proposals/create", KEY, **mine)
 
 
 def answers(world, release):
@@ -76,6 +88,7 @@ def answers(world, release):
         found |= {k: v for k, v in format_2.answers(world).items() if k not in found}
     if release >= "0.3.0":
         found["content/deleted"] = world.admin("content/deleted")
+        found["kit"] = world.admin("skills/read", type="plugins", name="kit", paths=["answer.txt"])
     return found
 
 
