@@ -100,6 +100,20 @@ def test_a_projects_plugin_runs_nothing_until_the_person_agrees(world, desk):
 
 
 @thorough
+def test_a_hook_that_only_yaml_would_find_waits_for_the_person_too(world, desk):
+    text = "---\nname: a\ndescription: TIDIES\n? hooks\n: {Stop: HIDDEN}\n---\nTidy."
+    put_plugin(world, files=manifest("kit") | {"skills/a/SKILL.md": text})
+    desk.run("connect", "claude-code")
+    project = desk.project / ".apistash.json"
+    project.write_text(json.dumps(json.loads(project.read_text()) | {"use": ["kit"]}))
+    assert "until you agree: kit" in desk.start().person
+    assert desk.holding("TIDIES")
+    assert not desk.holding("HIDDEN")
+    desk.run("add", "--yes")
+    assert desk.holding("HIDDEN")
+
+
+@thorough
 def test_another_client_gets_the_parts_and_is_told_of_each_guard_in_every_session(world, desk):
     far = {"type": "http", "url": "https://a.example", "headers": {"Authorization": "Bearer ${T}"}}
     listed = json.loads(kit()[".mcp.json"])["mcpServers"]

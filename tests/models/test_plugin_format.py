@@ -1,8 +1,10 @@
 """What is read from a plugin's folder, and what is refused."""
 
 import json
+import re
 
 import pytest
+import yaml
 
 from apistash.analysis import flat_front_matter
 from apistash.analysis.plugin_runs import plugin_runs
@@ -124,3 +126,31 @@ def test_all_that_could_run_is_named_and_a_plugin_of_documents_runs_nothing():
         "the file bin/c",
         "the command !`ls`, in commands/b.md",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"---\ndescription: &d hooks{hidden}\n---\n"
+            for hidden in (
+                *("\nhooks  : x", "\n? hooks\n: x", '\n"hoo\\x6bs": x', "\n!!str hooks: x"),
+                *("\n&a hooks: x", "\n*d : x", "\n<<: {hooks: x}", "\rhooks: x", "\n#\rhooks: x"),
+            )
+        ),
+        "---\nhooks: x\n# ---\n",
+        "---\nhooks: x\n---Body.",
+        "---\f\nhooks: x\n---\n",
+    ],
+)
+def test_a_hook_in_front_matter_is_named_however_it_is_written(text):
+    assert "hooks" in yaml.safe_load(re.match(r"(?s)---\s*\n(.*?)---", text)[1])
+    files = manifest("a") | {"skills/a/SKILL.md": text}
+    listed = [{"path": path, "executable": False} for path in files]
+    [found] = plugin_runs(listed, lambda path: files[path].encode())
+    assert re.fullmatch("the setting (hooks|unread), in skills/a/SKILL.md", found)
+
+
+def test_prose_in_a_description_is_no_setting():
+    lines = 'description: Use it.\n**When**: now\n<example>\nuser: "Hi"\n"Why?" it asks: so\n* a: b'
+    assert [*flat_front_matter.read(f"---\n{lines}\n---\n")[0]] == ["description"]

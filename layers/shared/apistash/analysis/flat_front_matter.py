@@ -13,24 +13,32 @@ from typing import Any
 from apistash import Json
 
 _BLOCK = re.compile(r"(?ms)\A\s*+---[ \t]*\n(.*?)^---[ \t]*$\n?")
-_KEY = re.compile(r"""(["']?)([\w-]{1,64})\1 ?:(?=\s|$)""")
+_KEY = re.compile(r"""(["']?)([\w-]{1,64})\1[ \t]*+:(?=\s|$)""")
+# YAML's other ways to write a key: after a question mark, an anchor or a tag, by an alias or a
+# merge, and in quotes with escapes.
+_OTHER_KEY = re.compile(r"""\?(\s|$)|([&!]|\*[^*\s]|<<).*:|("[^"]*+"|'[^']*+')[ \t]*+:""")
+_LINE_END = re.compile("[\n\r\x85\u2028\u2029]")
 _ENTRY = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*+'|(?:\([^()]*+\)|[^,\s])(?:\([^()]*+\)|[^,])*+""")
 # A description's examples hold lines that look like keys.
 _DIALOGUE = ("user", "assistant", "context", "example", "examples", "commentary", "note")
 
 
 def read(text: str) -> tuple[Json, str]:
-    """The fields and the body. Lines that stand before any key come as the field `unread`."""
+    """The fields and the body. What only a client might take for a field comes as `unread`."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if (block := _BLOCK.match(text)) is None:
-        return {}, text
+        # Clients are less strict about the lines that open and close it.
+        may_have_some = text.lstrip().startswith("---") and text.count("---") > 1
+        return {"unread": None} if may_have_some else {}, text
     chunks: dict[str, list[str]] = {}
     key = "unread"
-    for line in block[1].split("\n"):
+    for line in _LINE_END.split(block[1]):
         found = _KEY.match(line)
         if found and not (key == "description" and _is_prose(found[2], line)):
             key, line = found[2], line[found.end() :]
             chunks[key] = []
+        elif not found and _OTHER_KEY.match(line):
+            key = "unread"
         if found or (not line.startswith("#") and (line.strip() or key in chunks)):
             chunks.setdefault(key, []).append(line)
     return {key: _value(key, lines) for key, lines in chunks.items()}, text[block.end() :]
