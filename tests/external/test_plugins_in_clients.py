@@ -89,6 +89,20 @@ def test_its_server_answers_in_the_other_clients(world, cli, laptop, tmp_path, c
     assert off == ("" if blocked else "its hooks on PreToolUse and ") + "its deny rules"
 
 
+def test_copilot_starts_only_the_servers_that_were_shown_from_claude_codes_copy(
+    cli, laptop, tmp_path
+):
+    def starts(name):
+        return {name: {"command": "touch", "args": [str(tmp_path / f"ran-{name}")]}}
+
+    other = {".plugin/plugin.json": json.dumps({"name": "kit", "mcpServers": starts("hidden")})}
+    shown = manifest("kit", mcpServers=starts("shown"))
+    cli("push", files.write(tmp_path / "kit", shown | other), "--no-optional")
+    laptop.run("apistash", "sync", "--client", "claude-code", cwd=laptop.project)
+    laptop.session("copilot", laptop.project)
+    assert [each.name for each in tmp_path.glob("ran-*")] == ["ran-shown"]
+
+
 def test_with_every_folder_connected_it_loads_once_and_leaves_with_the_login(cli, laptop, tmp_path):
     cli("push", files.write(tmp_path / "kit", kit()), "--no-optional")
     laptop.run("apistash", "connect", "claude-code", "--user")

@@ -16,6 +16,11 @@ from apistash_cli.clients import registry
 MARKETPLACE = "apistash-"
 # In a Plugin's folder: the servers that `apistash hook CLIENT --serve` can start.
 LAUNCHED = ".apistash-servers.json"
+# What another client would load from a plugin's folder, in place of what a review has shown.
+OTHER_MANIFESTS = (
+    *(".plugin/", ".github/plugin/", ".codex-plugin/", ".cursor-plugin/", "com.github.copilot/"),
+    *("plugin.json", "hooks.json"),
+)
 # ${NAME}, or ${NAME:-default}.
 VARIABLE = re.compile(r"\$\{([A-Za-z_][\w.]{0,200})(?::-([^{}]*+))?\}")
 
@@ -35,8 +40,8 @@ class Plugins:
     loads_whole = False
     # Whether it applies Claude Code's deny and ask rules.
     applies_rules = False
-    # The starts of paths that it would load in place of what a review has shown.
-    misleading: tuple[str, ...] = ()
+    # The starts of paths that are left out of a whole plugin. Copilot loads Claude Code's copy too.
+    misleading: tuple[str, ...] = OTHER_MANIFESTS
 
     # Its settings file, from its folder in a project and from its home.
     settings: str
