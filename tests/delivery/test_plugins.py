@@ -156,6 +156,18 @@ def test_a_tracked_file_stays_as_it_is_and_the_server_answers_only_in_its_projec
 
 
 @thorough
+def test_a_withdrawn_server_that_was_committed_meanwhile_is_named(world, desk):
+    far = servers(far={"type": "http", "url": "https://a.example"})
+    put_plugin(world, files=manifest("kit") | far, optional=False)
+    desk.run("connect", "codex")
+    desk.commit()
+    assert "no longer needs" not in desk.start("codex").person
+    withdraw(world)
+    assert "no longer needs: kit-far. git tracks that file" in desk.start("codex").person
+    assert desk.git("status", "--porcelain") == ""
+
+
+@thorough
 def test_settings_that_cannot_be_read_are_left_and_each_session_is_told(world, desk):
     desk.run("connect", "claude-code")
     file = write(desk.project, {".claude/settings.local.json": "{"}) / ".claude/settings.local.json"

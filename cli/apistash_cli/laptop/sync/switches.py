@@ -66,7 +66,8 @@ class Switches:
         settings = Settings(self.file, self._own)
         keys = {_key(entry) for entry in wanted}
         ours = {key: entry for key, entry in had.items() if key in keys}
-        for entry in (entry for key, entry in had.items() if key not in keys):
+        old = [entry for key, entry in had.items() if key not in keys and settings.has(entry)]
+        for entry in old:
             settings.remove(entry)
         added = set()
         for entry in wanted:
@@ -81,6 +82,12 @@ class Switches:
                     told = f"{entry.place[-1]} in {self.file} is yours"
                     self.skipped.append(f"{told}, so that of {entry.plugin} is not listed.")
         if self._is_tracked():
+            if old:
+                names = ", ".join(str(it.value) if it.is_member else it.place[-1] for it in old)
+                self.skipped.append(
+                    f"{self.file} still has what a Plugin no longer needs: {names}. "
+                    "git tracks that file, so take it out yourself."
+                )
             if added:
                 raise ValueError("git tracks it")
             return
