@@ -198,10 +198,19 @@ def test_a_repository_that_is_slow_huge_or_locked_gives_a_clear_error(cli, their
     assert "over the limit of 1 MB" in ran.err
 
 
+def test_a_password_with_a_slash_is_not_repeated(cli):
+    ran = cli("push", "http://me:hun/ter2@127.0.0.1:1/a.git", code=1)
+    assert "The password for http://127.0.0.1:1/a.git has a slash" in ran.err
+    assert "ter2" not in ran.out + ran.err
+
+
 def test_credentials_in_an_address_are_never_stored(world):
     for address, stored in {
         "https://token@host/a.git?key=1": "https://host/a.git",
         "https://me:p@ss@host/a@b": "https://host/a@b",
+        "https://me:a/b+c@host/a@b": "https://host/a@b",
+        "https://host:8443/a@b": "https://host:8443/a@b",
+        "https://[::1]/a@b": "https://[::1]/a@b",
         "ssh://git:secret@host/a": "ssh://git@host/a",
         "git@host:a/b.git": "git@host:a/b.git",
     }.items():

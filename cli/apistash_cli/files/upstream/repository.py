@@ -33,6 +33,8 @@ class Repository:
             raise Failure(
                 f"{self.address[:200]} is no git address, such as https://HOST/OWNER/NAME"
             )
+        if re.match(r"[^/]*://[^/:\[]*:(?!\d*/)[^/@]*/.*@", address):
+            raise Failure(f"The password for {self.address} has a slash. Write that as %2F.")
         last = re.split("[/:]", self.address.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
         self.name = re.sub(r"[^\w.-]|^\.", "-", last)[:100] or "repository"
         self._home = Path(tempfile.mkdtemp(prefix="apistash-")).resolve()

@@ -12,11 +12,13 @@ from apistash.models.fields import Matching, characters, is_path
 ADDRESS = r"(?!(?i:ext|fd)::|.*(?:://|@)-)[A-Za-z0-9_][^\x00-\x20\x7f]{2,500}"
 REF = r"(?!.*\.\.)[A-Za-z0-9_][\w./@+-]{0,200}"
 COMMIT = r"[0-9a-f]{40}|[0-9a-f]{64}"
+# Some hosts make passwords with a slash in them. Digits up to a slash are a port.
+_LOGIN = r"[^/]*|[^/:\[]*:(?!\d*/)[^/]*/[^@]*"
 
 
 def without_credentials(address: str) -> str:
     """Over HTTP even a user's name can be a token. Over SSH it says only whom to log in as."""
-    if not (found := re.fullmatch(r"(?s)(.*?://)(?:([^/]*)@)?([^?#]*).*", address)):
+    if not (found := re.fullmatch(rf"(?s)(.*?://)(?:({_LOGIN})@)?([^?#]*).*", address)):
         return address
     scheme, user, rest = found.groups()
     kept = "" if not user or re.search("(?i)http|ftp", scheme) else f"{user.partition(':')[0]}@"
