@@ -58,6 +58,14 @@ def test_a_manifests_skills_add_to_the_usual_ones_and_its_agents_replace_theirs(
         (manifest("a") | servers(s={"args": []}), "server s needs a command"),
         (manifest("a") | servers(s={"command": f"{ROOT}/../x"}), "leaves its folder"),
         (manifest("a") | {"settings.json": '{"permissions": {"deny": "x"}}'}, "list of rules"),
+        (
+            manifest("a") | {"settings.json": json.dumps({"permissions": {"ask": ["x"] * 501}})},
+            "settings.json: is over the limit of 500 deny and ask rules",
+        ),
+        (
+            manifest("a") | servers(**{f"s{n}": {"command": "x"} for n in range(51)}),
+            "over the limit of 50 MCP servers",
+        ),
     ],
 )
 def test_a_bad_plugin_is_refused_with_its_file_and_the_cause(files, told):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*"|[\w.+-]+|\S)', re.DOTALL)
@@ -21,8 +22,9 @@ class Node:
     comma: int | None = None
 
 
+@lru_cache(maxsize=1)  # one edit looks at the same text several times
 def parse(text: str) -> Node:
-    """Raises ValueError, naming the line."""
+    """Raises ValueError, naming the line. The result is shared, so it must not be changed."""
     tokens = (found for found in _TOKEN.finditer(text) if found[1])
     try:
         node = _value(next(tokens), tokens)

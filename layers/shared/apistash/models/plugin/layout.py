@@ -19,6 +19,8 @@ from apistash.models.plugin.manifest import (
 )
 
 HOOKS, SERVERS, SETTINGS = "hooks/hooks.json", ".mcp.json", "settings.json"
+# A sync makes one edit to a client's settings for each rule and each server.
+MAX_RULES, MAX_SERVERS = 500, 50
 # The manifest's fields that can name files and folders of the plugin.
 PATH_FIELDS = ("skills", "agents", "commands", "outputStyles", "hooks", "mcpServers", "lspServers")
 _DESCRIBING = (
@@ -71,6 +73,8 @@ def layout_of(paths: Collection[str], read: Callable[[str], bytes]) -> Layout:
     if PORTABLE_MANIFEST in paths:
         declared[:0] = folder.declared("", "mcp.json")
     servers = [server for found in declared for server in _servers(*found)]
+    if len(servers) > MAX_SERVERS:
+        raise BadPlugin(servers[-1].path, f"is over the limit of {MAX_SERVERS} MCP servers")
     others = list(_others(folder))
     return Layout(
         manifest, hooks, servers, _rules(folder), others, _parts(folder), [*folder.parsed]
@@ -121,6 +125,8 @@ def _rules(folder: Files) -> dict[str, list[str]]:
     for kind, each in rules.items():
         if not isinstance(each, list) or not all(isinstance(rule, str) for rule in each):
             raise BadPlugin(SETTINGS, f"permissions.{kind} must be a list of rules")
+    if sum(map(len, rules.values())) > MAX_RULES:
+        raise BadPlugin(SETTINGS, f"is over the limit of {MAX_RULES} deny and ask rules")
     return rules
 
 
