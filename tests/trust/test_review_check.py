@@ -18,6 +18,10 @@ UNREVIEWED = "neither once live nor approved"
 
 def test_nobody_is_served_what_only_one_person_has_seen():
     run(range(5 * len(TYPES)), tally := Counter())
+    # IDs are random, so the same seeds may miss a rare outcome. It goes on until it has met each.
+    for seed in range(5 * len(TYPES), 30 * len(TYPES)):
+        if never_met(tally):
+            run([seed], tally)
     assert never_met(tally) == set()
 
 
