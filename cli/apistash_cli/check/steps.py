@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from apistash_cli.check import account, content, gateway, installer, library, people, webhooks
+from apistash_cli.check import (
+    account,
+    content,
+    gateway,
+    installer,
+    library,
+    people,
+    plugins,
+    webhooks,
+)
 from apistash_cli.check.probe import Probe
 
 Action = Callable[[Probe], None]
@@ -25,6 +34,7 @@ STEPS = (
     Step("bootstrap", "Send 4 MB through the gateway", gateway.large_request, (content.bootstrap,)),
     Step("agent_context", "Load a component at /v1/agent_context", content.agent_context),
     Step("delivery", "Sync, as the hook does", content.sync),
+    Step("delivery", "Download a Plugin", plugins.store_and_download, (content.sync,)),
     Step("custom_tool", "Read a tool's secret", content.custom_tool, (content.save_custom_tool,)),
     Step("mcp", "Answer /healthz", gateway.health, ()),
     Step(
