@@ -1,4 +1,4 @@
-# The demo's Skills. They are listed apart, so that demo.yaml can be copied by itself.
+# The demo's Skills and its Plugin. They are listed apart, so that demo.yaml can be copied by itself.
 account: tidewater
 skills:
   - {folder: delay-refunds}
@@ -7,3 +7,5 @@ skills:
   - {folder: flaky-tests, space: "team:platform", optional: true, library: true}
   - {folder: slow-queries, space: "team:platform", optional: true, library: true}
   - {folder: plain-words, space: "team:support", library: true}
+plugins:
+  - {folder: careful-infra, space: "team:platform", library: true}
