@@ -46,7 +46,7 @@ def test_the_reference_is_up_to_date():
     assert operation_types.STUB.read_text() == operation_types.stub()
 
 
-@pytest.mark.parametrize("page", ["workspace.md", "custom-tools.md", "rules.md"])
+@pytest.mark.parametrize("page", ["workspace.md", "custom-tools.md", "content.md", "access.md"])
 def test_a_workspace_example_applies(empty, tmp_path, page):
     (file := tmp_path / "workspace.yaml").write_text(blocks(page, "yaml")[0])
     assert "connection" in [change.kind for change in empty.apply(file)]
