@@ -457,7 +457,7 @@ Resources:
             Resource: !GetAtt ContentTable.Arn
           - Effect: Allow
             Action: dynamodb:BatchGetItem
-            Resource: !GetAtt VersionsTable.Arn
+            Resource: [!GetAtt ContentTable.Arn, !GetAtt VersionsTable.Arn]
 
   WritePolicy:
     Type: AWS::IAM::ManagedPolicy

@@ -12,6 +12,7 @@ from apistash_cli.local import server, template
 from apistash_cli.local.stack import Stack
 from apistash_cli.remote.api import Api
 from tests.support.doors import ALL_ACTIONS, EVERYTHING, META, MODERN, Doors, Refused, refused
+from tests.support.roles import RoleSession
 from tests.support.wire import Wire
 
 __all__ = ["ALL_ACTIONS", "CONTRACT", "EVERYTHING", "META", "MODERN", "Refused", "World", "refused"]
@@ -22,6 +23,8 @@ CONTRACT = Path(__file__).parents[1] / "contract"
 class World(Doors):
     def __init__(self, folder=None, **parameters):
         self.stack = Stack(folder, parameters=parameters)
+        for name, function in self.stack.functions.items():
+            function.session = RoleSession(function.session, name)
         self.wire = Wire(self.stack.database)
         self.http = httpx.Client(transport=self.stack, base_url="http://localhost")
         self.dynamodb = self.stack.dynamodb

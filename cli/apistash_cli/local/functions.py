@@ -24,7 +24,7 @@ class Function:
         self, name: str, session: botocore.session.Session, parameters: Mapping[str, str]
     ) -> None:
         self._name = name
-        self._session = session
+        self.session = session
         self._environment = template.environment(name, parameters)
         self.idle: list[Instance] = []
         # Only Lambda makes a deployed function's context, so nothing here can be set there.
@@ -40,7 +40,7 @@ class Function:
         with (
             _starting,
             mock.patch.dict(os.environ, self._environment),
-            mock.patch.object(botocore.session, "get_session", return_value=self._session),
+            mock.patch.object(botocore.session, "get_session", return_value=self.session),
             mock.patch.object(sys, "path", [*sys.path, str(path.parent)]),
         ):
             spec.loader.exec_module(module)

@@ -46,7 +46,11 @@ def check(
     """Show what has moved, with its log and diff. It exits with 3 if anything has."""
     following, found = _Following(account, name, space), list[Json]()
     for moved in following.moved():
-        found.append(_facts(moved) | {"log": moved.log(), "diff": moved.diff()})
+        try:
+            found.append(_facts(moved) | {"log": moved.log(), "diff": moved.diff()})
+        except UNREADABLE as error:
+            following.fail(moved.item, error)
+            continue
         if not as_json:
             _print_moved(found[-1])
     told = f"{len(found):,} of {output.count(len(following.items), 'item')} moved upstream."
