@@ -5,7 +5,7 @@ quiet: true
 skip-check:
   # Reserved concurrency fails to deploy under a new AWS account's quota. The API throttles instead.
   - CKV_AWS_115
-  # A dead-letter queue serves asynchronous calls. The only one is the sweep, which runs again anyway.
+  # A dead-letter queue serves asynchronous calls. Sweeps and webhooks run again by themselves, and usage is only counted.
   - CKV_AWS_116
   # The functions reach nothing in a VPC, and Custom Tools must not be able to.
   - CKV_AWS_117

@@ -207,6 +207,20 @@ def test_a_missing_variable_is_named_and_a_default_is_used(world, desk):
 
 
 @thorough
+def test_what_a_server_saved_outlasts_its_plugin_until_the_project_is_disconnected(world, desk):
+    desk.run("connect", "gemini")
+    put_plugin(world, optional=False)
+    desk.run("sync", "--client", "gemini")
+    write(desk.project, {".gemini/apistash/plugin-data/kit/notes.db": "MY NOTES"})
+    withdraw(world)
+    desk.run("sync", "--client", "gemini")
+    assert (bool(desk.holding("MY NOTES")), bool(desk.holding("ORACLE ONE"))) == (True, False)
+    assert "plugin-data" not in desk.git("status", "--porcelain", "-uall")
+    desk.run("connect", "--remove")
+    assert not desk.holding("MY NOTES")
+
+
+@thorough
 def test_a_session_in_a_worktree_keeps_the_main_checkouts_plugins_current(world, desk):
     desk.run("connect", "claude-code")
     desk.commit()

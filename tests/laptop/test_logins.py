@@ -107,3 +107,9 @@ def test_a_repository_inside_a_project_is_not_connected(repository):
     assert project.find(inner).root == inner.parent
     git(inner, "init", "-q")
     assert project.find(inner) is None
+
+
+def test_no_key_is_sent_to_another_host_over_plain_http(cli):
+    assert cli("whoami").out  # the control: the local server is plain HTTP too
+    assert "is not HTTPS" in cli("login", "http://apistash.example.com/o/a", code=1).err
+    assert "is not HTTPS" in cli("whoami", APISTASH_URL="http://apistash.example.com", code=1).err

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from apistash import Json
 from apistash.operations import ops
-from apistash_cli.remote import id_token, saved_logins
+from apistash_cli.remote import http, id_token, saved_logins
 from apistash_cli.remote.api import Api
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.oauth.client import SignedInApi
@@ -216,13 +216,15 @@ def save_connected_key(use: str, key: str) -> None:
     write_json(saved_logins.made_keys_path(), saved_logins.made_keys() | {use: key})
 
 
-def checked_url(text: str) -> str:
+def checked_url(text: str, *, is_sent_keys: bool = True) -> str:
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
         raise Failure("The server's address must look like https://HOST or http://127.0.0.1:PORT.")
+    if is_sent_keys and url.scheme == "http" and not http.is_loopback(str(url)):
+        raise Failure(f"{url} is not HTTPS, so others could read your key. Use https://{url.host}.")
     return saved.split_address(str(url).rstrip("/").removesuffix("/mcp"))[0]
 
 

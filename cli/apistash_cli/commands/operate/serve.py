@@ -57,7 +57,9 @@ def serve(
     subscription = Subscription(folder.path)
     with Log(log_path, subscription.offer) as log, redirect_stdout(log):
         started = startup.start(
-            folder, dynamodb_url and logins.checked_url(dynamodb_url), demo=not empty
+            folder,
+            dynamodb_url and logins.checked_url(dynamodb_url, is_sent_keys=False),
+            demo=not empty,
         )
         if loopback_ca:
             started.stack.allow_loopback_tools(loopback_ca.resolve())
@@ -91,7 +93,7 @@ def _welcome(url: str, started: "Started", data: Path, log: Path) -> None:
     if started.demo_key:
         output.fields([("Demo key", f"{started.demo_key}  (the Connection 'laptop' of Tidewater)")])
         output.say("\nConnect a client, in your project:", "bold")
-        output.say("  apistash connect claude-code   # or codex, gemini, copilot, cursor")
+        output.say("  apistash connect   # sets up each coding client that is installed")
         output.say("\nOr give Claude Code the MCP server alone:", "bold")
         output.say(
             f"  claude mcp add --transport http apistash {url}/mcp "

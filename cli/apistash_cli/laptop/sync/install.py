@@ -55,7 +55,7 @@ class Installer(Owned):
             done.update(
                 unit for unit in plan.units if unit not in visible and self._write(unit, plan)
             )
-            settings = self._switch(plan.plugins, keeps_data=plan.awaits_plugins)
+            settings = self._switch(plan.plugins)
             self._ignore.hide(self._to_list({}), self._theirs)
         items = {
             id: placed
@@ -122,12 +122,14 @@ class Installer(Owned):
             for path, kept in edits
         ]
 
-    def _switch(self, plugins: Sequence[formats.Item], keeps_data: bool = False) -> list[Path]:
+    def _switch(self, plugins: Sequence[formats.Item]) -> list[Path]:
         """Has the client's settings switch on exactly these Plugins. Returns the files to watch."""
         folder = self._folder
-        for data in () if keeps_data else (folder.path / PLUGIN_DATA).glob("*"):
+        for data in (folder.path / PLUGIN_DATA).glob("*"):
             if all(each.name != data.name for each in plugins) and not data.parent.is_symlink():
-                shutil.rmtree(data, ignore_errors=True)
+                # What its server saved stays, since a Plugin can come back with a branch.
+                with suppress(OSError):
+                    data.rmdir()
         if not (plugins or (folder.path / SWITCHES).exists()):
             return []
         from apistash_cli.laptop.sync.switches import Switches  # late, as most syncs have none

@@ -118,8 +118,7 @@ class Planner:
             held, listing = plugin_items.held(self._place, self._copy, every, self._plan.items)
             if listing:
                 self._plan.units[LISTING] = {"/marketplace.json": of_text(listing)}
-            is_late = not all(item.is_ready for item in every)
-            self._plan = self._plan._replace(plugins=held, awaits_plugins=is_late)
+            self._plan = self._plan._replace(plugins=held)
 
     def _rules_for_subagents(self, rules: list[Rule], agents: int) -> Callable[[str], str]:
         """Gives, by an Agent's name, what its file must say about Rules."""

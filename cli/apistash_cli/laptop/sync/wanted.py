@@ -29,9 +29,8 @@ class Plan(NamedTuple):
     # The length of the role and Rules, and the file that holds them if no hook can give them.
     needs: int = 0
     role_file: str = ""
-    # The Plugins that this folder holds, and whether more are still being downloaded.
+    # The Plugins that this folder holds.
     plugins: Sequence[formats.Item] = ()
-    awaits_plugins: bool = False
 
 
 def of_bytes(content: bytes) -> Wanted:
