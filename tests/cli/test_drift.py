@@ -81,6 +81,24 @@ def test_a_colleagues_stale_checkout_undoes_no_push(world, cli, tmp_path):
 
 
 @thorough
+def test_an_unchanged_file_undoes_no_fix_that_was_pushed_from_an_export(world, cli, tmp_path):
+    own = (write(tmp_path / "own", {"role.md": "Old."}) / "role.md", "--space", TEAM)
+    cli("push", *own)
+    cli("export", tmp_path / "out")
+    [copy] = (tmp_path / "out").rglob("role.md")
+    for old, new in (("Old.", "Better."), ("Better.", "Fixed.")):
+        copy.write_text(copy.read_text().replace(old, new))
+        cli("push", copy)
+    assert "ahead" in cli("push", *own, code=1).err
+    assert identity(world) == "Fixed."
+    cli("pull", *own)
+    assert own[0].read_text() == "Fixed."
+    own[0].write_text("Fixed better.")
+    cli("push", *own)
+    assert identity(world) == "Fixed better."
+
+
+@thorough
 def test_a_skill_and_a_document_are_guarded_while_the_other_files_go_in(world, cli, tmp_path):
     cli("push", write(tmp_path / "a", skill("pdf")))
     put_skill(world, "pdf", {"fix.md": b"Fixed."})

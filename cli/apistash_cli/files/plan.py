@@ -18,6 +18,7 @@ from apistash.models.errors import Place, Refusal
 from apistash.models.kinds import KINDS
 from apistash.models.space import Space
 from apistash.operations import ops
+from apistash.services.content.models.drift import FROM_A_COPY
 from apistash.services.versions.diff import differences
 from apistash_cli.files import drift
 from apistash_cli.files.change import Action, Change
@@ -138,7 +139,8 @@ class Planner:
     def _put(self, item: Desired, action: Action, definition: Definition) -> Change:
         """It is refused if the item has changed since it was compared."""
         request = self.now.where(item.key) | self._file_of(item) | self.saving.asked
-        request |= {"definition": definition.as_json(), "note": self.command} | item.sharing
+        note = FROM_A_COPY if self.command == "push" and _is_copy(item) else self.command
+        request |= {"definition": definition.as_json(), "note": note} | item.sharing
         request["expected_version"] = item.old["version"] if item.old else 0
         if item.exposed is not None:
             request["exposed"] = item.exposed
@@ -154,10 +156,8 @@ class Planner:
 
     def _file_of(self, item: Desired) -> Json:
         """What the item is to remember. An exported copy does not displace the original file."""
-        is_copy = item.source and item.source.native and item.old and item.old["source"]
-        if is_copy and item.old and not item.has_moved_from(item.old["source"]):
-            return {"source_name": item.name}
-        return {"source_name": item.name} | ({"source": item.origin} if item.origin else {})
+        is_original = item.origin and not _is_copy(item)
+        return {"source_name": item.name} | ({"source": item.origin} if is_original else {})
 
     def _is_behind(self, item: Desired, old: Json) -> bool:
         """Whether an item that equals its file remembers another text, place or name of it."""
@@ -220,6 +220,13 @@ class Planner:
             return []
         found = self.now.api.pages(ops.proposals.list(account=self.now.slug))
         return [each for each in found if not each["outdated"]]
+
+
+def _is_copy(item: Desired) -> bool:
+    """Whether its file is an export of an item that another file gives."""
+    if not (item.source and item.source.native and item.old and (origin := item.old["source"])):
+        return False
+    return not (item.came_from(origin) or item.has_moved_from(origin))
 
 
 def _is_only_changed_here(item: Desired) -> bool:

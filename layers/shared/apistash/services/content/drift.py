@@ -57,12 +57,17 @@ def _base(head: Head, live: list[Version], request: m.FindDrift, caught_up: bool
 def _stale_copy(session: AdminSession, head: Head, live: list[Version], digest: str) -> int:
     """The old version that a file still is, unless the caller themselves pushed all later ones.
 
-    Then the file is their way of going back. Otherwise it is a checkout that is behind.
+    Then the file is their way of going back. Otherwise it is a checkout that is behind. So is a
+    file that lacks what they pushed from an exported copy.
     """
     same = next((each.number for each in live if each.digest == digest), head.active)
     later = (each for each in live if same < each.number <= head.active)
-    me = session.principal.person
-    return 0 if all(each.by == me and _is_from_file(each) for each in later) else same
+
+    def is_from_my_file(version: Version) -> bool:
+        is_mine = version.by == session.principal.person
+        return is_mine and _is_from_file(version) and not version.note.startswith(m.FROM_A_COPY)
+
+    return 0 if all(map(is_from_my_file, later)) else same
 
 
 def _is_from_file(version: Version) -> bool:

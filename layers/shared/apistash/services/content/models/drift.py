@@ -9,6 +9,9 @@ from apistash.models.base import Model
 from apistash.models.fields import characters
 from apistash.services.content.models.items import OneItem
 
+# The note of a version that was pushed from an exported copy, and not from the item's own file.
+FROM_A_COPY = "push: from a copy"
+
 
 class FindDrift(OneItem):
     digest: Annotated[str, characters(64)] = Field(
