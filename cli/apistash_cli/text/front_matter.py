@@ -1,20 +1,16 @@
 """Finds and writes a Markdown file's front matter, with no YAML library, which the hook lacks."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from apistash.models.front_matter import field_pattern, scalar
 from apistash_cli.system.failure import Failure
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 _FIRST_LINE = re.compile(r"^[^\S\n]*+([^\s#].*)", re.MULTILINE)
 _AS_SAVED = re.compile(r"(?ms)(\ufeff?\s*---[ \t]*\r?\n)(.*?)^---[ \t]*\r?$")
-# YAML refuses these raw, and some clients end the front matter at any three dashes.
-_ESCAPED = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|-(?=--)")
-_PLAIN = re.compile(r"[^\W\d_](?:[\w ,.'()/;?!+=@-]|:(?=\w))*(?<! )")
-_NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 
 def block_of(text: str) -> tuple[str, str]:
@@ -56,7 +52,7 @@ def as_yaml(fields: Mapping[str, Any]) -> str:
 def typed(text: str, key: str) -> str:
     """One field's value as it stands in a file that may have a BOM and CRLF, or else ""."""
     block = _AS_SAVED.match(text)
-    found = block and _field(key).search(block[2])
+    found = block and field_pattern(key).search(block[2])
     return found[2].strip() if found else ""
 
 
@@ -67,37 +63,24 @@ def with_field(text: str, key: str, value: Any) -> str:
     line = as_yaml({key: value}).replace("\n", newline)
     if (found := _AS_SAVED.match(text)) is None:
         return f"---{newline}{line}---{newline}" + text.removeprefix("\ufeff")
-    block, count = _field(key).subn(lambda _: line, found[2])
+    block, count = field_pattern(key).subn(lambda _: line, found[2])
     return found[1] + (block if count else line + block) + text[found.end(2) :]
-
-
-def _field(key: str) -> re.Pattern[str]:
-    """A key's line, and the indented lines that continue it."""
-    return re.compile(rf"""(?m)^(["']?){re.escape(key)}\1[ \t]*:(.*\n(?:(?:\r?\n)*[ \t].*\n)*)""")
 
 
 def _lines(value: Mapping[str, Any] | list[Any]) -> Iterator[str]:
     if isinstance(value, list):
         for each in value:
-            first, *rest = _lines(each) if _is_nested(each) else [_scalar(each)]
+            first, *rest = _lines(each) if _is_nested(each) else [scalar(each)]
             yield f"- {first}"
             yield from (f"  {line}" for line in rest)
         return
     for key, each in value.items():
         if _is_nested(each):
-            yield f"{_scalar(key)}:"
+            yield f"{scalar(key)}:"
             yield from (f"  {line}" for line in _lines(each))
         else:
-            yield f"{_scalar(key)}: {_scalar(each)}"
+            yield f"{scalar(key)}: {scalar(each)}"
 
 
 def _is_nested(value: object) -> bool:
     return isinstance(value, dict | list) and bool(value)
-
-
-def _scalar(value: object) -> str:
-    """Plain where YAML cannot take it for anything else. Otherwise as JSON, which YAML reads."""
-    is_plain = isinstance(value, str) and _PLAIN.fullmatch(value) and "---" not in value
-    if is_plain and str(value).lower() not in _NOT_TEXT:
-        return str(value)
-    return _ESCAPED.sub(lambda c: f"\\u{ord(c[0]):04x}", json.dumps(value, ensure_ascii=False))

@@ -1,6 +1,5 @@
 """Edits a Skill's files with no YAML parser. What an edit does not name keeps its bytes."""
 
-import json
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from apistash import Json
 from apistash.models.definitions.folder import FolderFile
 from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash.models.errors import bad_field
+from apistash.models.front_matter import field_pattern, scalar
 
 _FRONT_MATTER = re.compile(
     r"(\ufeff?\s*---[ \t]*(\r?\n))(.*?)(^---[ \t]*\r?$\n?)", re.DOTALL | re.MULTILINE
@@ -37,7 +37,7 @@ class Draft:
 
     @classmethod
     def new(cls, name: str, description: str, instructions: str) -> Self:
-        text = f"---\nname: {_scalar(name)}\ndescription: {_scalar(description)}\n---\n"
+        text = f"---\nname: {scalar(name)}\ndescription: {scalar(description)}\n---\n"
         content = (text + instructions).encode()
         front_matter = {"name": name, "description": description}
         files = [FolderFile.of(MAIN_FILE, content)]
@@ -53,7 +53,7 @@ class Draft:
         opening, newline, block, closing = found.groups()
         for name, value in fields.items():
             if value != self.skill.front_matter.get(name):
-                block = _with_field(block, name, f"{name}: {_scalar(value)}{newline}")
+                block = _with_field(block, name, f"{name}: {scalar(value)}{newline}")
         if instructions and not closing.endswith("\n"):
             closing += newline
         body = text[found.end() :] if instructions is None else instructions
@@ -86,22 +86,9 @@ class Draft:
 
 def _with_field(block: str, name: str, line: str) -> str:
     """Replaces a top-level key's line, and the indented lines that continue it."""
-    key = rf"""(?m)^(["']?){name}\1[ \t]*:.*\n(?:(?:\r?\n)*[ \t].*\n)*"""
-    changed, count = re.subn(key, lambda _: line, block)
+    changed, count = field_pattern(name).subn(lambda _: line, block)
     if not re.search(rf"""(?m)(^|[{{,?]\s*)["']?{name}\b""", block):
         return line + block  # a client takes a missing name from the skill's folder
     if count != 1:
         raise bad_field(f"cannot be changed here, as {MAIN_FILE} is written; push the folder", name)
     return changed
-
-
-def _scalar(text: str) -> str:
-    """Text as a YAML value on one line: plain if that is safe, and else in double quotes."""
-    plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9 ,.'()/_-]*[A-Za-z0-9.)]", text) and "---" not in text
-    if plain and text.lower() not in ("true", "false", "yes", "no", "on", "off", "null"):
-        return text
-    # Some clients end the front matter at any '---', and YAML takes some characters for line ends.
-    escape = r"-(?=--)|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
-    return re.sub(
-        escape, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False)
-    )
