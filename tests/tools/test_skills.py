@@ -275,7 +275,7 @@ def test_a_backup_holds_every_version_of_the_largest_file(world, cli, tmp_path):
     put_skill(world, "a", FILES)
     world.admin("accounts/put", offline_hours=1)
     cli("backup", file := tmp_path / "backup")
-    assert json.loads(file.read_text().partition("\n")[0])["version"] == 2
+    assert json.loads(file.read_text().partition("\n")[0])["version"] == 3
     target = World()
     with target.served() as url:
         cli("restore", file, APISTASH_URL=url, APISTASH_KEY=target.operator_key)
