@@ -35,7 +35,9 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
 def test_every_file_that_the_architecture_names_exists():
     named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
     files = [path for part in PARTS for path in (ROOT / part).rglob("*.*")]
-    files += (ROOT / "tests/external").glob("*.py")
+    files += (
+        path for each in ("tests/*.py", "tests/*/*.py", "events/*") for path in ROOT.glob(each)
+    )
     there = "".join(f"{path.as_posix()}\n" for path in files)
     assert len(named) > 80
     assert [name for name in named if f"/{name}" not in there] == []

@@ -45,7 +45,7 @@ class Source:
     included: list[Path] = field(default_factory=list)
     # The commit of the repository that it was fetched from, if it was.
     upstream: Upstream | None = None
-    # Why an unchanged file may give another definition than it did in the last release.
+    # Why an unchanged file may differ from a stored item that remembers no name of its file.
     reread: str = ""
 
     @property

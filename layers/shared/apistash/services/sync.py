@@ -189,7 +189,7 @@ def _can_write(caller: Caller) -> bool:
 
 
 def _listed(head: Head) -> m.Listed:
-    # With the release, since a later one may withhold other parts.
+    # Include the server's version, so that an upgrade invalidates cached copies.
     source = f"{__version__} {head.id} {head.active} {head.digest} {head.vetted}"
     stamp = hashlib.sha256(source.encode()).hexdigest()[:24]
     return {"type": head.type, "name": head.relative_name, "version": head.active, "stamp": stamp}
