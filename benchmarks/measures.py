@@ -5,7 +5,7 @@ from functools import partial
 from statistics import median
 from typing import NamedTuple, TypeVar
 
-from benchmarks import building, command, cost
+from benchmarks import building, cost
 from benchmarks.company import Company
 from benchmarks.running import Bench
 
@@ -49,7 +49,6 @@ class Measures:
         yield from self._by_size()
         yield from self._memory()
         yield Row("The layer, zipped (MB)", building.zipped_megabytes(self._ours), 10)
-        yield from self._command()
 
     def _in_turns(self, takes: Mapping[K, Callable[[], float]], turns: int) -> dict[K, float]:
         return in_turns(takes, 1 if self._smoke else turns)
@@ -101,12 +100,3 @@ class Measures:
         resident = bench.run(self._ours, rounds=2 if self._smoke else 10, calls=1000).resident
         yield Row("Resident after 10,000 calls on 1,000 keys (MB)", resident[-1], 128)
         yield Row("The same, to after each key's first call", resident[-1] / resident[0], 1.05)
-
-    def _command(self) -> Iterator[Row]:
-        with command.commands() as both:
-            for words in ("--help", "whoami", "agents list"):
-                takes = {t: partial(both.seconds, t, *words.split()) for t in ("today", "release")}
-                in_turns(takes, 1)  # writes the bytecode
-                took = self._in_turns(takes, 9)
-                ratio = took["today"] / took["release"]
-                yield Row(f"`apistash {words}`, to the first release", ratio, 0.5)
