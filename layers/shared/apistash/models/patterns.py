@@ -1,7 +1,11 @@
-"""Patterns that choose items by name, as in `--only` and `use`. The hook imports this too."""
+"""Patterns that choose items by name, as in `--only` and `use`. The hook imports this too.
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
+A pattern may be a stranger's, so it is not given to `fnmatch`, which compiles it to a regular
+expression. The work here is one step for each character of a name, whatever the patterns hold.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 MOST_PATTERNS = 200
 LONGEST_PATTERN = 200
@@ -15,11 +19,85 @@ class Patterns:
     """Each is a name or `TYPE:name`, in which `*`, `?` and `[…]` work as in a shell."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._all = set(patterns)
-        self._wild = [each for each in self._all if is_wild(each)]
+        self._all = frozenset(patterns)
+        self._wild = _wildcards(self._all)
 
     def matching(self, type: str, name: str) -> set[str]:
         """Those that choose this item."""
-        id = f"{type}:{name}"
-        wild = (each for each in self._wild if fnmatchcase(name, each) or fnmatchcase(id, each))
-        return self._all.intersection((name, id)).union(wild)
+        names = name, f"{type}:{name}"
+        return {*self._all.intersection(names), *self._wild.matching(names)}
+
+
+class _Wildcards:
+    """Follows all the patterns through a name at once, by the shift-and method.
+
+    Each part of each pattern has a bit, and so has its end. A bit is set while the characters so
+    far match all that stands before it.
+    """
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._parts: list[str] = []
+        self._ending_at: dict[int, str] = {}
+        self._starts = self._ends = 0
+        for pattern in patterns:
+            self._starts |= 1 << len(self._parts)
+            self._parts += _parts(pattern)
+            self._ends |= 1 << len(self._parts)
+            self._ending_at[len(self._parts)] = pattern
+            self._parts.append("")
+        self._stars = self._bits({"*"})
+        self._taking: dict[str, int] = {}
+
+    def matching(self, names: Iterable[str]) -> Iterator[str]:
+        ended = 0
+        for name in names:
+            ended |= self._after(name) & self._ends
+        while ended:
+            yield self._ending_at[last := ended.bit_length() - 1]
+            ended ^= 1 << last
+
+    def _after(self, name: str) -> int:
+        stars, taking = self._stars, self._taking
+        reached = self._starts | (self._starts & stars) << 1
+        for character in name:
+            if not reached:
+                break
+            if character not in taking:
+                taking[character] = self._bits({p for p in {*self._parts} if _takes(p, character)})
+            reached = (reached & taking[character]) << 1 | reached & stars
+            reached |= (reached & stars) << 1  # a star can also stand for nothing
+        return reached
+
+    def _bits(self, parts: set[str]) -> int:
+        return int("".join(["01"[part in parts] for part in reversed(self._parts)]) or "0", 2)
+
+
+@lru_cache(maxsize=8)
+def _wildcards(patterns: frozenset[str]) -> _Wildcards:
+    return _Wildcards(filter(is_wild, patterns))
+
+
+def _parts(pattern: str) -> Iterator[str]:
+    """Its single characters and its `[…]`, with one star for a row of them."""
+    at = 0
+    while at < len(pattern):
+        end = at
+        if pattern[at] == "[":  # a ] that comes first is a member, and a [ with no end is itself
+            end = max(at, pattern.find("]", at + (3 if pattern.startswith("[!", at) else 2)))
+        if not pattern.startswith("**", at):
+            yield pattern[at : end + 1]
+        at = end + 1
+
+
+def _takes(part: str, character: str) -> bool:
+    """Whether the character gets past this part. None gets past a star, which keeps it."""
+    if len(part) <= 1:
+        return part != "*" and part in ("?", character)
+    is_negated = part[1] == "!"
+    members, at = part[2 if is_negated else 1 : -1], 0
+    while at < len(members):
+        last = at + 2 if members[at + 1 : at + 2] == "-" and at + 2 < len(members) else at
+        if members[at] <= character <= members[last]:
+            return not is_negated
+        at = last + 1
+    return is_negated
