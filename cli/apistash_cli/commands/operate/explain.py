@@ -59,6 +59,10 @@ def _print_all(connection: str, found: Json) -> None:
         output.say("\nTrials that it is in", "bold")
         for verdict in trials:
             _print(verdict)
+    if on_request := [verdict for verdict in found["items"] if verdict.get("when_asked")]:
+        output.say("\nOnly where it is asked for", "bold")
+        for verdict in on_request:
+            _print(verdict)
     output.say("\nHidden from it", "bold")
     hidden = [verdict for verdict in found["items"] if verdict["reasons"]]
     for verdict in hidden:
@@ -78,6 +82,8 @@ def _print(verdict: Json, lead: str = "") -> None:
         )
     else:
         told = f"{lead}{shown(verdict)} is visible as {verdict['visible_as']}."
+        if why := verdict.get("when_asked"):
+            told += f" {why}"
         if trial := verdict.get("trial"):
             told += f" This Connection is in a trial, and gets the proposed version {trial}."
         output.say(told, "green")

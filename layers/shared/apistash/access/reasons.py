@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from apistash.access import rules
+from apistash.access import library, rules
 from apistash.access.rules import Caller
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.fields import MAX_BOUND_TEAMS
 from apistash.models.kinds import KINDS
+from apistash.models.patterns import Patterns
 from apistash.models.records.core import Connection, Head, Member
 from apistash.models.space import Space
 
@@ -39,6 +40,20 @@ def why_hidden(caller: Caller, head: Head) -> list[str]:
     if KINDS[head.type].callable and not _admits(caller, name := mcp_name(head.space, head.name)):
         reasons.append(f"The Connection's tool policy does not admit {name}.")
     return reasons
+
+
+def why_asking_is_needed(caller: Caller, head: Head) -> str:
+    """For an item that the caller may ask for. Empty if it is synced without that."""
+    if library.is_usual(caller, head):
+        return ""
+    is_listed = Patterns(library.own_list(caller)).matching(head.type, head.relative_name)
+    asks = f"Its member's own list {'does' if is_listed else 'does not'}."
+    asks = asks if caller.connection.member else ""
+    if library.borrowed(caller, head):
+        why = "It is another team's and in the library, so bootstrap does not know it, and"
+    else:
+        why = f"It is optional, so{' bootstrap leaves it out, and' if head.type == 'rules' else ''}"
+    return f"{why} it is synced only where a project or a person asks for it. {asks}".rstrip()
 
 
 def idle_settings(caller: Caller) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from apistash import Json
-from apistash.access import pace, reasons, rules
+from apistash.access import library, pace, reasons, rules
 from apistash.access.rules import Caller
 from apistash.analysis.tokens import sizes_of
 from apistash.models.definitions.custom_tool import mcp_name
@@ -45,14 +45,14 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
     answer = None if blocked else _bootstrap(call, request)
     caller, assignment = call.read(lambda snapshot, caller: (caller, _assignment(snapshot, caller)))
     verdicts = [
-        _verdict(caller, head)
+        _with_asking(caller, head)
         for head in (_heads(session, request.type) if request.with_items else ())
         if request.name in _names(head) and (not head.is_draft or rules.served(caller, head))
     ]
     if session.member:  # is told what their Connection sees, and nothing of what it does not
         verdicts = [verdict for verdict in verdicts if not verdict.reasons]
         assignment = assignment if assignment and not assignment.reasons else None
-    verdicts.sort(key=lambda verdict: not verdict.reasons)
+    verdicts.sort(key=lambda verdict: (not verdict.reasons, not verdict.when_asked))
     end = request.skip + request.limit
     return m.Explanation(
         blocked=blocked,
@@ -112,6 +112,17 @@ def _assignment(snapshot: Snapshot, caller: Caller) -> m.Verdict | None:
     return m.Verdict(
         space=assignment.space.label, name=assignment.name, visible_as=None, reasons=[why]
     )
+
+
+def _with_asking(caller: Caller, head: Head) -> m.Verdict:
+    """An assignment is judged without this: it needs no asking, and cannot be another team's."""
+    verdict, assignment = _verdict(caller, head), caller.connection.assignment
+    is_its_role = assignment and assignment.id == head.id and not verdict.reasons
+    if is_its_role or not library.may_ask_for(caller, head):
+        return verdict
+    if not (why := reasons.why_asking_is_needed(caller, head)):
+        return verdict
+    return verdict.but(visible_as=head.relative_name, reasons=[], when_asked=why)
 
 
 def _verdict(caller: Caller, head: Head) -> m.Verdict:

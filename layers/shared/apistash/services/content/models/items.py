@@ -302,6 +302,11 @@ class Verdict(Model):
     name: str
     visible_as: str | None = Field(description="The caller-relative name, if it is visible.")
     reasons: list[str] = Field(description="Each thing that hides it.")
+    when_asked: str = Field(
+        default="",
+        exclude_if=lambda why: not why,
+        description="If it is synced only where it is asked for, a sentence that says why.",
+    )
 
 
 class Explanation(Model):
