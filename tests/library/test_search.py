@@ -216,3 +216,12 @@ def test_a_client_that_is_set_up_is_spared_the_setup_tool(world):
         return {tool["name"] for tool in answer["result"]["tools"]}
 
     assert listed({}) - listed({"apistash-key": ""}) == {"setup"}
+
+
+@pytest.mark.thorough
+def test_fetch_cuts_a_file_that_would_not_fit_in_an_answer_and_says_so(world):
+    files = {"big.csv": b'"a","b"\n' * 390_000, "fits.csv": b"a" * 400_000}
+    lend_skill(world, "tables", "Has tables.", files=files)
+    big, fits = (world.tool("assigned", "fetch", id=f"skills:marketing/tables#{f}") for f in files)
+    assert big["text"].startswith('"a","b"\n' * 50_000 + "\n\n[2,720,000 more bytes are not shown")
+    assert fits["text"] == "a" * 400_000

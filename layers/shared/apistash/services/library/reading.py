@@ -13,6 +13,9 @@ from apistash.services.call import Call
 from apistash.services.library.search import askable
 from apistash.services.versions.load import definition_of
 
+# An MCP answer holds its text twice, and escaped, and Lambda's reply is at most 6 MB.
+MOST_BYTES = 400_000
+
 
 class Read(NamedTuple):
     caller: Caller
@@ -30,13 +33,20 @@ def read(call: Call, type: str, name: str, path: str = "") -> Read:
     if not isinstance(definition, Folder):
         if path:
             raise _unavailable()
-        return Read(caller, head, definition, as_markdown(definition.as_json()))
+        return Read(caller, head, definition, _fitting(as_markdown(definition.as_json()).encode()))
     if (file := definition.file(path or definition.main_path)) is None:
         raise _unavailable()
     [content] = call.store.files.read(head.id, [file])
     if path and b"\0" in content:
         return Read(caller, head, definition, f"This is no text, but {file.size:,} bytes of data.")
-    return Read(caller, head, definition, content.decode(errors="replace"))
+    return Read(caller, head, definition, _fitting(content))
+
+
+def _fitting(content: bytes) -> str:
+    text = content[:MOST_BYTES].decode(errors="replace")
+    if (more := len(content) - MOST_BYTES) <= 0:
+        return text
+    return f"{text}\n\n[{more:,} more bytes are not shown. `apistash add` syncs all of it.]"
 
 
 def _unavailable() -> Refusal:
