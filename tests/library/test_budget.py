@@ -84,3 +84,25 @@ def test_a_skill_that_only_a_person_may_start_is_never_left_out(world, desk):
     desk.start()
     assert listed(desk) == {"wipe"}
     assert [each.name for each in desk.project.glob(".claude/apistash/skills/*")] == ["other"]
+
+
+@pytest.mark.thorough
+def test_the_home_folder_leaves_room_for_what_a_project_asks_for(world, desk, cli, tmp_path):
+    usual = {"space": "organization", "optional": False, "library": False}
+    for number in range(8):
+        lend_skill(world, f"org-{number}", LONG.strip(), **usual)
+    lend_skill(world, "asked", LONG.strip())
+    cli("connect", "claude-code", "--user")
+    world.admin("accounts/put", list_budget=3_000)
+    assert desk.start().person.count("are not listed") == 1
+
+    def in_a_session():
+        desk.start()
+        at_home = {each.name for each in tmp_path.glob(".claude/skills/org-*")}
+        assert at_home
+        assert at_home.isdisjoint(listed(desk))
+        return at_home | listed(desk)
+
+    before = in_a_session()
+    desk.ask(use=["marketing/asked"])
+    assert in_a_session() == {*sorted(before)[:-1], "asked"}

@@ -16,6 +16,8 @@ from apistash_cli.text.front_matter import is_yes
 _AROUND = {AGENTS: 16, SKILLS: 6, RULES: 6}
 # Past the budget, one part in so many is kept for telling the model that there is more.
 _KEPT_BACK = 20
+# The home folder is loaded beside every project's, so it leaves one part in so many to the project.
+_LEFT_TO_PROJECTS = 3
 
 
 def cost(item: Item, definition: Json) -> int:
@@ -34,7 +36,7 @@ def cost(item: Item, definition: Json) -> int:
 
 
 def left_out(
-    items: Iterable[Item], role: str, budget: int, is_applied: Callable[[Item], bool]
+    items: Iterable[Item], role: str, budget: int, is_applied: Callable[[Item], bool], is_home: bool
 ) -> set[str]:
     """The IDs of those that do not fit. `is_applied` says if the client applies a Rule itself."""
     room, candidates = budget, []
@@ -46,7 +48,7 @@ def left_out(
             candidates.append(item)
     if sum(map(_cost_of, candidates)) <= room:
         return set()
-    room -= budget // _KEPT_BACK
+    room -= budget // (_LEFT_TO_PROJECTS if is_home else _KEPT_BACK)
     in_turn = _in_turn(candidates, role)
     for position, item in enumerate(in_turn):
         if (room := room - _cost_of(item)) < 0:

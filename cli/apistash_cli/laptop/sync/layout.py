@@ -160,9 +160,10 @@ def _updated(
     source.remarks.extend(installer.remarks())
     source.remarks.extend(each for each in ledger.skipped if each not in before.skipped)
     source.remarks.extend(unenforced(ledger, before))
-    if (count := len(ledger.left_out)) and not before.left_out:
+    if ledger.left_out and not before.left_out:
+        # With no count, so that it is said once for the home folder and the project's.
         source.remarks.append(
-            f"To keep its lists within {view.asking.list_budget:,} characters, {count:,} items are "
+            f"To keep its lists within {view.asking.list_budget:,} characters, some items are "
             "not listed for the model, which can search for them. `apistash doctor` names them, "
             "and `apistash add NAME` has one listed."
         )

@@ -108,7 +108,9 @@ class Planner:
         def is_applied(rule: Item) -> bool:
             return self._client.applies(rule.facts or {}, self._place.kind)
 
-        too_many = budget.left_out(offered.values(), role, most, is_applied)
+        too_many = budget.left_out(
+            offered.values(), role, most, is_applied, self._place.root is None
+        )
         return too_many - {id for id, placed in elsewhere.items() if not placed.unlisted}
 
     def _list_plugins(self, manifest: Manifest) -> None:
