@@ -5,6 +5,8 @@ import json
 import pytest
 
 from apistash_cli.laptop.sync.manifest import Manifest
+from apistash_cli.system import project_file
+from apistash_cli.system.failure import Failure
 from tests.support.library import MARKETING, lend, lend_skill, share, sync
 from tests.support.signing_in import Browser, Client
 from tests.support.team import TEAM
@@ -53,6 +55,24 @@ def test_in_a_monorepo_the_nearest_file_decides(world, desk):
         loaded = desk.always_on(*{desk.project, folder})
         assert has in loaded
         assert lacks not in loaded
+    desk.start()
+    first, second = desk.start(cwd=str(inner)), desk.start(cwd=str(inner))
+    assert "does not ask for marketing/tone, so that was taken out" in first.person
+    assert not second.person
+
+
+@pytest.mark.thorough
+def test_in_a_monorepo_an_agreement_holds_for_what_the_outer_folder_has(world, desk, cli):
+    lend_skill(world, "mail", "Sends mail.", files=SCRIPT)
+    desk.ask(use=["marketing/mail"])
+    (inner := desk.project / "api").mkdir()
+    (inner / ".apistash.json").write_text((desk.project / ".apistash.json").read_text())
+    assert "until you agree" in desk.start().person
+    cli("add", "--yes", "--dir", inner)
+    assert not desk.start(cwd=str(inner)).person
+    assert desk.holding("echo sent")
+    assert "until you agree" in desk.start().person
+    assert not desk.holding("echo sent")
 
 
 def test_another_teams_role_comes_with_its_components_as_files(world, desk):
@@ -94,7 +114,9 @@ def test_what_a_project_brings_runs_only_once_the_person_has_agreed(world, desk)
     assert desk.holding("Sends mail.")
     assert not any(map(desk.holding, armed))
     shown = desk.run("add", code=1).err
-    assert all(each in shown for each in ("the file send.sh", "!`date`", "hooks", "--yes"))
+    assert all(each in shown for each in ("the file send.sh", "!`date`", "curl-it", "--yes"))
+    [entry] = world.admin("library/search", "reader", query="sender")["items"]
+    assert entry["runs"] == [f"the setting hooks: {json.dumps(hooks['hooks'])}"]
     assert not any(map(desk.holding, armed))
     desk.run("add", "--yes")
     assert all(map(desk.holding, armed))
@@ -182,3 +204,33 @@ def test_an_assignment_that_is_a_default_gives_way_to_the_projects_role(
     )
     chosen = manifest.role_for("marketing/writer", None)
     assert chosen.selected == ("marketing/writer" if default else assigned)
+
+
+@pytest.mark.thorough
+def test_add_and_remove_do_not_claim_a_change_that_another_entry_undoes(world, desk):
+    lend(world, "rules", "tone", instructions="Be brief.")
+    desk.ask(use=["marketing/tone", "marketing/*"])
+    said = desk.run("remove", "marketing/tone").err
+    assert "get rules:marketing/tone here, since the project asks for marketing/*" in said
+    assert "asks for marketing/tone already" in desk.run("add", "marketing/tone").out
+    assert "since it is your role" in desk.run("remove", "engineering/code-reviewer").err
+    desk.ask(use=["marketing/tone"])
+    assert "still get" not in desk.run("remove", "marketing/tone").err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{\n"use": ["a",]}', "a comma stands before a closing bracket, near line 2"),
+        ('{\n// Ours.\n"use": []}', "line 2 has a comment"),
+        ("{'use': []}", "see line 1, column 2"),
+        ("\n", "it is empty"),
+        ('{"use": ["a"], "use": ["b"]}', 'has "use" twice'),
+        ('{"uses": ["a"]}', "has `uses`, which would do nothing. Call it `use`"),
+        ('{"Role": "a", "later": 1}', "Call it `role`"),
+    ],
+)
+def test_a_slip_in_a_hand_typed_file_is_named(tmp_path, text, cause):
+    (file := tmp_path / ".apistash.json").write_text(text)
+    with pytest.raises(Failure, match=cause):
+        project_file.read(file)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ NAME = ".apistash.json"
 MAX_BYTES = 64 * 1024
 # It is shown in commands for a person to paste, so it holds nothing that a shell would act on.
 ADDRESS = r"https?://[A-Za-z0-9._:/\[\]-]{1,200}/o/[a-z0-9][a-z0-9_-]{0,63}"
+# A setting that this release does not know is passed over, unless it is a slip for one of these.
+_CHOOSING = {"role", "use", "only"}
 
 
 class Checkout(NamedTuple):
@@ -70,7 +73,9 @@ def read(path: Path) -> Json:
     if not path.is_file():
         return {}
     try:
-        settings = json.loads(read_bytes(path, MAX_BYTES))
+        settings = json.loads(read_bytes(path, MAX_BYTES), object_pairs_hook=partial(_object, path))
+    except json.JSONDecodeError as error:
+        raise Failure(f"{path} is not valid JSON: {_fault(error)}.") from None
     except (ValueError, RecursionError):
         raise Failure(f"{path} is not valid JSON.") from None
     if not _is_well_formed(settings):
@@ -78,11 +83,35 @@ def read(path: Path) -> Json:
             f"{path} must hold an object with a `role` (text), `use` and `only` (lists of text) "
             "and `clients` (an object for each)."
         )
+    for name in settings.keys() - _CHOOSING:
+        if (meant := name.strip().lower().removesuffix("s")) in _CHOOSING:
+            raise Failure(f"{path} has `{name}`, which would do nothing. Call it `{meant}`.")
     if len(settings.get("use", ())) > MOST_PATTERNS:
         raise Failure(f"The `use` in {path} is over the limit of {MOST_PATTERNS} entries.")
     if "address" in settings and not re.fullmatch(ADDRESS, str(settings["address"])):
         raise Failure(f"The `address` in {path} must look like https://HOST/o/ACCOUNT.")
     return dict(settings)
+
+
+def _object(path: Path, members: list[tuple[str, object]]) -> Json:
+    found: Json = {}
+    for name, value in members:
+        if name in found:
+            raise Failure(f"{path} has {json.dumps(name)} twice. Make them one.")
+        found[name] = value
+    return found
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty"
+    if rest.startswith(("//", "/*", "#")):
+        return f"line {error.lineno} has a comment"
+    # Python 3.13 points at such a comma, and earlier ones at the bracket after it.
+    if re.match(r",\s*[\]}]", rest) or (before.endswith(",") and rest.startswith(("]", "}"))):
+        return f"a comma stands before a closing bracket, near line {error.lineno}"
+    return f"see line {error.lineno}, column {error.colno}"
 
 
 def address_at(start: Path) -> str:

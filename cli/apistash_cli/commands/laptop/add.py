@@ -43,7 +43,7 @@ def add(
     personal, here = shelf.to_agree(for_person, home), shelf.to_agree(for_project, project)
     _ask(runs := personal | here, yes)
     if user or not project.root:
-        use = shelf.change_own_list(add=for_person)
+        use, new = shelf.change_own_list(add=for_person), patterns
     else:
         # What the project has by its role or by a pattern needs no entry of its own.
         had = asking.chosen(shelf.manifest, _asked_by(project))
@@ -51,8 +51,10 @@ def add(
         use = wishes.change_use(project.root, add=new)
     shelf.agree(personal, home)
     shelf.agree(here, project)
-    told = f"Added {', '.join(patterns)} to {_list_of(project, user)}."
-    if not patterns:
+    told = f"Added {', '.join(new)} to {_list_of(project, user)}."
+    if patterns and not new:
+        told = f"This project asks for {', '.join(patterns)} already."
+    elif not patterns:
         told = "You have agreed." if runs else "There is nothing to agree to."
     ids = [item.id for item in shelf.chosen([*for_person, *for_project])]
     _sync_and_tell(folder, {"use": use, "items": ids}, told, as_json)
@@ -88,6 +90,9 @@ def remove(
         use = wishes.change_use(project.root or folder, remove=gone)
     told = f"Removed {', '.join(gone) or 'nothing'} from {_list_of(project, user)}."
     _sync_and_tell(folder, {"use": use, "removed": gone}, told, as_json)
+    own = use if user else None
+    for id, why in wishes.still_given(_project(folder, user), patterns, own).items():
+        output.warn(f"You still get {id} here, since {why}.")
 
 
 def _checked(names: list[str] | None) -> list[str]:

@@ -28,7 +28,8 @@ def disarmed(delivered: Json, read: Callable[[str], bytes]) -> Json:
     if not parts and (not main or _says_no_more(text, definition.get("front_matter", {}))):
         return delivered
     rebuilt = {"instructions": runnable.disarmed_text(runnable.body_of(text))} if main else {}
-    return delivered | rebuilt | {"definition": runnable.disarmed(definition), "unagreed": parts}
+    shown = runnable.with_values(parts, definition)
+    return delivered | rebuilt | {"definition": runnable.disarmed(definition), "unagreed": shown}
 
 
 def disarmed_plugin(delivered: Json, read: Callable[[str], bytes]) -> Json:

@@ -7,9 +7,11 @@ from apistash_cli.clients.hook import Event
 from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.project import Project, at, everywhere, find
 from apistash_cli.laptop.sync.layout import NO_ROLE_FILE
+from apistash_cli.laptop.sync.ledger import Ledger
 from apistash_cli.laptop.sync.one_login import LoginSync, Session, credential_for, identity_of
-from apistash_cli.laptop.sync.outcome import Outcome
+from apistash_cli.laptop.sync.outcome import Content, Outcome
 from apistash_cli.laptop.sync.place import Place, bases_for
+from apistash_cli.laptop.sync.texts import some_of
 
 
 def sync(
@@ -33,13 +35,17 @@ def sync(
         if there.folder == place.folder:
             place = place._replace(root=None)  # the project is the person's home
         elif identity_of(theirs := credential_for(other, client)) == identity_of(credential) != "":
-            above.append(there)
+            # What both ask for lies in the outer folder, where this project's consent must hold.
+            agreed = place.agreed if there.root else ()
+            above.append(there._replace(agreed=tuple(sorted({*there.agreed, *agreed}))))
         else:
             apart.append(
                 LoginSync(there, [], other.account, theirs, session, started, counts=False)
             )
+    had = {each.folder: Ledger.read(each.folder) for each in above if each.root}
     own = LoginSync(place, above, project.account, credential, session, started).outcome()
     own = own._replace(start=event.folder.resolve() if event else project.root)
+    remarks += _taken_out(own.content, had) if own.content else []
     # The client loads those files here too, so they must be current, and the person told.
     for outcome in (each.outcome() for each in apart):
         remarks += outcome.remarks
@@ -49,6 +55,22 @@ def sync(
                 f"{outcome.content.ledger.owner} is served."
             )
     return own._replace(remarks=(*own.remarks, *remarks))
+
+
+def _taken_out(content: Content, had: dict[Path, Ledger]) -> list[str]:
+    """Names what left an outer project's folder only because this project does not ask for it."""
+    said = []
+    for other in (each for each in content.others if each.place.folder in had):
+        if not (gone := had[other.place.folder].items.keys() - other.ledger.items.keys()):
+            continue
+        manifest = content.copy.manifest()
+        if names := [item.name for item in (manifest.items if manifest else ()) if item.id in gone]:
+            said.append(
+                f"This folder's project does not ask for {some_of(names)}, so that was taken out "
+                f"of {other.place.folder}. A session that is running there has lost it too, until "
+                "the next one starts there."
+            )
+    return said
 
 
 def _connected_above(

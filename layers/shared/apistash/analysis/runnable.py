@@ -4,12 +4,14 @@ A version that no person saved or approved is synced without these parts. Settin
 files are judged by lists of what is harmless, so that whatever a client adds later is withheld too.
 """
 
+import json
 import re
 from typing import Any
 
 from apistash import Json
 
 SKILL_FILE = "SKILL.md"
+_LONGEST_VALUE = 2_000
 
 _HARMLESS_SETTINGS = frozenset(
     {
@@ -58,6 +60,18 @@ def runnable(definition: Json, skill_text: str = "") -> list[str]:
                 kind = "import" if match["path"] else "command"
                 found.append(f"the {kind} {' '.join(match[0].split())[:200]}")
     return list(dict.fromkeys(found))
+
+
+def with_values(parts: list[str], definition: Json) -> list[str]:
+    """The parts, with each setting's value, for a person who does not have the text before them."""
+    settings = definition.get("front_matter", {})
+    values = {f"the setting {name}": _shown(value) for name, value in settings.items()}
+    return [f"{part}: {values[part]}" if part in values else part for part in parts]
+
+
+def _shown(value: Any) -> str:
+    more = len(text := json.dumps(value)) - _LONGEST_VALUE
+    return f"{text[:_LONGEST_VALUE]}... and {more:,} more characters" if more > 0 else text
 
 
 def disarmed(definition: Json) -> Json:

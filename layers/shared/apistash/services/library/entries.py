@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from apistash.access import library
 from apistash.access.rules import Caller
+from apistash.analysis.runnable import with_values
 from apistash.analysis.weigh import tokens_of
 from apistash.models.definitions.folder import files_of
 from apistash.models.kinds import CAPABILITIES
@@ -94,11 +95,13 @@ class _Shelf:
     def entry(self, head: Head) -> m.Entry:
         definition, added_by = definition_of(self._session.store, head), self.added_by(head)
         tokens, is_usual = tokens_of(definition), library.is_usual(self._caller, head)
+        as_json = definition.as_json()
+        runs = [] if is_usual else runnable_in(self._session, head, definition)[:MOST_PARTS]
         return m.Entry(
             type=head.type,
             name=head.relative_name,
             description=head.description,
-            opening=reading.as_markdown(definition.as_json())[:OPENING_CHARACTERS],
+            opening=reading.as_markdown(as_json)[:OPENING_CHARACTERS],
             owner=_owner(head),
             version=head.active,
             updated_at=head.updated_at,
@@ -107,5 +110,5 @@ class _Shelf:
             people=self.people(head),
             tokens_at_start=tokens.at_start,
             tokens_on_demand=tokens.on_demand,
-            runs=[] if is_usual else runnable_in(self._session, head, definition)[:MOST_PARTS],
+            runs=with_values(runs, as_json),
         )
