@@ -5,6 +5,7 @@ import pytest
 DEV = "dev@example.com"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("operation", "leaving"),
     [

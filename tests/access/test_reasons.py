@@ -19,6 +19,7 @@ def assert_says(said, expected):
     assert all(part in sentence for part, sentence in zip(expected, said, strict=True)), said
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("settings", "warnings"),
     [

@@ -37,6 +37,7 @@ def test_a_new_account_gets_its_keys_once_and_only_their_hashes_are_stored(world
     assert apply(text, "--json").json == {"changes": [], "keys": {}}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -52,6 +53,7 @@ def test_a_file_as_editors_save_it_changes_nothing(apply, name, content):
     assert changes(apply(content, "--json", name=name)) == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("content", "told"),
     [
@@ -92,6 +94,7 @@ def test_a_bad_file_is_named_with_its_place_and_cause_and_writes_nothing(
     assert world.items() == before
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("word", ["no", "on", "2024-01-31", "0x10", "1e3", "010", "1_000"])
 def test_what_yaml_would_guess_at_stays_the_word_that_was_typed(world, apply, word):
     apply(ONE_AGENT.replace("name: a", f"name: {word}"))

@@ -17,6 +17,7 @@ def apply(cli, tmp_path):
     return apply
 
 
+@pytest.mark.thorough
 def test_rules_skills_and_prompts_are_applied_changed_by_file_and_pruned(world, apply, tmp_path):
     files = skill("pdf", {"a.md": "A", "b.md": "B"}) | {"any/fix.md": "Fix it."}
     write(tmp_path, files | {"web/.cursor/rules/react.mdc": "---\nglobs: *.tsx\n---\nUse hooks."})

@@ -25,6 +25,7 @@ def own(repo):
     return "apply", repo / "w.yaml", "--space", TEAM
 
 
+@thorough
 def test_a_maintainers_apply_proposes_once_and_the_accounts_file_leaves_it_be(
     world, cli, repo, own
 ):

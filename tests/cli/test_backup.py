@@ -85,6 +85,7 @@ def test_a_restore_gives_identical_answers_also_after_a_cut(world, cli, restore,
     assert "no accounts" in restore(file, target, code=1).err
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("damage", "told"),
     [

@@ -33,6 +33,7 @@ def identity(world):
     return world.admin("content/get", **ITEM)["definition"]["identity"]
 
 
+@thorough
 def test_an_unchanged_file_undoes_no_fix_but_with_overwrite(world, run):
     fix(world)
     before, ran = world.items(), run(code=1)

@@ -9,6 +9,7 @@ from apistash_cli.remote import saved_logins
 from tests.support.world import refused
 
 
+@pytest.mark.thorough
 def test_an_administrators_day(world, cli):
     cli("teams", "create", "web")
     cli("members", "add", "New@example.com", "--team", "web")
@@ -63,6 +64,7 @@ def test_nothing_destructive_happens_without_consent(world, cli, command):
     assert world.items() != before
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("command", "shows"),
     [

@@ -100,6 +100,7 @@ def test_a_skills_link_gives_its_reference_a_condition(world, cli, tmp_path):
     assert "If depths come in feet or fathoms" in units["load_when"]
 
 
+@pytest.mark.thorough
 def test_importing_again_makes_a_version_only_of_what_changed(world, cli, folder, tmp_path):
     first = cli("push", folder, "--json", code=1).json["imported"]
     copy = shutil.copytree(folder, tmp_path / "windows")
@@ -146,6 +147,7 @@ def test_a_name_is_derived_from_what_is_written_alone(written, name):
     assert name_for(written) == name
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("front_matter", "description", "kept"),
     [
@@ -187,6 +189,7 @@ def test_hundreds_of_sections_are_joined_and_none_is_lost(one):
     assert sum(each["instructions"].count("Line") for each in agent["components"]) == 600
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
@@ -223,6 +226,7 @@ def test_a_command_becomes_a_prompt_that_takes_its_arguments(world, one):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("section", "deferred"),
     [

@@ -47,6 +47,7 @@ def check_that_a_second_run_shows_working_keys(world, cli, home, name, **environ
     assert world.bootstrap("pipeline")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_key_whose_output_failed_is_shown_by_the_next_run(
     world, cli, own_home, monkeypatch, name

@@ -12,6 +12,7 @@ from tests.support.visitor import HOME, Visitor
 thorough = pytest.mark.thorough
 
 
+@thorough
 def test_a_push_waits_is_tried_approved_published_and_rolled_back(world, cli, tmp_path):
     ann, bob = with_maintainers(world, cli)
     push = ("push", write(tmp_path, {"role.md": "Old."}), "--space", TEAM)

@@ -42,6 +42,7 @@ def edit_here(cli, tmp_path, old, new):
     cli("push", notes.parent, "--overwrite")
 
 
+@thorough
 def test_a_commit_becomes_a_proposal_that_keeps_the_changes_made_here(world, cli, theirs, tmp_path):
     cli("push", theirs.address, "--ref", "main", "--path", "skills/pdf")
     came = {"repository": theirs.address, "path": "skills/pdf", "license": "MIT"}

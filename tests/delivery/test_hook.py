@@ -364,6 +364,7 @@ def test_a_slow_server_is_waited_for_when_the_copy_is_too_old_to_use(desk, relay
     assert (ROLE in told.model, told.person) == (True, "")
 
 
+@thorough
 @pytest.mark.parametrize("client", ["copilot", "cursor"])
 def test_a_client_that_reads_rule_files_first_is_given_what_it_missed_once(world, desk, client):
     world.put("gone", type="rules", instructions="Old advice.")

@@ -32,6 +32,7 @@ def attached(world, id, who="bob"):
     return world.admin("proposals/get", who, proposal=id)["evaluations"]
 
 
+@pytest.mark.thorough
 def test_the_command_attaches_its_result_and_the_page_draws_it(world, cli, evaluate, tmp_path):
     id, bob = propose(world, identity=RULE), {"APISTASH_KEY": world.key("bob")}
     assert f"apistash eval {id}" in Visitor(world, "bob").read(f"proposal?id={id}")

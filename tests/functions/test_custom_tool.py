@@ -75,6 +75,7 @@ def test_an_argument_with_no_placeholder_goes_in_the_query_or_body(
     assert (far.seen[0].target, far.seen[0].body) == (target, body)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("given", "told"),
     [
@@ -212,6 +213,7 @@ def test_the_far_ends_failure_is_an_error_result(world, far, declare):
     assert len(far.seen) == 1
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("respond", "told"),
     [
@@ -248,6 +250,7 @@ def test_a_reply_that_drips_is_given_up_and_its_socket_closed(far, declare):
     assert closed.wait(30)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("operation", "change", "remedy"),
     [
@@ -330,6 +333,7 @@ def test_what_an_author_makes_or_changes_waits_for_an_admin(world, far):
         world.tool("writer", made["mcp_name"])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("policy", "admitted"),
     [(["*"], True), (["custom_*"], True), (["custom_look*"], True), (["*lookup*"], False)],

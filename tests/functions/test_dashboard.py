@@ -115,6 +115,7 @@ def test_rendered_markdown_carries_no_html_and_loads_nothing(world, admin):
     assert 'href="javascript' not in prose
 
 
+@pytest.mark.thorough
 def test_a_conflict_or_a_failure_keeps_what_was_typed(world, admin):
     typed = {"identity": "Mine <b>.", "base": 1}
     world.put("code-reviewer", "team:engineering", identity="Theirs.")
@@ -137,6 +138,7 @@ def test_a_conflict_or_a_failure_keeps_what_was_typed(world, admin):
     assert all(html.escape("Mine <b>.") in page.text for page in (conflict, failure, gone, ended))
 
 
+@pytest.mark.thorough
 def test_the_queue_exposes_only_what_was_shown(world, admin):
     where = {"path": "a.md", "team": "engineering"}
     world.tool(world.author("team:engineering"), "create_resource", content="1", **where)
@@ -197,6 +199,7 @@ def test_the_other_forms_do_what_they_say(world, logs):
     assert (refused.status_code, "never-seen" in refused.text + logs()) == (400, False)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "page",
     [

@@ -13,6 +13,7 @@ def save(world, *texts):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("end", ["\n", "\r"])
 def test_tables_that_would_be_filled_with_cells_stay_text(world, end):
     def table(size):

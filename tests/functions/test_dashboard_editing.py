@@ -26,6 +26,7 @@ def reviewer(world, **where):
     return agent["identity"], [each["instructions"] for each in agent["components"][:2]]
 
 
+@pytest.mark.thorough
 def test_two_editors_changes_merge_also_after_a_rename(world, admin):
     first, second = admin.open(EDIT), admin.open(EDIT)
     admin.send(first, {("components.instructions", 0): "A's."})

@@ -72,6 +72,7 @@ def test_a_form_leaves_alone_another_thing_of_the_same_name(world, case):
     assert case.entries(world) == before
 
 
+@pytest.mark.thorough
 def test_a_repeated_rotation_shows_one_key_and_spares_the_one_in_use(world, logs):
     admin = Visitor(world)
     form = admin.open("connection?name=pipeline", "rotate")

@@ -52,6 +52,7 @@ def test_every_text_of_an_agent_is_on_its_page(world, admin):
     assert ("k1" in said, "k2" in said) == (True, True)
 
 
+@thorough
 def test_only_the_version_that_was_read_is_approved(world, admin):
     queue = admin.get("review")
     assert "style Rule Waits for you" in words(queue)

@@ -30,6 +30,7 @@ def shown(world, id):
     return world.admin("proposals/get", proposal=id)
 
 
+@thorough
 def test_a_colleague_reads_the_diff_and_approves_exactly_that_revision(world):
     bob, id = Visitor(world, "bob"), propose(world, identity="New\u200b <b>.")
     page = bob.get(f"proposal?id={id}")

@@ -17,6 +17,7 @@ def dev(world):
     return Visitor(world, "dev")
 
 
+@pytest.mark.thorough
 def test_a_member_lands_there_finds_a_skill_and_adds_it_with_one_press(world, dev):
     assert dev.signed_in.url.path.endswith("/library")
     page = "library?search=refund"

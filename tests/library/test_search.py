@@ -161,6 +161,7 @@ def test_only_a_bounded_part_of_a_text_is_indexed_and_its_headings_come_first():
     assert "lifeboat" not in words
 
 
+@pytest.mark.thorough
 @settings(max_examples=40)
 @given(st.text(max_size=40), st.lists(st.tuples(st.text(max_size=20), st.text(max_size=40))))
 def test_any_words_can_be_searched_for(query, items):

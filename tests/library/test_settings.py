@@ -142,6 +142,7 @@ def test_with_review_they_wait_with_the_text_and_its_reviewer_is_told(world, cli
     assert settings(world, **item) == (False, True, 2)
 
 
+@pytest.mark.thorough
 def test_the_page_sets_them_and_first_says_who_would_lose_the_item(world):
     world.put("tone", MARKETING, "rules", instructions="Be brief.")
     admin, page = Visitor(world), "item?type=rules&space=team:marketing&name=tone"

@@ -40,6 +40,7 @@ def test_a_write_has_exactly_one_audit_entry_and_its_refusal_changes_nothing(ful
     assert (full.items() == after) != (again.get("changed", False))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", [n for n in ADMIN_READS | WRITES if "/" in n])
 def test_an_admin_learns_no_more_of_another_account_than_of_a_missing_one(full, name):
     full.admin("connections/update", account="solo", name="author", admin=True)
@@ -140,6 +141,7 @@ def test_a_diff_is_by_component(world):
     ]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("what", "add"),
     [

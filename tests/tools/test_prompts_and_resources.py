@@ -32,6 +32,7 @@ def test_a_prompt_is_filled_in_one_pass_and_other_braces_stay(world):
     assert (source["template"], source["arguments"][0]["required"]) == (template, True)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("era", "status"), [("modern", 400), ("legacy", 200)])
 @pytest.mark.parametrize("arguments", [{}, {"topic": 1}, {"topic": "a", "other": "b"}, []])
 def test_bad_prompt_arguments_are_32602(world, era, status, arguments):
@@ -114,6 +115,7 @@ def test_a_resource_is_read_by_the_uri_that_lists_give(world, path):
     ]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "path", ["", "/a", "a/", "a//b", "../a", "a/./b", "a\\b", "a\n", "x" * 513]
 )

@@ -32,6 +32,7 @@ DOORS = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("door", DOORS)
 def test_nothing_is_deleted_until_a_second_person_has_approved(team, door):
     id = DOORS[door](team)["proposal"]

@@ -31,6 +31,7 @@ def cut_off(entries, count):
     return target
 
 
+@pytest.mark.thorough
 def test_other_writes_and_backups_are_refused_until_it_is_finished(world, entries):
     target = cut_off(entries, len(entries))
     target.keys = world.keys

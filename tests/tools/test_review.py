@@ -164,6 +164,7 @@ def test_changes_merge_if_the_active_version_moved_and_are_approved_again(team):
         do(team, "update", "other", clashing)
 
 
+@pytest.mark.thorough
 def test_a_percentage_is_stable_and_only_grows(team):
     people = [f"p{n}" for n in range(10)]
     for name in people:
@@ -190,6 +191,7 @@ def test_a_percentage_is_stable_and_only_grows(team):
     assert at(100) == {*people, "ann", "agent"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("tool", "arguments"),
     [
@@ -260,6 +262,7 @@ def test_what_waited_before_review_began_needs_a_second_person(team):
 RULE = {"type": "rules", "space": TEAM, "name": "a"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("operation", "more"),
     [("content/expose", {"exposed": True}), ("content/approve", {"version": 1})],
@@ -341,6 +344,7 @@ def rules_told(world):
     return str(world.bootstrap("other", NAME).get("rules"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("exposed_first", [False, True])
 def test_a_models_rule_can_be_rolled_back_to_only_if_it_was_exposed(team, exposed_first):
     team.admin("review/set", spaces=[])

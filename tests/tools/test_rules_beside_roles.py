@@ -34,6 +34,7 @@ def test_they_come_by_space_and_then_by_name_and_only_when_one_applies(world):
     assert "rules" not in world.bootstrap("no-agents")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("patterns", "beside_role", "beside_none"),
     [

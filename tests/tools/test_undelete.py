@@ -144,6 +144,7 @@ ERASING = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("how", ERASING)
 def test_a_deleted_item_is_erased_at_once_by(world, how):
     def remains():

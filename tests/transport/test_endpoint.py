@@ -61,6 +61,7 @@ def test_an_unreadable_id_is_left_out_in_the_modern_era_and_null_before(world):
     assert modern.keys() == {"jsonrpc", "error"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "path", ["/mcp", "/v1/bootstrap", "/v1/admin/whoami", "/v1/custom_tools/call"]
 )

@@ -8,6 +8,7 @@ from tests.support.skills import put_skill
 ROLE = "team:engineering/code-reviewer"
 
 
+@pytest.mark.thorough
 def test_sessions_subagents_and_skills_count_and_a_sync_does_not(world, desk, feed):
     world.put("safe", type="rules", instructions="Never log a card.")
     world.put("web", type="rules", instructions="For the web.", agents=["web/*"])

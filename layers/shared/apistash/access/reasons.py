@@ -52,7 +52,9 @@ def why_asking_is_needed(caller: Caller, head: Head) -> str:
     if library.borrowed(caller, head):
         why = "It is another team's and in the library, so bootstrap does not know it, and"
     else:
-        why = f"It is optional, so{' bootstrap leaves it out, and' if head.type == 'rules' else ''}"
+        why = "It is optional, so"
+        if KINDS[head.type].joins_roles:
+            why += " bootstrap leaves it out, and"
     return f"{why} it is synced only where a project or a person asks for it. {asks}".rstrip()
 
 
