@@ -73,7 +73,7 @@ class Shape:
     # Whether an authorization request earns a refresh token, and whether using one replaces it.
     offline: Callable = lambda asked: "offline_access" in asked["scope"].split()
     rotates: bool = True
-    # What the recipe in docs/rollout.md adds to `sign_in`.
+    # What the recipe in docs/sign-in.md adds to `sign_in`.
     settings: dict = field(default_factory=dict)
     scim: Callable | None = None
     # Ann can get in only as a member that SCIM made.
