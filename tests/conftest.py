@@ -49,6 +49,9 @@ for service in (
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
+    # A function that starts in a server's thread as a test ends puts that test's variables back.
+    for name in [name for name in os.environ if name.startswith("APISTASH_")]:
+        del os.environ[name]
     home = tmp_path_factory.mktemp("home")
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, str(home / name))

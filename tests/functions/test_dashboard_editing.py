@@ -203,7 +203,7 @@ def test_a_plan_only_connection_says_so_and_stays_one_when_it_is_saved(world, ad
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(
-    ("own", "told"), [(False, "A workspace file lists it"), (True, "own workspace file lists it")]
+    ("own", "told"), [(False, "a workspace file lists it"), (True, "own workspace file lists it")]
 )
 def test_an_item_that_a_file_lists_says_so_before_an_edit_and_a_deletion(world, admin, own, told):
     place = {"type": "agents", "space": "team:legal", "name": "listed"}

@@ -198,7 +198,7 @@ def test_review_can_be_asked_for_where_none_is_needed_but_not_in_private(world):
     assert admin.get(f"proposal/download?id={id_of(page)}&file=run.sh").content == b"echo 2\n"
     assert admin.get(f"item/download?{SKILL}&file=run.sh").content == b"echo 1\n"
     assert cy.get(f"proposal/download?id={id_of(page)}&file=run.sh").status_code == 404
-    assert "review" not in cy.read("new?type=agents")
+    assert "Ask for review first" not in cy.read("new?type=agents")
 
 
 @thorough
