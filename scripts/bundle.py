@@ -26,7 +26,13 @@ AWS_SERVICES = ("dynamodb", "lambda", "ssm")
 UNUSED = (
     ".lock",
     "aws_lambda_powertools/event_handler",
+    "aws_lambda_powertools/utilities/auth",
+    "aws_lambda_powertools/utilities/circuit_breaker",
     "aws_lambda_powertools/utilities/data_classes",
+    "aws_lambda_powertools/utilities/feature_flags",
+    "aws_lambda_powertools/utilities/idempotency",
+    "aws_lambda_powertools/utilities/kafka",
+    "aws_lambda_powertools/utilities/parameters",
     "aws_lambda_powertools/utilities/parser",
     "bin",
     "boto3/data",

@@ -66,9 +66,9 @@ def filled(page, case):
     return form.locator("button:not([type=button])")
 
 
-def resend_button(page):
+def resend_button(page, case):
     for secret in page.get_by_label("The secret's value, again").all():
-        secret.fill(VALUE)
+        secret.fill(case.typed.get("secret", VALUE))
     return page.locator("[data-resend] button")
 
 
@@ -105,7 +105,7 @@ def test_a_double_click_a_reload_and_back_act_once(world, page, case):
         press(page, button)
         expect(page.locator("#consequences")).to_contain_text(case.warns)
         assert case.entries(world) == before
-        button = resend_button(page)
+        button = resend_button(page, case)
     with slow_first_answer(world):
         button.evaluate("button => { button.click(); setTimeout(() => button.click(), 300) }")
         assert_done(page)
@@ -136,13 +136,13 @@ def test_a_form_outlives_an_ended_session_and_a_lost_answer(world, page, case):
     before, button = case.entries(world), filled(page, case)
     page.context.clear_cookies()
     press(page, button)
-    page.get_by_label("Admin or operator key").fill(world.operator_key)
+    page.get_by_label("Admin or operator key").fill(case.key or world.operator_key)
     press(page, "Sign in")
     with world.wire.hooked(lose_the_answer):
         for _ in range(1 + bool(case.warns)):
-            press(page, resend_button(page))
+            press(page, resend_button(page, case))
     expect(page.get_by_role("heading", level=1)).to_have_text("That may not have been done")
-    press(page, resend_button(page))
+    press(page, resend_button(page, case))
     assert_done(page)
     assert case.entries(world) == [case.action, *before]
 

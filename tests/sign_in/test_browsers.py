@@ -101,7 +101,8 @@ def test_each_sign_in_names_its_device(world):
         command.refresh()
     devices = sorted(each["device"] for each in world.admin("sign_ins/list")["items"])
     assert devices == ["<b>home pc", "Edge on macOS", "Edge on macOS", "work-laptop"]
-    for page in (browser.home(), browser.http.get("/o/example/dashboard", follow_redirects=True)):
+    browser.http.get("/o/example/dashboard", follow_redirects=True)
+    for page in (browser.home(), browser.http.get("/dashboard/accounts/example/you")):
         assert ("work-laptop" in page.text, "&lt;b&gt;home pc" in page.text) == (True, True)
 
 
