@@ -197,7 +197,7 @@ def role_over_mcp(laptop, client, project, between=lambda: None):
 
 def outlive_its_tokens(laptop):
     """As if an hour had passed: the login goes on, and the tokens given out so far have ended."""
-    [file] = laptop.home.rglob("apistash/sign-in.json")
+    [file] = laptop.home.rglob("apistash/sign-in*.json")
     saved = first = json.loads(file.read_text())
     with httpx2.Client(base_url=saved["url"], trust_env=False) as http:
         for _ in range(8):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.webhooks import UNUSED_RECEIVER
 from tests.support.world import Refused, World
 from tests.trust.operations import (
     ADMIN_READS,
@@ -25,6 +26,7 @@ ENDINGS = {
     "lost its capabilities": ("connections/update", {"name": "writer", "capabilities": []}),
     "no longer an admin": ("connections/update", {"name": "writer", "admin": False}),
 }
+STORE_A_SECRET = ("secrets/set", "webhooks/create", "webhooks/update")
 QUICK = ("agent_context", "update_agent")
 OPERATIONS = READS | {"custom": CUSTOM_CALL} | ADMIN_READS | WRITES
 MARKER = "forbidden"
@@ -39,6 +41,11 @@ def replace_first_version(world, text):
     world.admin("content/delete", type="agents", space=TEAM, name="a")
     world.put("a", TEAM, description=text)
     world.put("a", TEAM)
+
+
+def add_and_delete(world, text):
+    world.put(text, TEAM)
+    world.admin("content/delete", type="agents", space=TEAM, name=text)
 
 
 def assign(world, text):
@@ -60,12 +67,16 @@ SHOWING = {
     "members/list": lambda world, text: world.admin("members/put", user=f"{text}@example.com"),
     "connections/list": assign,
     "content/assignees": assign,
+    "content/deleted": add_and_delete,
     "content/joined": lambda world, text: world.put(text, TEAM, "rules", instructions=text),
     "review/get": review_a_new_team,
     "proposals/list": lambda world, text: propose(world, None, text, template=text),
     "proposals/start": lambda world, text: world.put("draft", identity=text),
     "proposals/get": lambda world, text: world.admin(
         "proposals/comment", proposal=world.proposals["theirs"], comment=text
+    ),
+    "webhooks/list": lambda world, text: world.admin(
+        "webhooks/create", name=text, receiver=UNUSED_RECEIVER
     ),
     "secrets/list": lambda world, text: world.admin(
         "secrets/set", name=text, host="localhost", value="a dummy value"
@@ -150,7 +161,7 @@ def test_a_write_whose_right_ends_before_it_commits_changes_nothing(start, name,
     operation(world)  # the control: with its right, it changes something
     assert world.items() != items
     world.rewind(items)
-    if name == "secrets/set":  # so that the sweep below finds nothing else to take
+    if name in STORE_A_SECRET:  # so that the sweep below finds nothing else to take
         sweep_later(world)
     after_the_end = []
 
@@ -161,7 +172,7 @@ def test_a_write_whose_right_ends_before_it_commits_changes_nothing(start, name,
     with world.wire.before("TransactWriteItems", end_it), pytest.raises(Refused) as refusal:
         operation(world)
     assert refusal.value.code in ("unauthenticated", "permission_denied", "method_not_found")
-    if name == "secrets/set":  # it first notes the value as trash, in a write of its own
+    if name in STORE_A_SECRET:  # it first notes the value as trash, in a write of its own
         sweep_later(world)
     assert world.items() == after_the_end[0][0]
     assert world.stack.parameter_store.values.items() <= after_the_end[0][1].items()
