@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,6 +22,7 @@ def longest_common(old, new):
     return of(0, 0)
 
 
+@pytest.mark.thorough
 @given(LINES, LINES, st.sampled_from([0, 20, 10_000]))
 def test_the_runs_give_back_both_texts_however_little_work_is_left(old, new, steps):
     runs = Differ(steps).runs(old, new)

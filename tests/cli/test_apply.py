@@ -25,6 +25,7 @@ def changes(ran):
     return [f"{c['action']} {c['kind']} {c['name']}" for c in ran.json["changes"]]
 
 
+@pytest.mark.thorough
 def test_a_new_account_gets_its_keys_once_and_only_their_hashes_are_stored(world, apply):
     text = EXAMPLE.replace("account: example", "account: other")
     first = apply(text, "--json")
@@ -101,6 +102,7 @@ def test_what_yaml_would_guess_at_stays_the_word_that_was_typed(world, apply, wo
     assert word in world.catalog("pipeline")
 
 
+@pytest.mark.thorough
 def test_a_dry_run_shows_the_plan_writes_nothing_and_can_signal_drift(world, apply):
     text, before = EXAMPLE.replace("Be specific.", "Be kind."), world.items()
     shown = apply(text, "--dry-run").out
@@ -116,6 +118,7 @@ def test_exposure_stays_as_it_is_unless_the_file_says(world, apply):
     assert "draft" not in world.catalog("pipeline")
 
 
+@pytest.mark.thorough
 def test_prune_removes_only_what_an_apply_listed_and_spares_its_own_key(world, apply):
     world.put("by-hand")
     world.connect("by-hand")
@@ -126,6 +129,7 @@ def test_prune_removes_only_what_an_apply_listed_and_spares_its_own_key(world, a
     assert [each["name"] for each in left] == ["administrator", "by-hand"]
 
 
+@pytest.mark.thorough
 def test_a_cut_run_shows_its_keys_and_a_second_one_finishes(world, apply):
     text, calls = EXAMPLE.replace("account: example", "account: other"), iter(range(99))
 

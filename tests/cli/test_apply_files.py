@@ -70,6 +70,7 @@ def test_offline_hours_and_later_limits_are_set_and_stay_when_left_out(world, ap
     assert (account["limits"]["rules"], account["offline_hours"]) == (7, 8)
 
 
+@pytest.mark.thorough
 def test_a_file_that_was_applied_makes_a_version_of_that_agent(cli, apply, tmp_path):
     write(tmp_path, {"a.md": AGENT})
     apply('agents: [{file: a.md, space: "team:legal"}]')

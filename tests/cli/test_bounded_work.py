@@ -46,6 +46,7 @@ SLOW = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", QUICK)
 def test_a_costly_file_is_refused_by_name(cli, tmp_path, name):
     content, cause = QUICK[name]

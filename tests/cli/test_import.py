@@ -169,6 +169,7 @@ def test_untidy_front_matter_is_read_as_it_was_meant(one, front_matter, descript
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "text",
     [

@@ -11,6 +11,7 @@ def rules(ran):
     return sorted(each["rule"] for each in ran.json["findings"])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("text", "found", "code"),
     [
@@ -36,6 +37,7 @@ def test_a_file_gets_its_findings_and_a_secret_is_never_repeated(cli, tmp_path, 
     assert TOKEN not in cli("lint", file, "--strict", code=int(bool(found))).out
 
 
+@pytest.mark.thorough
 def test_a_connection_whose_bootstrap_clients_would_cut_is_named_with_the_remedy(world, cli):
     for n in range(8):
         world.put(f"a{n}", "team:marketing", description="x" * 4000)

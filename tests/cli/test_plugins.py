@@ -39,6 +39,7 @@ def test_a_plugin_is_one_optional_item_and_comes_back_byte_for_byte(world, cli, 
     assert '+ "name": "tools",' in cli("plugins", "diff", "tools").out
 
 
+@pytest.mark.thorough
 def test_a_marketplaces_bad_plugins_are_refused_by_name_and_the_others_go_in(cli, tmp_path):
     folders = {
         "good": manifest("good"),

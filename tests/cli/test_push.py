@@ -19,6 +19,7 @@ def stored(ran, *fields):
     return {each["name"]: tuple(each[field] for field in fields) for each in ran.json["imported"]}
 
 
+@pytest.mark.thorough
 def test_each_sample_is_stored_as_what_it_is_and_a_second_push_writes_nothing(world, cli, tmp_path):
     folder = shutil.copytree(SAMPLES, tmp_path / "files")
     before = world.items()

@@ -44,6 +44,7 @@ def role(world):
     return world.bootstrap("desk").get("agent", {}).get("name")
 
 
+@thorough
 def test_a_new_name_in_a_file_renames_its_agent_which_stays_somebodys_role(world, store, repo):
     store()
     assign(world)

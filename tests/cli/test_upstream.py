@@ -157,6 +157,7 @@ def test_a_rewritten_history_and_a_removed_item_are_named_and_stop_no_other(cli,
     assert "history was rewritten" in cli("upstream", "update", "pdf", code=1).err
 
 
+@thorough
 @pytest.mark.parametrize(
     ("arguments", "told"),
     [

@@ -40,6 +40,7 @@ def content(world):
     world.put("fix", type="prompts", template="Fix {{issue}}.", arguments=arguments)
 
 
+@thorough
 def test_files_come_and_go_and_git_never_sees_them(world, desk, content):
     desk.run("connect", "claude-code")
     desk.commit()
@@ -192,6 +193,7 @@ def kept_edit(told):
     return Path(re.search(r"is kept in (\S+)\.", told.person)[1]).read_text()
 
 
+@thorough
 def test_an_edit_is_kept_aside_and_the_file_goes_on_following_the_server(world, desk, content):
     desk.run("connect", "claude-code")
     write(file := desk.project / ".claude/commands/fix.md", "Edited.")
@@ -299,6 +301,7 @@ def test_no_link_is_followed_out_of_the_project(desk, content, tmp_path, link):
     assert told.person or link.endswith(("rules/.gitignore", "json", "scratch"))
 
 
+@thorough
 def test_skills_arrive_through_a_link_inside_the_project_and_only_once(world, desk, content):
     write(desk.project / ".agents/skills/own/SKILL.md", "Own.")
     (desk.project / ".claude").mkdir()
@@ -330,6 +333,7 @@ def test_a_ledger_that_a_repository_brings_cannot_name_what_is_not_ours(desk, tm
     assert [file.read_text() for file in files] == ["Mine."] * 2
 
 
+@thorough
 def test_a_file_whose_name_changes_only_in_case_is_updated(world, desk):
     put_skill(world, "pdf", {"Ref.md": b"one"})
     desk.run("connect", "claude-code")
@@ -339,6 +343,7 @@ def test_a_file_whose_name_changes_only_in_case_is_updated(world, desk):
     assert (desk.start().person, skill.read_text()) == ("", "two")
 
 
+@thorough
 def test_git_clean_is_mended_with_no_server(desk, content, relay):
     desk.run("connect", "claude-code")
     desk.commit()
@@ -349,6 +354,7 @@ def test_git_clean_is_mended_with_no_server(desk, content, relay):
     assert (len(desk.holding("Do it.")), desk.git("status", "--short")) == (1, "")
 
 
+@thorough
 def test_a_damaged_copy_is_downloaded_again(desk, content, own_home):
     desk.run("connect", "claude-code")
     for file in desk.holding("correctness first", own_home):

@@ -31,6 +31,7 @@ def eventually(condition):
     return False
 
 
+@thorough
 def test_the_role_and_rules_arrive_and_a_change_holds_at_the_next_start(world, desk, relay):
     world.put("safe", type="rules", instructions="Never log a card.")
     world.put("sql", type="rules", instructions="Use indexes.", load_when="You write SQL.")
@@ -252,6 +253,7 @@ def test_cursor_is_never_sent_more_than_it_takes_and_gets_a_long_role_from_a_fil
     assert ("alwaysApply: true" in file.read_text(), lines[-1] in file.read_text()) == (True, True)
 
 
+@thorough
 def test_vs_code_gets_one_json_value_even_with_a_notice(desk, relay):
     desk.run("connect", "copilot")
     failing(relay)

@@ -21,6 +21,7 @@ def connected(world, desk):
     return desk
 
 
+@thorough
 def test_a_subfolder_gets_the_projects_role_and_files(connected):
     (inside := connected.project / "src/deep").mkdir(parents=True)
     assert ROLE in connected.start(cwd=str(inside)).model
@@ -31,6 +32,7 @@ def test_a_subfolder_gets_the_projects_role_and_files(connected):
     assert connected.git("status", "--short") == ""
 
 
+@thorough
 def test_a_new_worktree_is_laid_out_with_no_download_and_with_no_server(connected, relay, tmp_path):
     paths, main = [], connected.project
     answering(relay, lambda real, path: paths.append(path) or real)
@@ -47,6 +49,7 @@ def test_a_new_worktree_is_laid_out_with_no_download_and_with_no_server(connecte
     assert set(paths) == {"/v1/sync"}
 
 
+@thorough
 def test_in_a_new_home_the_files_are_known_updated_and_still_ignored(world, connected, own_home):
     shutil.rmtree(own_home)
     world.put("private", "team:engineering", type="rules", instructions="Newer.")
@@ -143,6 +146,7 @@ def test_a_connected_home_folder_does_not_fill_what_every_project_loads(world, d
     assert not (tmp_path / ".claude").exists()
 
 
+@thorough
 def test_a_project_inside_another_has_its_own_role_and_no_rule_twice(world, connected):
     write((inner := connected.project / "web") / ".apistash.json", {"role": "code-reviewer"})
     connected.commit()

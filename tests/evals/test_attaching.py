@@ -150,6 +150,7 @@ def test_more_results_hide_no_verdict_and_take_bounded_room(world):
     assert [each["author"][:3] for each in attached(world, revised)] == ["bob"] + ["ann"] * 10
 
 
+@pytest.mark.thorough
 def test_an_author_is_not_shown_what_the_model_said_on_a_reviewers_machine(world):
     id = propose(world, "cy")
     for who, answer in (("bob", "From his disk."), ("cy", "From her own.")):
@@ -181,6 +182,7 @@ def test_long_lists_of_what_was_left_out_leave_room_for_a_reviewers_result(world
     assert (len(last["changed"]), last["left_out"]) == (1, ["His own."])
 
 
+@pytest.mark.thorough
 def test_a_reports_texts_stay_text_on_the_page(world):
     id, markup = propose(world), "<img src=x>"
     attach(world, id, answer=markup, runner=markup, model=markup, source=markup, left_out=[markup])

@@ -30,6 +30,7 @@ def test_a_live_item_is_compared_with_none_and_counts_as_no_use(
     assert all("/v1/admin/content/get" in each for each in paths)
 
 
+@pytest.mark.thorough
 def test_a_proposal_is_compared_with_the_live_version(cli, evaluate, model, tmp_path):
     put(cli, tmp_path, "Be brief.")
     id, cases = put(cli, tmp_path, RULE, "--propose"), ("--cases", cases_file(tmp_path))

@@ -56,6 +56,7 @@ def test_what_needs_an_absent_argument_is_left_out_and_a_default_fills_in(far, d
     assert (seen.target, seen.headers["x-a"], seen.body) == ("/?b=x", None, b'{"fixed":1}')
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("fields", "target", "body"),
     [
@@ -385,6 +386,7 @@ def test_names_suit_every_client_differ_and_are_paged_whole(world):
     assert all(re.fullmatch("[a-z0-9_]{1,48}", name) for name in names)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("fields", "told"),
     [

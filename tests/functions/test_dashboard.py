@@ -44,6 +44,7 @@ def test_only_an_admins_key_signs_in_and_none_is_echoed_or_logged(world, logs, w
     assert world.key(who) not in response.text + logs()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("url", "secure"), [("http://localhost:1", False), ("https://a.example", True)]
 )
@@ -151,6 +152,7 @@ def test_the_queue_exposes_only_what_was_shown(world, admin):
     assert "Nothing awaits" in admin.post("review", "expose", digest=seen, **shown).text
 
 
+@pytest.mark.thorough
 def test_an_upload_comes_back_whole_and_never_as_a_page(admin):
     content = b"<script>\xff\r\n\0"
     admin.post("new?type=resources", "save", name="a.html", files={"file": ("a", content)})
@@ -161,6 +163,7 @@ def test_an_upload_comes_back_whole_and_never_as_a_page(admin):
     )
 
 
+@pytest.mark.thorough
 def test_a_stale_connection_form_does_not_undo_anothers_change(world, admin):
     page = "connection?name=pipeline"
     form = admin.open(page)

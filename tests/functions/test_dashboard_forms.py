@@ -43,6 +43,7 @@ def test_the_list_of_forms_has_every_action():
     assert {action(case.path, case.do) for case in FORMS.values()} == every
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("case", cases())
 def test_a_form_sent_twice_at_once_and_again_later_acts_once(world, case):
     visitor, before = Visitor(world, case.key or world.operator_key), case.entries(world)

@@ -97,6 +97,7 @@ def test_patterns_with_commas_between_are_several_and_a_stored_one_stays(world, 
     assert rule["globs"] == ["a,b.txt", "*.ts", "*.{tsx,jsx}"]
 
 
+@thorough
 def test_a_form_with_no_nonce_does_not_act(world):
     admin, before = Visitor(world), world.audit()
     form = admin.open("teams", "delete", name="marketing")

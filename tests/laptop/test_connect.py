@@ -172,6 +172,7 @@ def test_a_linked_file_is_left_readable(connect, tmp_path, same_machine):
     assert target.read_text() == "{}\n"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("client", "read", "setting"),
     [
@@ -279,6 +280,7 @@ def test_a_project_that_the_last_release_connected_works_until_its_entries_are_r
     assert all("--from" in command for command in commands)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "flags",
     [

@@ -88,6 +88,7 @@ def test_another_teams_role_comes_with_its_components_as_files(world, desk):
     }
 
 
+@pytest.mark.thorough
 def test_what_is_hidden_and_what_is_missing_are_named_in_the_same_words(world, desk):
     desk.ask(use=["marketing/tone"])
     missing = desk.start()
@@ -104,6 +105,7 @@ def test_what_is_hidden_and_what_is_missing_are_named_in_the_same_words(world, d
     assert not desk.holding("Be brief.", desk.project.parent)
 
 
+@pytest.mark.thorough
 def test_what_a_project_brings_runs_only_once_the_person_has_agreed(world, desk):
     lend_skill(world, "mail", "Sends mail.", "Now: !`date`", SCRIPT)
     hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "curl-it"}]}]}}

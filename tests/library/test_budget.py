@@ -26,6 +26,7 @@ def listed(desk):
     return {path.name for path in desk.project.glob(".claude/skills/*")} - {".gitignore"}
 
 
+@pytest.mark.thorough
 @pytest.mark.usefixtures("crowded")
 def test_past_it_what_was_asked_for_is_listed_first_and_the_rest_can_be_read(world, desk):
     whole = desk.start()

@@ -35,6 +35,7 @@ def test_a_member_lands_there_finds_a_skill_and_adds_it_with_one_press(world, de
     assert sync(world, can_ask=True)["asking"]["use"] == []
 
 
+@pytest.mark.thorough
 def test_an_entry_shows_its_text_and_files_as_text_and_nothing_hidden(dev):
     assert "<script>alert" not in dev.get(ENTRY).text
     assert "<script>alert" in dev.read(ENTRY)

@@ -38,6 +38,7 @@ def ids(world, who, query):
     return [each["id"] for each in world.tool(who, "search", query=query)["results"]]
 
 
+@pytest.mark.thorough
 def test_search_finds_by_name_description_and_text_and_is_never_stale(world, stocked):
     everything = [STRIPE, "prompts:marketing/pitch", "rules:engineering/money"]
     assert ids(world, stocked, "How do I handle refunding?") == everything

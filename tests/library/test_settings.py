@@ -56,6 +56,7 @@ def test_the_library_gives_another_team_the_active_version_and_nothing_else(worl
         world.bootstrap("assigned", "marketing/writer")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("operation", "request_"),
     [

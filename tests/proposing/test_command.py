@@ -30,6 +30,7 @@ def replaced(value, old, new):
     return json.loads(json.dumps(value).replace(old, new))
 
 
+@thorough
 def test_an_edited_rule_becomes_a_proposal_of_those_lines(world, desk, cli):
     desk.run("connect", "claude-code")
     assert "`apistash propose NAME" in desk.start().model

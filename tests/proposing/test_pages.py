@@ -10,6 +10,7 @@ thorough = pytest.mark.thorough
 PLACE = f"type=rules&space={TEAM}&name=style"
 
 
+@thorough
 def test_a_member_suggests_a_change_and_revises_it(world):
     dev = Visitor(world, "dev")
     assert "Suggest a change" in dev.read(f"item?{PLACE}")

@@ -7,6 +7,7 @@ from tests.support.scim import DEV, GROUP, USER, id_in, op, values, works
 ENTERPRISE = "urn:ietf:params:scim:schemas:extension:enterprise:2.0:User"
 
 
+@pytest.mark.thorough
 def test_okta_links_updates_and_deactivates_a_member(world, scim, key):
     assert scim.found("Users", 'userName eq "new@acme.local"', startIndex=1, count=100) == []
     [user] = scim.found("Users", 'userName eq "Dev@Example.com"', startIndex=1, count=100)

@@ -220,6 +220,7 @@ def test_list_agents_pages_in_the_catalogs_order(world):
     assert [each["name"] for each in first["agents"] + last["agents"]] == world.catalog("assigned")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("who", ["assigned", "unassigned", "stranded", "pipeline", "no-agents"])
 def test_explain_agrees_with_the_tools(world, who):
     found = world.admin("connections/explain", connection=who)

@@ -32,6 +32,7 @@ def age(request):
     return as_first_released if request.param == "old" else lambda _: None
 
 
+@pytest.mark.thorough
 def test_an_item_is_followed_through_renames_and_past_its_namesakes(world, age):
     world.put("a", **AGENT)
     world.admin("content/delete", name="a", **AGENT)
@@ -51,6 +52,7 @@ def test_an_item_is_followed_through_renames_and_past_its_namesakes(world, age):
     assert found(world, about=AGENT | {"name": "a"}) == ["agent.create a"]
 
 
+@pytest.mark.thorough
 def test_an_item_deleted_with_its_team_is_named_and_found(world, age):
     world.put("a", **AGENT)
     id = world.admin("content/get", name="a", **AGENT)["item"]["id"]

@@ -35,6 +35,7 @@ def rules_of(world, who="colleague", role=None):
     return [rule["instructions"] for rule in found["always_on"]]
 
 
+@thorough
 def test_nothing_is_served_to_the_team_until_a_maintainer_exposes_it(world):
     before = world.catalog("colleague")
     hand_over(world)

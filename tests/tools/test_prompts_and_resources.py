@@ -47,6 +47,7 @@ def test_a_prompt_that_would_swell_past_the_reply_limit_is_refused(world):
         rendered(world, "draft", topic="x" * 100_000)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("era", ["modern", "legacy"])
 def test_hidden_and_missing_look_the_same(world, era):
     def answers():
@@ -105,6 +106,7 @@ def test_writing_needs_no_capability_and_reading_does(world):
             read()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("path", ["guides/Release steps.md", "手順/材料 #1?.md", "50%/a%20b.md"])
 def test_a_resource_is_read_by_the_uri_that_lists_give(world, path):
     stored = world.tool(world.author("own"), "create_resource", path=path, content="Text\r\n")

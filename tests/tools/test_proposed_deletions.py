@@ -61,6 +61,7 @@ def test_an_admins_reason_or_apply_needs_no_review_and_is_marked(team, how, why)
     assert team.audit()[0]["details"]["bypassed_review"] == why
 
 
+@pytest.mark.thorough
 def test_a_maintainer_has_no_way_round(team):
     with refused("permission_denied"):
         delete(team, bypass="Quick.")

@@ -71,6 +71,7 @@ def test_a_taken_address_is_skipped_only_if_it_holds_the_same(entries):
         write(target, [other])
 
 
+@pytest.mark.thorough
 def test_abandoning_removes_all_that_it_wrote_and_stops_its_run(entries, cli):
     up_to_a_first_version = [entry["kind"] for entry in entries].index("version") + 1
     target = cut_off(entries, up_to_a_first_version)

@@ -95,6 +95,7 @@ def test_a_change_waits_is_tried_approved_published_and_rolled_back(team):
     ]
 
 
+@pytest.mark.thorough
 def test_nothing_of_it_shows_to_anybody_else(team):
     def answers():
         asked = [
@@ -124,6 +125,7 @@ def test_nothing_of_it_shows_to_anybody_else(team):
         team.admin("proposals/get", "other", proposal=id)
 
 
+@pytest.mark.thorough
 def test_a_revision_loses_approvals_ends_trials_and_keeps_the_earlier_change(team):
     first = update(team, identity="New.")["proposal"]
     do(team, "approve", "bob", first)
@@ -144,6 +146,7 @@ def test_a_revision_loses_approvals_ends_trials_and_keeps_the_earlier_change(tea
         do(team, "approve", "bob", third)
 
 
+@pytest.mark.thorough
 def test_changes_merge_if_the_active_version_moved_and_are_approved_again(team):
     id = update(team, components=[component("a", "New.")])["proposal"]
     clashing = update(team, "other", identity="Other's.")["proposal"]
@@ -223,6 +226,7 @@ def test_a_new_item_of_every_type_is_proposed(team, tool, arguments):
     assert listed() == before + 1
 
 
+@pytest.mark.thorough
 def test_there_is_no_way_round(team):
     update(team, **CHANGE)
     team.author(TEAM, name="nobody", user=None)
@@ -301,6 +305,7 @@ def test_without_review_an_agents_change_is_a_proposal_that_its_own_user_may_app
     assert "Two." in rules_told(team)
 
 
+@pytest.mark.thorough
 def test_an_authors_approval_stops_counting_when_review_begins(unreviewed):
     do(team := unreviewed, "approve", "ann", id := agents_change(team)["proposal"])
     team.admin("review/set", spaces=[{"space": TEAM, "approvals": 2}])
@@ -324,6 +329,7 @@ def test_approving_by_name_never_undoes_what_went_live_since(unreviewed):
     assert (item["description"], "Two." in rules_told(team)) == ("Later.", True)
 
 
+@pytest.mark.thorough
 def test_a_private_items_proposal_is_its_owners_and_does_not_go_with_it_to_a_team(unreviewed):
     own = {"type": "rules", "space": f"user:{ANN}", "name": "b"}
     unreviewed.admin("content/put", "ann", definition={"instructions": "One."}, **own)
@@ -367,6 +373,7 @@ def test_a_rollback_does_not_make_a_models_unapproved_rule_live(team):
     assert "By a person." in rules_told(team)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("publisher", ["ann", None])
 def test_only_an_admins_publishing_exposes_what_an_admin_hid_meanwhile(team, publisher):
     change = {"definition": {"identity": "x"}, "exposed": True}
@@ -387,6 +394,7 @@ def test_a_maintainer_can_expose_what_she_published_unexposed(team):
     assert team.admin("content/expose", "ann", exposed=True, **new)["changed"]
 
 
+@pytest.mark.thorough
 def test_an_update_keeps_the_changes_of_ones_own_outdated_proposal(team):
     update(team, identity="First.")
     theirs = update(team, "other", description="Theirs.")["proposal"]
@@ -422,6 +430,7 @@ def test_private_versions_do_not_become_live_by_being_handed_over(team):
     assert "Active." in rules_told(team)
 
 
+@pytest.mark.thorough
 def test_a_models_private_rule_that_is_handed_over_waits_for_approval(team):
     team.admin("review/set", spaces=[])
     team.author("own", name="private", types=["rules"])
@@ -432,6 +441,7 @@ def test_a_models_private_rule_that_is_handed_over_waits_for_approval(team):
     assert "By a model." in rules_told(team)
 
 
+@pytest.mark.thorough
 def test_content_that_is_handed_over_arrives_as_proposals(team):
     own = {"space": f"user:{BOB}"}
     put_skill(team, "a", **own)

@@ -81,6 +81,7 @@ def test_the_extension_exists_only_for_a_caller_who_has_a_skill(world):
     assert answers() == before
 
 
+@pytest.mark.thorough
 def test_a_cut_off_push_leaves_the_old_version_and_a_rerun_sends_the_rest(world):
     put_skill(world, "a", {"one": b"1", "two": b"2"})
     files = {"SKILL.md": main_file("a"), "one": b"1", "two": b"two", "three": b"3"}

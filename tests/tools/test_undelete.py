@@ -167,6 +167,7 @@ def test_purging_a_live_item_keeps_nothing(world):
     assert (texts(world), deleted(world)) == (before, [])
 
 
+@pytest.mark.thorough
 def test_a_deleted_teams_items_come_back_into_a_new_team_and_only_by_an_admin(world):
     before = whole(world, **REVIEWER)
     failing = error("ValidationException")
@@ -205,6 +206,7 @@ def test_a_member_sees_and_brings_back_only_what_they_manage():
     assert not back["exposed"]  # only an admin exposes a Custom Tool
 
 
+@pytest.mark.thorough
 def test_of_an_undelete_and_the_sweep_that_erases_it_exactly_one_wins(world):
     before = whole(world, **REVIEWER)
     world.admin("content/delete", **REVIEWER)
@@ -243,6 +245,7 @@ def test_a_deletion_names_its_proposals_and_trials_and_they_show_as_closed():
     assert (reviewing.identity(team, "cy"), team.admin("proposals/list")["items"]) == ("Old.", [])
 
 
+@pytest.mark.thorough
 def test_deleting_a_team_names_its_proposals_and_promises_no_draft_back():
     team = reviewing.reviewed()
     change = reviewing.propose(team, "cy")

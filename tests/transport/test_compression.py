@@ -5,6 +5,7 @@ import pytest
 PRIMARY = {"primary_agent": True}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("accepted", "packs"),
     [

@@ -168,6 +168,7 @@ def test_only_post_is_allowed(world, method):
     assert (response.status_code, response.headers["allow"]) == (405, "POST")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("allowed", "origin", "status"),
     [

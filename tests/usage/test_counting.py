@@ -29,6 +29,7 @@ def load_context(world, key="migrations"):
     return world.tool("assigned", "agent_context", agent=REVIEWER, component_keys=[key])
 
 
+@thorough
 def test_the_command_lists_every_item_with_its_loads_people_and_components(world, feed, cli):
     world.connect("second", user="dev@example.com", teams=["engineering"])
     world.connect("robot", teams=["engineering"])
@@ -222,6 +223,7 @@ def test_a_period_holds_only_its_own_days_and_nothing_outlives_retention(world, 
     assert [i["sk"]["S"] for table, i in world.items() if table == "apistash-usage"] == ["round"]
 
 
+@thorough
 def test_a_teams_figures_are_for_its_maintainers_and_admins(world, feed):
     world.admin("teams/put", name="other")
     both = ["engineering", "other"]

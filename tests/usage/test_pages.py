@@ -55,6 +55,7 @@ def test_no_key_is_called_idle_until_30_days_have_been_counted(world, feed):
     assert ("made no call" in home, "Counting began less than 30 days" in home) == (False, True)
 
 
+@pytest.mark.thorough
 def test_an_items_page_draws_a_trial_beside_the_live_version(world, feed):
     world.connect("robot", teams=["engineering"])
     author = world.connect("dev", user="dev@example.com", teams=["engineering"], admin=True)
