@@ -34,6 +34,7 @@ DryRunOption = Annotated[
 SearchOption = Annotated[
     str | None, typer.Option("--search", metavar="TEXT", help="Only those that hold this.")
 ]
+MemberArgument = Annotated[str, typer.Argument(help="The member's e-mail address.")]
 SpaceOption = Annotated[
     str | None,
     typer.Option("--space", metavar="SPACE", help="organization, team:NAME or user:EMAIL."),

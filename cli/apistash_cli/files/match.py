@@ -62,6 +62,11 @@ class Matcher:
     def by_name(self, accept: Test = lambda *_: True) -> None:
         self.by(lambda item: item.name, lambda old: old["name"], accept)
 
+    def by_file(self) -> None:
+        """The item remembers this file, also from before its folder became a repository."""
+        self.by(lambda item: item.origin, lambda old: old["source"])
+        self.by(lambda item: item.place, lambda old: old["source"])
+
     def by_digest(self, accept: Test) -> None:
         """The content is what is stored, or what a file last gave."""
         self.by(lambda item: item.definition.digest(), lambda old: old["digest"], accept)

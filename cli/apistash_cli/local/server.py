@@ -1,7 +1,6 @@
 """Serves a stack over HTTP, on loopback."""
 
 import asyncio
-import re
 import socket
 
 import uvicorn
@@ -10,12 +9,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from apistash.transport.web import LOOPBACK_HOST
 from apistash_cli.local import gateway
 from apistash_cli.system.failure import Failure
 
 GRACE_SECONDS = 2
-
-_LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
 def listen(port: int) -> socket.socket:
@@ -33,7 +31,7 @@ def listen(port: int) -> socket.socket:
 def application(invoke: gateway.Invoke) -> ASGIApp:
     async def answer(request: Request) -> gateway.Reply:
         # A web page can point its own name at 127.0.0.1, but cannot choose the Host header.
-        if not _LOOPBACK_HOST.fullmatch(request.headers.get("host", "localhost")):
+        if not LOOPBACK_HOST.fullmatch(request.headers.get("host", "localhost")):
             return gateway.refusal(403, "This server answers only to localhost.")
         body = bytearray()
         async for chunk in request.stream():

@@ -85,9 +85,6 @@ def write_private(path: Path, content: bytes, *, durable: bool = True) -> None:
     write_whole(path, content, private=True, durable=durable)
 
 
-LINK = "a link; name it to follow it"
-
-
 def files_under(path: Path, left_out: Callable[[str], bool]) -> tuple[list[Path], list[Path]]:
     """A file itself, or a folder's files, in order. Then the links, which are not followed.
 

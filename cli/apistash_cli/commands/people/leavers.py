@@ -8,15 +8,22 @@ from apistash import Json
 from apistash.models.addresses import pasted_address
 from apistash.operations import ops
 from apistash_cli.commands.confirm import warned
-from apistash_cli.commands.options import AccountOption, JsonOption, YesOption, open_account
+from apistash_cli.commands.options import (
+    AccountOption,
+    JsonOption,
+    MemberArgument,
+    YesOption,
+    open_account,
+)
 from apistash_cli.commands.save_options import tell_of_proposals
 from apistash_cli.system import output
 
-User = Annotated[str, typer.Argument(help="The member's e-mail address.")]
-
 
 def suspend(
-    user: User, yes: YesOption = False, account: AccountOption = None, as_json: JsonOption = False
+    user: MemberArgument,
+    yes: YesOption = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """End all of a member's access at once. What they own stays, and `resume` undoes it."""
     at, user = open_account(account), pasted_address(user)
@@ -25,7 +32,9 @@ def suspend(
     output.report(as_json, answer, f"{user} is suspended. None of their keys or sign-ins work.")
 
 
-def resume(user: User, account: AccountOption = None, as_json: JsonOption = False) -> None:
+def resume(
+    user: MemberArgument, account: AccountOption = None, as_json: JsonOption = False
+) -> None:
     """Give a suspended member their access back."""
     at, user = open_account(account), pasted_address(user)
     answer = at.admin(ops.members.suspend(user=user, suspended=False))
@@ -35,7 +44,7 @@ def resume(user: User, account: AccountOption = None, as_json: JsonOption = Fals
 
 
 def hand_over(
-    user: User,
+    user: MemberArgument,
     team: Annotated[str, typer.Option("--team", metavar="NAME", help="The team that gets it.")],
     items: Annotated[
         list[str] | None,

@@ -13,6 +13,7 @@ from apistash_cli.commands.options import (
     Account,
     AccountOption,
     JsonOption,
+    MemberArgument,
     SearchOption,
     YesOption,
     group,
@@ -28,7 +29,6 @@ teams = group("An organization's teams.")
 members = group("An organization's people.")
 
 Team = Annotated[str, typer.Argument(help="The team's name.")]
-User = Annotated[str, typer.Argument(help="The member's e-mail address.")]
 TeamsOption = Annotated[
     list[str] | None, typer.Option("--team", metavar="NAME", help="Repeat for more.")
 ]
@@ -108,7 +108,7 @@ def _state(member: Json) -> str:
 
 @members.command("add")
 def add_member(
-    user: User,
+    user: MemberArgument,
     team: TeamsOption = None,
     account: AccountOption = None,
     as_json: JsonOption = False,
@@ -123,7 +123,7 @@ def add_member(
 
 @members.command("update")
 def update_member(
-    user: User,
+    user: MemberArgument,
     maintains: Maintains = None,
     admin: Annotated[
         bool | None, typer.Option("--admin/--no-admin", help="Whether they administer the account.")
@@ -148,7 +148,7 @@ for _command in (leavers.suspend, leavers.resume, leavers.hand_over):
 
 @members.command("remove")
 def remove_member(
-    user: User,
+    user: MemberArgument,
     team: Annotated[
         list[str] | None,
         typer.Option("--team", metavar="NAME", help="Only from this team. Repeat for more."),

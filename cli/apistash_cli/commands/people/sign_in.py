@@ -10,6 +10,7 @@ from apistash.operations import ops
 from apistash_cli.commands.options import (
     AccountOption,
     JsonOption,
+    MemberArgument,
     YesOption,
     group,
     hidden_input,
@@ -21,7 +22,6 @@ from apistash_cli.system.failure import Failure
 
 sign_in = group("How people sign in, and who is signed in.")
 
-User = Annotated[str, typer.Argument(help="The member's e-mail address.")]
 UserOption = Annotated[
     str | None, typer.Option("--user", metavar="EMAIL", help="Only this member's.")
 ]
@@ -29,7 +29,9 @@ UserOption = Annotated[
 _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
-def invite(user: User, account: AccountOption = None, as_json: JsonOption = False) -> None:
+def invite(
+    user: MemberArgument, account: AccountOption = None, as_json: JsonOption = False
+) -> None:
     """Make a link that signs a member in, once. For an account with no provider."""
     at = open_account(account)
     answer = at.admin(ops.members.invite(user=user))
@@ -122,7 +124,10 @@ def end(
 
 @sign_in.command()
 def unbind(
-    user: User, yes: YesOption = False, account: AccountOption = None, as_json: JsonOption = False
+    user: MemberArgument,
+    yes: YesOption = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Forget which of the provider's users a member is, as when that user was made anew."""
     at = open_account(account)

@@ -73,8 +73,7 @@ def stored_from(now: State) -> Stored:
 
 def _match(matcher: Matcher, overwrite: bool) -> None:
     matcher.by_name(lambda item, old: _owns_its_name(item) and not _is_another_folder(item, old))
-    matcher.by(lambda item: item.origin, lambda old: old["source"])
-    matcher.by(lambda item: item.place, lambda old: old["source"])
+    matcher.by_file()
     matcher.by_digest(lambda item, old: _given_name(old) == item.name[:120])
     if overwrite:
         matcher.by_name()

@@ -30,8 +30,7 @@ def desired_in(
     # What is left may have been renamed, but only if this file listed it before.
     matcher.free = {key: old for key, old in matcher.free.items() if old[owner_of(workspace)]}
     matcher.by(lambda item: item.name, lambda old: old["source_name"])
-    matcher.by(lambda item: item.origin, lambda old: old["source"])
-    matcher.by(lambda item: item.place, lambda old: old["source"])
+    matcher.by_file()
     if prune:
         # Each checkout of a repository can have a folder of another name.
         matcher.by(lambda item: _below(item.origin), lambda old: _below(old["source"]))

@@ -4,13 +4,13 @@ import re
 
 from apistash.transport.gateway import Request
 
-_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
 def is_local(request: Request) -> bool:
     """Whether it came by plain HTTP on loopback. API Gateway never delivers such a request."""
     secured = request.headers.get("x-forwarded-proto") == "https"
-    return not secured and bool(_LOOPBACK.fullmatch(request.headers.get("host", "")))
+    return not secured and bool(LOOPBACK_HOST.fullmatch(request.headers.get("host", "")))
 
 
 def origin_of(request: Request) -> str:
