@@ -11,7 +11,10 @@ from tests.support.stand_in import model
 
 CLIENTS = ["claude-code", "codex", "gemini", "copilot"]
 
+# Codex's sandbox leaves a .git in each folder that it may write to. One in /tmp would put every
+# test's files inside a repository.
 _CODEX = """\
+sandbox_workspace_write.exclude_slash_tmp = true
 model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
