@@ -1,1 +1,1 @@
-"""Reading a deployment out, and writing it back. See docs/backup.md."""
+"""Reading a deployment out, and writing it back. See docs/operations.md."""

@@ -1,4 +1,4 @@
-"""The admin API's requests and responses for backup and restore. See docs/backup.md."""
+"""The admin API's requests and responses for backup and restore. See docs/operations.md."""
 
 import base64
 import hashlib
