@@ -15,11 +15,18 @@ CONNECTION = "laptop"
 
 
 def load(stack: Stack, operator_key: str, keys: dict[str, str]) -> None:
-    """Applies the demo like any workspace file. `keys` are its Connections' keys, by name."""
+    """Stores what the demo's workspace files list. `keys` are its Connections' keys, by name.
+
+    Unlike `apply`, it marks nothing as belonging to a file. The dashboard would otherwise send a
+    newcomer to a git repository that they do not have.
+    """
     api = Api("http://localhost", operator_key, transport=stack)
     run = Run(api, make_key=keys.__getitem__)
     for file in (FILE, SKILLS_FILE):
-        run.carry_out(plan(api, read_workspace(file), prune=False))
+        planned = plan(api, read_workspace(file), prune=False)
+        for change in planned.changes:
+            change.request.fields.pop("managed", None)
+        run.carry_out(planned)
 
 
 def connection_names() -> list[str]:
