@@ -67,7 +67,7 @@ def filled(page, case):
 
 
 def resend_button(page, case):
-    for secret in page.get_by_label("The secret's value, again").all():
+    for secret in page.get_by_label(", again").all():
         secret.fill(case.typed.get("secret", VALUE))
     return page.locator("[data-resend] button")
 

@@ -123,6 +123,11 @@ class Visit:
 
     # Addresses
 
+    @property
+    def page_name(self) -> str:
+        """The first step of the path after /dashboard/accounts/ACCOUNT, such as `item`."""
+        return "".join(self.request.path.split("/")[4:5])
+
     def url(self, page: str, /, **query: Any) -> str:
         """A page of this account, or of the deployment outside one."""
         base = account_url(self.account.account) if self.account else ROOT

@@ -29,6 +29,14 @@ _LABELS = {
     "bypass": "reason",
     "percent": "percentage",
 }
+# Places in a request that are one plain field on its form.
+_ON_THE_FORM: dict[Place, Place] = {
+    ("allow", 0): ("host",),
+    ("remove", 0): ("host",),
+    ("receiver", "url"): ("address",),
+    ("receiver", "format"): ("format",),
+    ("spaces", 0, "approvals"): ("approvals",),
+}
 
 # An address names a notice, and so cannot put words of its own on a page.
 NOTICES = {
@@ -140,8 +148,9 @@ def faults(refusal: Refusal | None) -> list[Fault]:
 
 
 def _fault(place: Place, cause: str) -> Fault:
-    place = ("host",) if place in (("allow", 0), ("remove", 0)) else place
-    place = place[place[:1] == ("definition",) :]
+    place = _ON_THE_FORM.get(place, place)
+    if place[:1] == ("definition",):
+        place = place[1:]
     words: list[str] = []
     for step in place:
         if isinstance(step, str):
