@@ -6,7 +6,7 @@ import pytest
 
 from apistash.access import review, rules
 from apistash.models.records.core import Account
-from apistash.services.review import propose
+from apistash.services.review import revise
 from apistash.services.session import bootstrap
 from tests.trust.review.company import TYPES, Violation
 from tests.trust.review.running import never_met, run
@@ -41,7 +41,7 @@ BREAKS = {
     "private versions were live": (rules, "was_live", lambda _, version: not version.held, ""),
     "review is ignored": (Account, "approvals_in", lambda *_: 0, ""),
     "a trial is everybody's": (rules, "trial_for", lambda _, h: next(iter(h.trials), None), ""),
-    "a revision keeps its trial": (propose, "without_trial", lambda head, _: head, UNREVIEWED),
+    "a revision keeps its trial": (revise, "without_trial", lambda head, _: head, UNREVIEWED),
     "the catalog ignores trials": (bootstrap, "catalog_for", catalog_without_trials, "disagree"),
 }
 

@@ -3,8 +3,8 @@
 from apistash.access.permissions import only_an_admin
 from apistash.models.errors import Refusal
 from apistash.operations import ops
-from apistash.services.admin.models import AccountView
 from apistash.services.api.dispatch import ask
+from apistash.services.people.models.accounts import AccountView
 from apistash.transport.telemetry import Notes
 from apistash_dashboard.pages import (
     accounts,

@@ -2,7 +2,7 @@
 
 from apistash import Json
 from apistash.operations import ops
-from apistash.services.admin.models import ConnectionView
+from apistash.services.people.models.connections import ConnectionView
 from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import usage
 from apistash_dashboard.web import keys

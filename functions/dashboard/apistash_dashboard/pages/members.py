@@ -4,7 +4,7 @@ from apistash import Json
 from apistash.models.addresses import pasted_address
 from apistash.models.errors import bad_field
 from apistash.operations import ops
-from apistash.services.admin.models import MemberView
+from apistash.services.people.models.accounts import MemberView
 from apistash.transport.web import origin_of
 from apistash_dashboard.editor import choices, merge
 from apistash_dashboard.pages import devices, hand_over, sign_ins

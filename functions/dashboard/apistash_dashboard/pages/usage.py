@@ -8,8 +8,8 @@ from apistash import Json
 from apistash.models.errors import Refusal
 from apistash.models.records.core import now
 from apistash.operations import AdminRequest, ops
-from apistash.services.admin.models import ConnectionView
 from apistash.services.content.models.items import ItemView
+from apistash.services.people.models.connections import ConnectionView
 from apistash.services.usage.models import LastUse
 from apistash_dashboard.pages.webhooks import in_trouble
 from apistash_dashboard.web import charts

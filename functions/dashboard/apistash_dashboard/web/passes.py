@@ -11,8 +11,8 @@ from apistash.models.errors import Refusal
 from apistash.models.keys import Credential, hash_key
 from apistash.models.records.core import Pass, now
 from apistash.operations import ops
-from apistash.services.admin.models import Identity
 from apistash.services.api.dispatch import ask
+from apistash.services.people.models.accounts import Identity
 from apistash.store.failures import Stale
 from apistash.store.store import Store
 

@@ -10,9 +10,9 @@ from apistash.models.errors import Refusal
 from apistash.models.keys import Credential
 from apistash.models.kinds import KINDS
 from apistash.operations import AdminRequest, Answer, Item, PageOf, ops
-from apistash.services.admin.models import AccountView, Identity
 from apistash.services.api import dispatch
 from apistash.services.content.models.items import ItemView
+from apistash.services.people.models.accounts import AccountView, Identity
 from apistash.store.store import Store
 from apistash.transport.codes import HTTP_STATUS
 from apistash.transport.gateway import Request

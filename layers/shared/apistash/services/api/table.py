@@ -11,10 +11,12 @@ from apistash.services.content import (
     deletion,
     drift,
     folder_files,
+    history,
     items,
     joins,
     outbound,
     suggestions,
+    views,
 )
 from apistash.services.library import entries, own_list
 from apistash.services.people import (
@@ -23,13 +25,13 @@ from apistash.services.people import (
     connections,
     explain,
     hand_over,
-    leavers,
     members,
     scim,
     sign_in_settings,
     sign_ins,
+    teams,
 )
-from apistash.services.review import evaluations, proposal_views, proposals
+from apistash.services.review import evaluations, proposal_detail, proposal_views, proposals
 from apistash.services.upkeep.sweep import sweep
 from apistash.services.usage.items import get_usage, list_usage
 from apistash.services.usage.keys import last_uses
@@ -61,13 +63,13 @@ OPERATIONS = {
             "Create an account, or set its plan",
         ),
         _write("accounts/delete", accounts.delete_account, "operate", "Delete an account"),
-        _read("teams/list", members.list_teams, "read people", "List teams"),
-        _write("teams/put", members.put_team, "change people", "Create a team if it is missing"),
-        _write("teams/delete", members.delete_team, "change people", "Delete a team"),
+        _read("teams/list", teams.list_teams, "read people", "List teams"),
+        _write("teams/put", teams.put_team, "change people", "Create a team if it is missing"),
+        _write("teams/delete", teams.delete_team, "change people", "Delete a team"),
         _read("members/list", members.list_members, "read people", "List members"),
         _write(
             "members/suspend",
-            leavers.suspend_member,
+            members.suspend_member,
             "change people",
             "End all of a member's access, or give it back",
         ),
@@ -169,17 +171,17 @@ OPERATIONS = {
             "read connections",
             "Show what a Connection gets, and why",
         ),
-        _read("content/list", items.list_content, "read content", "List content of one type"),
-        _read("content/get", items.get_content, "read content", "Show one version of an item"),
+        _read("content/list", views.list_content, "read content", "List content of one type"),
+        _read("content/get", views.get_content, "read content", "Show one version of an item"),
         _write(
             "content/put",
             items.put_content,
             "change content",
             "Create an item, or make a new version",
         ),
-        _read("content/history", items.list_history, "read history", "List an item's versions"),
+        _read("content/history", history.list_history, "read history", "List an item's versions"),
         _read("content/drift", drift.find_drift, "plan", "Say who changed what a file gave"),
-        _read("content/diff", items.diff_content, "read history", "Compare two versions"),
+        _read("content/diff", history.diff_content, "read history", "Compare two versions"),
         _write(
             "content/activate",
             items.activate_content,
@@ -206,7 +208,7 @@ OPERATIONS = {
         _write("library/use", own_list.change, "ask", "Change one's own list of what to sync"),
         _read(
             "content/assignees",
-            items.list_assignees,
+            views.list_assignees,
             "read history",
             "List the Connections assigned an Agent",
         ),
@@ -244,7 +246,7 @@ OPERATIONS = {
         ),
         _read(
             "content/runnable",
-            items.list_runnable,
+            history.list_runnable,
             "read content",
             "List what in a version can run on a laptop",
         ),
@@ -300,7 +302,7 @@ OPERATIONS = {
         ),
         _read("proposals/list", proposal_views.list_proposals, "propose", "List proposals"),
         _read(
-            "proposals/get", proposal_views.show_proposal, "propose", "Show a proposal, for review"
+            "proposals/get", proposal_detail.show_proposal, "propose", "Show a proposal, for review"
         ),
         _read(
             "proposals/start",

@@ -5,10 +5,11 @@ from apistash.models.errors import Refusal
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import exposure
-from apistash.services.content.items import existing_item, require_digest, saved_by_agents, views_of
+from apistash.services.content.lookup import existing_item, require_digest
 from apistash.services.content.models import items as m
+from apistash.services.content.views import saved_by_agents, views_of
 from apistash.services.review import decide, format_2
-from apistash.services.review.propose import Open
+from apistash.services.review.opened import Open
 from apistash.services.versions import edits
 from apistash.services.versions.load import version_of
 

@@ -13,11 +13,13 @@ from apistash.services.admin.models import Deleted
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import exposure
-from apistash.services.content.items import assignees, bypassing, existing_item, view_of
+from apistash.services.content.items import bypassing
+from apistash.services.content.lookup import existing_item
 from apistash.services.content.models import deletion as m
 from apistash.services.content.models.items import ItemWritten, OneItem
+from apistash.services.content.views import assignees, view_of
 from apistash.services.review.propose import propose_deletion
-from apistash.services.versions import edits
+from apistash.services.versions import removal
 from apistash.store.snapshot import Snapshot
 
 
@@ -32,7 +34,9 @@ def delete_content(session: AdminSession, request: m.DeleteContent) -> m.ItemDel
         return m.ItemDeleted(stranded=[], swept=True, changed=changed, proposal=found.proposal.id)
     author = bypassing(session, request)
     stranded = [each.name for each in assignees(session, head)]
-    edits.delete(author, head, {"note": request.note} if request.note else {}, purge=request.purge)
+    removal.delete(
+        author, head, {"note": request.note} if request.note else {}, purge=request.purge
+    )
     return m.ItemDeleted(stranded=stranded, swept=author.sweep() if request.purge else True)
 
 
@@ -70,7 +74,7 @@ def undelete_content(session: AdminSession, request: OneItem) -> ItemWritten:
             "that name. Rename or delete it first.",
         )
     hidden = exposure.until_reviewed(session, head.type, head) if head.exposed else {}
-    new = edits.undelete(session.author, item, space, **hidden)
+    new = removal.undelete(session.author, item, space, **hidden)
     return ItemWritten(item=view_of(new), changed=True)
 
 
@@ -82,7 +86,7 @@ def purge_content(session: AdminSession, request: OneItem) -> Deleted:
             raise permissions.only_an_admin("erase a deleted item where changes are reviewed")
         page = f"/dashboard/accounts/{request.account}/deleted?type={request.type}"
         review.require_in_person(session.principal, page)
-    edits.purge(author, item)
+    removal.purge(author, item)
     return Deleted(swept=author.sweep())
 
 

@@ -8,7 +8,7 @@ from apistash.models.records.core import AuditEntry, Head, Version
 from apistash.services.admin.actors import Actors
 from apistash.services.admin.audit import Trail
 from apistash.services.admin.session import SCANNED_PER_PAGE, AdminSession
-from apistash.services.content.items import existing_item
+from apistash.services.content.lookup import existing_item
 from apistash.services.content.models import drift as m
 from apistash.services.versions.load import definition_of
 

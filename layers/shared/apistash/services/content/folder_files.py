@@ -8,7 +8,7 @@ from apistash.models.errors import bad_field
 from apistash.models.records.core import Head, Upload
 from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession, no_such
-from apistash.services.content.items import existing_item, find_item
+from apistash.services.content.lookup import existing_item, find_item
 from apistash.services.content.models import items as m
 from apistash.services.review.lookup import left_to_reviewers, seen_open, shows_text
 from apistash.services.versions import credentials, uploads

@@ -12,10 +12,11 @@ from apistash.services.admin.actors import label_of
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
 from apistash.services.content import askers, deletion, exposure
-from apistash.services.content.items import existing_item, find_item, views_of
 from apistash.services.content.joins import joined_to
+from apistash.services.content.lookup import existing_item, find_item
 from apistash.services.content.models import items as m
 from apistash.services.content.models.deletion import DeleteContent
+from apistash.services.content.views import views_of
 from apistash.services.versions.compare import runnable_in
 from apistash.services.versions.load import definition_of
 

@@ -5,8 +5,9 @@ from apistash.models.errors import bad_field
 from apistash.models.kinds import JOINING_TYPES, KINDS, ROLE_TYPES, ContentType
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
-from apistash.services.content.items import as_shown, existing_item, view_of
+from apistash.services.content.lookup import existing_item
 from apistash.services.content.models import items as m
+from apistash.services.content.views import as_shown, view_of
 from apistash.services.session.rule_context import joining
 
 MAX_ITEMS = 500

@@ -23,8 +23,10 @@ from apistash.services.content.models import suggestions as m
 from apistash.services.content.models.items import FileContent
 from apistash.services.review import bounds, decide
 from apistash.services.review.models import ProposalChanged
+from apistash.services.review.opened import Open, own_proposal
 from apistash.services.review.proposal_views import view_of
-from apistash.services.review.propose import Change, Open, own_proposal, propose
+from apistash.services.review.propose import propose
+from apistash.services.review.revise import Change
 from apistash.services.versions import edits
 from apistash.services.versions.load import definition_of
 from apistash.services.versions.uploads import BYTES_PER_WRITE, FILES_PER_WRITE

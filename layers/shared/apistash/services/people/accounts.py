@@ -5,7 +5,7 @@ from apistash.access.sign_in import login_of
 from apistash.models.errors import bad_field
 from apistash.models.plan import PER_SPACE, Plan
 from apistash.models.records import core as r
-from apistash.services.admin import models as m
+from apistash.services.admin import models
 from apistash.services.admin.session import (
     DEPLOYMENT_LOG,
     AdminSession,
@@ -14,12 +14,13 @@ from apistash.services.admin.session import (
     revision_of,
 )
 from apistash.services.author import entry_for
+from apistash.services.people.models import accounts as m
 from apistash.store.failures import Stale, until_settled
 from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
 
-def whoami(session: AdminSession, _: m.Nothing) -> m.Identity:
+def whoami(session: AdminSession, _: models.Nothing) -> m.Identity:
     if isinstance(who := session.principal, Operator):
         return m.Identity(role=who.role)
     return m.Identity(
@@ -34,18 +35,18 @@ def whoami(session: AdminSession, _: m.Nothing) -> m.Identity:
     )
 
 
-def list_accounts(session: AdminSession, request: m.Paging) -> m.Accounts:
+def list_accounts(session: AdminSession, request: models.Paging) -> m.Accounts:
     if not session.is_operator:
         return m.Accounts(items=[_view(session.author.account)])
     accounts, more = session.page(session.store.lists.accounts(request.cursor), request)
     return m.Accounts(items=list(map(_view, accounts)), next_cursor=more)
 
 
-def get_account(session: AdminSession, _: m.InAccount) -> m.AccountView:
+def get_account(session: AdminSession, _: models.InAccount) -> m.AccountView:
     return _view(session.author.account)
 
 
-def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
+def put_account(session: AdminSession, request: m.PutAccount) -> models.Changed:
     account = session.account
     require_same(request.id, account.tenant.id if account else None, "account", request.account)
     if account is None:
@@ -59,7 +60,7 @@ def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
         session.require_operator("change a plan")
     new = account.but(limits=limits, **request.given(*r.FOR_LAPTOPS))
     if new == account:
-        return m.Changed(changed=False)
+        return models.Changed(changed=False)
     transaction = session.author.begin()
     transaction.put(new)
     action = "account.plan" if changes else "account.configure"
@@ -71,10 +72,10 @@ def put_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
         transaction.put(header.but(**copied))
         changes |= copied
     session.author.commit(transaction, action, request.account, None, **changes)
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
-def _create_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
+def _create_account(session: AdminSession, request: m.PutAccount) -> models.Changed:
     tenant = r.Tenant(id=r.new_id(), slug=request.account, scope=request.scope or "organization")
     limits = (request.plan or Plan()).over({})
     account = r.Account(tenant=tenant, limits=limits, **request.given(*r.FOR_LAPTOPS))
@@ -84,10 +85,10 @@ def _create_account(session: AdminSession, request: m.PutAccount) -> m.Changed:
     transaction.commit(
         entry_for(tenant.id, session.actor, "account.create", tenant.slug, scope=tenant.scope)
     )
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
-def delete_account(session: AdminSession, request: m.InAccount) -> m.Deleted:
+def delete_account(session: AdminSession, request: models.InAccount) -> models.Deleted:
     author = session.author
     header = session.store.read(lambda snapshot: snapshot.header(author.account.tenant.space))
     transaction = author.begin()
@@ -96,10 +97,10 @@ def delete_account(session: AdminSession, request: m.InAccount) -> m.Deleted:
         transaction.delete(header)
     transaction.put(r.Trash(account=author.account_id, id=author.account_id, kind="account"))
     transaction.commit(entry_for(DEPLOYMENT_LOG, session.actor, "account.delete", request.account))
-    return m.Deleted(swept=author.sweep())
+    return models.Deleted(swept=author.sweep())
 
 
-def rotate_operator_key(session: AdminSession, request: m.RotateOperatorKey) -> m.Changed:
+def rotate_operator_key(session: AdminSession, request: m.RotateOperatorKey) -> models.Changed:
     operator, *proof = session.proof
     transaction = session.store.transaction()
     transaction.check(*proof)
@@ -109,7 +110,7 @@ def rotate_operator_key(session: AdminSession, request: m.RotateOperatorKey) -> 
         r.Operator(key_hash=request.key_hash, revision=operator.revision),
     )
     transaction.commit(entry_for(DEPLOYMENT_LOG, session.actor, "operator.rotate", "operator"))
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
 def install_operator_key(store: Store, key_hash: str, *, replace: bool) -> bool:

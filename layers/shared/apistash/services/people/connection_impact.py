@@ -4,12 +4,12 @@ from datetime import datetime
 
 from apistash.access import rules
 from apistash.models.records import core as r
-from apistash.services.admin import models as m
 from apistash.services.admin.impact_report import Report, is_own
 from apistash.services.admin.session import AdminSession
 from apistash.services.admin.standings import Standing, standings
 from apistash.services.people import connections
 from apistash.services.people.connection_views import old_keys_ends
+from apistash.services.people.models import connections as m
 from apistash.services.webhooks.views import warn_of_pausing
 
 

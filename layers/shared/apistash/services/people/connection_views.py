@@ -6,12 +6,12 @@ from datetime import datetime
 from apistash.access import permissions, rules
 from apistash.models.records import core as r
 from apistash.models.specs import AssignmentSpec, GrantSpec
-from apistash.services.admin import models as m
 from apistash.services.admin.actors import label_of
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession, revision_of
 from apistash.services.admin.standings import Standing, standings
 from apistash.services.people.connections import opened
+from apistash.services.people.models import connections as m
 
 
 def list_connections(session: AdminSession, request: m.ListConnections) -> m.Connections:

@@ -12,19 +12,18 @@ from apistash.models.specs import (
     NOT_FOR_A_PLANNER,
     ONE_PERSON,
     ONLY_PLANS,
-    AssignmentSpec,
     ConnectionSpec,
-    GrantSpec,
 )
 from apistash.models.trust import ANY_BRANCH, admits_any_branch
-from apistash.services.admin import models as m
+from apistash.services.admin import models
 from apistash.services.admin.session import (
     AdminSession,
     no_such,
     require_same,
     require_unchanged,
-    teams_named,
 )
+from apistash.services.people.models import connections as m
+from apistash.services.people.references import settings_by_id
 from apistash.store.snapshot import Snapshot
 from apistash.store.transaction import Transaction
 
@@ -32,7 +31,7 @@ SETTINGS = tuple(name for name in ConnectionSpec.model_fields if name != "name")
 HAS_NO_KEY = "must be left out, since a Connection with `trust` has no key"
 
 
-def create_connection(session: AdminSession, request: m.CreateConnection) -> m.Changed:
+def create_connection(session: AdminSession, request: m.CreateConnection) -> models.Changed:
     author, connection = session.author, as_created(session, request)
     transaction = author.begin()
     _save(transaction, None, connection)
@@ -41,7 +40,7 @@ def create_connection(session: AdminSession, request: m.CreateConnection) -> m.C
     author.use(transaction, {"connections": 1})
     details = request.model_dump(mode="json", include=set(SETTINGS), exclude_defaults=True)
     author.commit(transaction, "connection.create", request.name, connection, **details)
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
 def as_created(session: AdminSession, request: m.CreateConnection) -> r.Connection:
@@ -57,27 +56,29 @@ def as_created(session: AdminSession, request: m.CreateConnection) -> r.Connecti
         managed=request.managed,
         created_at=(now := r.now()),
         key_made_at=now if request.key_hash else None,
-        **_by_id(session, {name: getattr(request, name) for name in SETTINGS}),
+        **settings_by_id(session, {name: getattr(request, name) for name in SETTINGS}),
     )
 
 
-def update_connection(session: AdminSession, request: m.UpdateConnection) -> m.Changed:
+def update_connection(session: AdminSession, request: m.UpdateConnection) -> models.Changed:
     old = usable(session, request.name, request.id, request.revision)
     if not (changes := changes_to(session, old, request)):
-        return m.Changed(changed=False)
+        return models.Changed(changed=False)
     transaction = session.author.begin()
     _save(transaction, old, old.but(**changes))
     changed = {"user" if name == "member" else name for name in changes}
     details = request.model_dump(mode="json", include=changed)
     session.author.commit(transaction, "connection.update", request.name, old, **details)
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
 def changes_to(
     session: AdminSession, old: r.Connection, request: m.UpdateConnection
 ) -> dict[str, Any]:
     """The fields of the record that the request changes."""
-    fields = _by_id(session, request.given(*SETTINGS)) | {"managed": old.managed or request.managed}
+    fields = settings_by_id(session, request.given(*SETTINGS)) | {
+        "managed": old.managed or request.managed
+    }
     assignment: Any = fields.get("assignment")
     if old.assignment and assignment and assignment.id == old.assignment.id:
         del fields["assignment"]
@@ -95,7 +96,7 @@ def changes_to(
     return {name: value for name, value in fields.items() if value != getattr(old, name)}
 
 
-def rotate_connection(session: AdminSession, request: m.RotateConnection) -> m.Changed:
+def rotate_connection(session: AdminSession, request: m.RotateConnection) -> models.Changed:
     connection = rotatable(session, request)
     kept = connection.key_hashes[:1] if request.overlap_seconds else []
     transaction = session.author.begin()
@@ -109,10 +110,10 @@ def rotate_connection(session: AdminSession, request: m.RotateConnection) -> m.C
     session.author.commit(
         transaction, "connection.rotate", request.name, connection, overlap_seconds=overlap
     )
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
-def revoke_connection(session: AdminSession, request: m.OneConnection) -> m.Changed:
+def revoke_connection(session: AdminSession, request: m.OneConnection) -> models.Changed:
     connection = opened(session, request.name, request.id)
     transaction = session.author.begin()
     transaction.delete(connection)
@@ -121,7 +122,7 @@ def revoke_connection(session: AdminSession, request: m.OneConnection) -> m.Chan
         transaction.discard(trusting)
     session.author.use(transaction, {"connections": -1})
     session.author.commit(transaction, "connection.revoke", request.name, connection)
-    return m.Changed(changed=True)
+    return models.Changed(changed=True)
 
 
 def existing(session: AdminSession, snapshot: Snapshot, name: str) -> r.Connection:
@@ -191,48 +192,3 @@ def _add_key(
         raise bad_field("must be that of a new key", "key_hash")
     transaction.check(*([operator] if operator else []))
     transaction.put(_key(session, connection, hash))
-
-
-def _by_id(session: AdminSession, settings: dict[str, Any]) -> dict[str, Any]:
-    """A spec's fields as a record's: each name replaced by a reference to what has it now."""
-    fields = dict(settings)
-    if "user" in fields:
-        user = fields.pop("user")
-        fields["member"] = user and session.store.read(lambda s: session.space(s, f"user:{user}"))
-    if fields.get("member"):
-        fields["holder"] = None
-    if holder := fields.get("holder"):
-        fields["holder"] = session.store.read(lambda s: session.space(s, f"user:{holder}"))
-    if "teams" in fields:
-        fields["teams"] = teams_named(session, fields["teams"])
-    if labels := sorted(fields.get("plans", ())):
-        session.require_organization("space to plan for")
-        fields["plans"] = session.store.read(lambda s: [session.space(s, each) for each in labels])
-    if "capabilities" in fields:
-        fields["capabilities"] = sorted(fields["capabilities"])
-    if fields.get("trust"):
-        fields["trust"] = r.Trust(**dict(fields["trust"]))
-    if "grants" in fields:
-        fields["grants"] = grants_by_id(session, fields["grants"])
-    if fields.get("assignment"):
-        fields["assignment"] = assignment_by_id(session, fields["assignment"])
-    return fields
-
-
-def grants_by_id(session: AdminSession, specs: list[GrantSpec]) -> list[r.Grant]:
-    if any(spec.space != "own" for spec in specs):
-        session.require_organization("space to grant but 'own'")
-    names = [
-        spec.space[5:]
-        for spec in specs
-        if spec.space.startswith("team:") and spec.space != "team:*"
-    ]
-    ids = {team.label: team.id for team in teams_named(session, names)}
-    return [r.Grant(**dict(spec), team_id=ids.get(spec.space)) for spec in specs]
-
-
-def assignment_by_id(session: AdminSession, spec: AssignmentSpec) -> r.Assignment:
-    head = session.store.read(lambda s: s.head(session.space(s, spec.space), "agents", spec.name))
-    if head is None:
-        raise no_such("Agent", f"{spec.space}/{spec.name}" if spec.space else spec.name)
-    return r.Assignment(id=head.id, space=head.space, name=head.name)

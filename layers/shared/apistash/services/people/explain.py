@@ -13,9 +13,9 @@ from apistash.models.records.core import Head
 from apistash.services import registry
 from apistash.services.admin.session import AdminSession
 from apistash.services.call import Call
-from apistash.services.content.models import items as m
 from apistash.services.identity import standing
 from apistash.services.people.connections import existing
+from apistash.services.people.models import explain as m
 from apistash.services.session.bootstrap import BOOTSTRAP
 from apistash.store.snapshot import Snapshot
 

@@ -12,10 +12,10 @@ from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
 from apistash.models.records.proposal import Person
 from apistash.models.space import Space
-from apistash.services.admin import models as m
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession, teams_named
 from apistash.services.people.members import opened_member
+from apistash.services.people.models import accounts as m
 from apistash.services.review.propose import hand_to_review
 from apistash.services.versions import edits
 from apistash.services.versions.load import definition_of

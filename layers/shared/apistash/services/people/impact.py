@@ -8,17 +8,17 @@ from apistash.models.kinds import KINDS
 from apistash.models.plan import label_of
 from apistash.models.records import core as r
 from apistash.models.space import Space
-from apistash.services.admin import actors
-from apistash.services.admin import models as m
+from apistash.services.admin import actors, models
 from apistash.services.admin.impact_report import Report, standings_where
 from apistash.services.admin.session import AdminSession
 from apistash.services.admin.standings import Standing, standings
-from apistash.services.people import members
+from apistash.services.people import members, spaces, teams
+from apistash.services.people.models import accounts as m
 from apistash.services.webhooks.views import warn_of_pausing
 from apistash.store import sign_ins
 
 
-def delete_account(session: AdminSession, request: m.InAccount) -> Report:
+def delete_account(session: AdminSession, request: models.InAccount) -> Report:
     account = session.author.account
     report = Report(f"Delete the account {request.account}")
     counted = (*KINDS, "teams", "members", "connections", "webhooks")
@@ -40,7 +40,7 @@ def set_plan(session: AdminSession, request: m.PutAccount) -> Report:
 
 
 def delete_team(session: AdminSession, request: m.DeleteTeam) -> Report:
-    team = members.opened_team(session, request)
+    team = teams.opened_team(session, request)
     space = team.space
     report = _erasing(session, f"Delete the team {space.name}", team, request.with_content)
     everybody = session.store.lists.members(session.account_id)
@@ -156,7 +156,7 @@ def _erasing(
     session: AdminSession, summary: str, owner: r.Team | r.Member, with_content: bool
 ) -> Report:
     report = Report(summary, owner.space.id)
-    heads = members.content_of(session, owner.space, with_content)[1]
+    heads = spaces.content_of(session, owner.space, with_content)[1]
     for type, kind in KINDS.items():
         names = (head.name for head in heads if head.type == type and not head.is_draft)
         if isinstance(owner, r.Team):

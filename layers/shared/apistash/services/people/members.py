@@ -1,63 +1,19 @@
-"""Teams and members. Each owns a space, which comes and goes with it."""
+"""The admin operations on members: their teams, their rights, suspension and removal."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Any
-
-from pydantic_core import to_json
 
 from apistash.access import permissions
 from apistash.models.addresses import require_deliverable
-from apistash.models.errors import Refusal
-from apistash.models.fields import CONTENT_TYPES
-from apistash.models.kinds import ContentType
 from apistash.models.records import core as r
 from apistash.models.space import Space
-from apistash.services.admin import models as m
+from apistash.services.admin import models
 from apistash.services.admin.search import finds
 from apistash.services.admin.session import AdminSession, no_such, require_same, teams_named
 from apistash.services.people import sign_out
-from apistash.store.failures import Stale, StoreFailure
-
-# The names in one audit entry, and the entries of one deletion. Together they fit a transaction.
-ERASED_BYTES = 200_000
-MAX_ENTRIES = 16
-
-
-def list_teams(session: AdminSession, request: m.ListInAccount) -> m.Teams:
-    teams: Iterable[r.Team] = session.store.lists.teams(session.account_id, request.cursor)
-    if session.member:
-        known = permissions.known_spaces(session.member)
-        teams = (team for team in teams if team.space in known)
-    page, more = session.page(teams, request, lambda team: finds(request.query, team.space.name))
-    views = [
-        m.TeamView(name=team.space.name, id=team.space.id, managed=team.managed) for team in page
-    ]
-    return m.Teams(items=views, next_cursor=more)
-
-
-def put_team(session: AdminSession, request: m.PutTeam) -> m.Changed:
-    session.require_organization("teams")
-    account = session.account_id
-    old = session.store.read(lambda snapshot: snapshot.team(account, request.name))
-    require_same(request.id, old.space.id if old else None, "team", request.name)
-    team = old or r.Team(
-        space=Space(account=account, id=r.new_id(), kind="team", name=request.name)
-    )
-    return _put(session, "team", old, team.but(managed=team.managed or request.managed))
-
-
-def delete_team(session: AdminSession, request: m.DeleteTeam) -> m.Deleted:
-    return _delete(session, "team", opened_team(session, request), request.with_content)
-
-
-def opened_team(session: AdminSession, request: m.DeleteTeam) -> r.Team:
-    team = session.store.read(lambda snapshot: snapshot.team(session.account_id, request.name))
-    if team is None:
-        raise no_such("team", request.name)
-    require_same(request.id, team.space.id, "team", request.name)
-    return team
+from apistash.services.people.models import accounts as m
+from apistash.services.people.spaces import delete_owner, save_owner
+from apistash.store.failures import StoreFailure
 
 
 def list_members(session: AdminSession, request: m.ListMembers) -> m.Members:
@@ -99,11 +55,11 @@ def _member_views(session: AdminSession, members: list[r.Member]) -> list[m.Memb
     ]
 
 
-def put_member(session: AdminSession, request: m.PutMember) -> m.Changed:
+def put_member(session: AdminSession, request: m.PutMember) -> models.Changed:
     return _save_member(session, *as_put(session, request))
 
 
-def update_member(session: AdminSession, request: m.UpdateMember) -> m.Changed:
+def update_member(session: AdminSession, request: m.UpdateMember) -> models.Changed:
     return _save_member(session, *as_updated(session, request))
 
 
@@ -155,7 +111,7 @@ def _to_maintain(session: AdminSession, names: list[str]) -> list[Space]:
     return sorted([root, *teams], key=lambda space: space.name or space.label)
 
 
-def _save_member(session: AdminSession, old: r.Member | None, new: r.Member) -> m.Changed:
+def _save_member(session: AdminSession, old: r.Member | None, new: r.Member) -> models.Changed:
     before = old or r.Member(space=new.space)
     details: dict[str, Any] = {"teams": [team.name for team in new.teams]}
     if new.maintains != before.maintains:
@@ -167,85 +123,24 @@ def _save_member(session: AdminSession, old: r.Member | None, new: r.Member) -> 
         left = [team for team in old.teams if team not in new.teams]
         existing = session.store.lists.existing(left)
         details["left"] = [team.name for team in left if team.id in existing]
-    return _put(session, "member", old, new, **details)
+    return save_owner(session, old, new, **details)
 
 
-def delete_member(session: AdminSession, request: m.DeleteMember) -> m.Deleted:
+def suspend_member(session: AdminSession, request: m.SuspendMember) -> models.Changed:
+    """Ends their access, and keeps what they own."""
+    member, author = opened_member(session, request), session.author
+    if member.suspended == request.suspended:
+        return models.Changed(changed=False)
+    transaction = author.begin()
+    transaction.put(member.but(suspended=request.suspended))
+    action = "member.suspend" if request.suspended else "member.resume"
+    author.commit(transaction, action, request.user, member.space)
+    return models.Changed(changed=True)
+
+
+def delete_member(session: AdminSession, request: m.DeleteMember) -> models.Deleted:
     member = opened_member(session, request)
-    deleted = _delete(session, "member", member, request.with_content)
+    deleted = delete_owner(session, member, request.with_content)
     with suppress(StoreFailure):  # they no longer work, and a sweep removes what this leaves
         sign_out.end_all(session.store, session.author.account.tenant.slug, member.space)
     return deleted
-
-
-def _put(
-    session: AdminSession, noun: str, old: r.Record | None, new: r.Team | r.Member, **details: Any
-) -> m.Changed:
-    if new == old:
-        return m.Changed(changed=False)
-    author = session.author
-    transaction = author.begin()
-    transaction.put(new)
-    if old is None:
-        transaction.put(r.Header(space=new.space))
-        author.use(transaction, {f"{noun}s": 1})
-    action = f"{noun}.{'update' if old else 'create'}"
-    author.commit(transaction, action, new.space.name, new.space, **details)
-    return m.Changed(changed=True)
-
-
-def content_of(
-    session: AdminSession, space: Space, with_content: bool
-) -> tuple[r.Header, list[r.Head]]:
-    """What would go with a space. If there is any, `with_content` must allow that."""
-    if (header := session.store.read(lambda snapshot: snapshot.header(space))) is None:
-        raise Stale
-    if (held := _held(header)) and not with_content:
-        noun = "team" if space.kind == "team" else "member"
-        what = ", ".join(f"{type}: {count}" for type, count in held.items())
-        raise Refusal("not_empty", f"The {noun} {space.name} still owns content ({what}).")
-    return header, [
-        head for type in held for head in session.store.lists.heads_in(space, type, drafts=True)
-    ]
-
-
-def _held(header: r.Header) -> dict[ContentType, int]:
-    return {type: count for type in CONTENT_TYPES if (count := header.counts.get(type))}
-
-
-def _delete(
-    session: AdminSession, noun: str, owner: r.Team | r.Member, with_content: bool
-) -> m.Deleted:
-    author, space = session.author, owner.space
-    header, heads = content_of(session, space, with_content)
-    transaction = author.begin()
-    transaction.delete(owner)
-    if isinstance(owner, r.Member):
-        transaction.overwrite(r.Removed(account=space.account, user=space.name))
-    author.use(transaction, transaction.delete_header(header) | {f"{noun}s": -1})
-    # A team's items are kept as deleted items. A member's are erased, with any deleted earlier.
-    kept = author.deletion() if isinstance(owner, r.Team) else None
-    held = _held(header)
-    if has_remains := bool(held) or not kept:
-        trash = r.Trash(account=space.account, id=space.id, kind="space", space=space, kept=kept)
-        transaction.put(trash)
-    entry, *more = (
-        author.entry(f"{noun}.delete", space.name, space).but(details=held, erased=erased)
-        for erased in islice(_erased(heads), MAX_ENTRIES)
-    )
-    transaction.put(*more)
-    transaction.commit(entry)
-    return m.Deleted(swept=author.sweep() if has_remains else True)
-
-
-def _erased(heads: list[r.Head]) -> Iterator[dict[str, str]]:
-    """The items' IDs by TYPE/NAME, in at least one part, each small enough for an audit entry."""
-    part: dict[str, str] = {}
-    size = 0
-    for head in heads:
-        if size > ERASED_BYTES:
-            yield part
-            part, size = {}, 0
-        part[name := f"{head.type}/{head.name}"] = head.id
-        size += len(to_json([name, head.id]))
-    yield part

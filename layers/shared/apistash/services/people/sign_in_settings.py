@@ -9,7 +9,7 @@ from apistash.models.sign_in_spec import SignInSpec
 from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession, teams_named
 from apistash.services.content import outbound
-from apistash.services.people import connections
+from apistash.services.people import references
 from apistash.services.people.models import sign_in as m
 from apistash.store import sign_ins
 from apistash.store.failures import Stale
@@ -91,12 +91,12 @@ def _by_id(session: AdminSession, spec: SignInSpec) -> Settings:
         scopes=spec.scopes,
         capabilities=spec.connection.capabilities,
         tools=spec.connection.tools,
-        grants=connections.grants_by_id(session, spec.connection.grants),
+        grants=references.grants_by_id(session, spec.connection.grants),
         calls_per_minute=spec.connection.calls_per_minute,
         roles=[
             Role(
                 team=teams.get(a.team or ""),
-                agent=connections.assignment_by_id(session, a.agent).but(default=a.default),
+                agent=references.assignment_by_id(session, a.agent).but(default=a.default),
             )
             for a in spec.assignments
         ],

@@ -12,15 +12,10 @@ from apistash.models.errors import Refusal
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Comment, Ending, Person, Proposal
 from apistash.services.author import Author
-from apistash.services.review.propose import (
-    Change,
-    Open,
-    brought_upstream,
-    revise,
-    revise_to_deletion,
-    without_trial,
-)
-from apistash.services.versions import edits
+from apistash.services.review.opened import Open, without_trial
+from apistash.services.review.revise import Change, brought_upstream, revise, revise_to_deletion
+from apistash.services.versions import edits, removal
+from apistash.services.versions.commit import commit
 from apistash.services.versions.load import definition_of, version_of
 from apistash.services.versions.merge import Combined, combine
 from apistash.store.store import Store
@@ -59,9 +54,7 @@ def end(author: Author, found: Open, ending: Ending, by: Person, text: str | Non
     if gone := head.is_draft and not head.proposals:
         transaction.erase(head)
     verb = "reject" if ending == "rejected" else "withdraw"
-    edits.commit(
-        transaction, author, found.head, None if gone else head, verb, proposal=proposal.id
-    )
+    commit(transaction, author, found.head, None if gone else head, verb, proposal=proposal.id)
     if gone:
         author.sweep()
     return Open(proposal, head)
@@ -82,13 +75,13 @@ def publish(author: Author, found: Open) -> Open:
     settings = proposal.settings | _exposure(author, found)
     head = edits.serving(transaction, author, head, version, head.name).but(**settings)
     details |= {"version": head.active, "was": found.head.active}
-    edits.commit(transaction, author, found.head, head, "publish", **details)
+    commit(transaction, author, found.head, head, "publish", **details)
     return Open(proposal, head)
 
 
 def _delete(author: Author, found: Open, details: dict[str, JsonValue]) -> Open:
     proposal = found.proposal.ended("published", found.head)
-    edits.delete(author, found.head, details, purge=proposal.purges, proposal=proposal)
+    removal.delete(author, found.head, details, purge=proposal.purges, proposal=proposal)
     if proposal.purges:
         author.sweep()
     return Open(proposal, found.head)
@@ -179,7 +172,7 @@ def record(author: Author, found: Open, proposal: Proposal, verb: str) -> Open:
     if proposal != found.proposal:
         transaction = author.begin()
         transaction.put(proposal)
-        edits.commit(transaction, author, found.head, found.head, verb, proposal=proposal.id)
+        commit(transaction, author, found.head, found.head, verb, proposal=proposal.id)
     return Open(proposal, found.head)
 
 

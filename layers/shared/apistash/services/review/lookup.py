@@ -6,7 +6,7 @@ from apistash.models.errors import Refusal
 from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
 from apistash.services.admin.session import AdminSession, no_such
-from apistash.services.review.propose import Open
+from apistash.services.review.opened import Open
 from apistash.store.snapshot import Snapshot
 
 

@@ -5,7 +5,7 @@ from apistash.access.principals import Principal
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Account
 from apistash.services.review.models import Step
-from apistash.services.review.propose import Open
+from apistash.services.review.opened import Open
 from apistash.services.review.trials import can_be_served, trial_of
 
 

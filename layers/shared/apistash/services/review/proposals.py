@@ -12,8 +12,8 @@ from apistash.services.review import decide, trials
 from apistash.services.review import models as m
 from apistash.services.review.lookup import find, left_to_reviewers, open_proposal, seen_open
 from apistash.services.review.offers import may_try_on_oneself, may_widen
+from apistash.services.review.opened import Open
 from apistash.services.review.proposal_views import view_of
-from apistash.services.review.propose import Open
 
 
 def get_review(session: AdminSession, _: models.InAccount) -> m.Reviews:

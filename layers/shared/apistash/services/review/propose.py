@@ -1,74 +1,30 @@
-"""Makes proposals and their revisions. Each revision is a version that is saved and not served."""
+"""Makes a proposal. If the person has an open one for the item, it revises that instead."""
 
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from apistash.access import review
 from apistash.access.principals import Principal
-from apistash.models.definitions.base import Definition
-from apistash.models.kinds import SHARING, ContentType
+from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.space import Space
-from apistash.models.upstream import Upstream
 from apistash.services.author import Author
 from apistash.services.review import bounds
-from apistash.services.versions import edits
+from apistash.services.review.opened import Open, own_proposal
+from apistash.services.review.revise import (
+    Change,
+    brought_upstream,
+    revise,
+    revise_to_deletion,
+)
+from apistash.services.versions import edits, removal
+from apistash.services.versions.commit import commit
 from apistash.services.versions.load import version_of
 from apistash.services.versions.save import save
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
-
-
-class Open(NamedTuple):
-    """A proposal and its item's head, as they were at one moment."""
-
-    proposal: Proposal
-    head: Head
-
-    @property
-    def outdated(self) -> bool:
-        return self.proposal.base != self.head.active
-
-    @property
-    def sharing(self) -> dict[str, bool]:
-        """Those of `optional` and `library` that publishing it would change."""
-        asked = {name: bool(on) for name, on in self.proposal.settings.items() if name in SHARING}
-        return {name: on for name, on in asked.items() if on != getattr(self.head, name)}
-
-
-@dataclass(frozen=True)
-class Change:
-    definition: Definition
-    note: str = ""
-    # A folder's files that were not staged.
-    contents: Sequence[bytes] = ()
-    # Fields of the head, to set when it is published.
-    settings: dict[str, Any] = field(default_factory=dict)
-    # Its writer has no right to write there.
-    suggested: bool = False
-    # Its writer takes the item for a new one, so it is based on no version even if one is active.
-    as_new: bool = False
-    # Left out, it is that of the active version.
-    upstream: Upstream | None = None
-
-    def base_in(self, head: Head) -> int:
-        return 0 if self.as_new else head.active
-
-    def upstream_in(self, head: Head | None) -> Upstream | None:
-        """One that is based on no version takes nothing from the head, which may be hidden."""
-        return self.upstream or (head.upstream if head and not self.as_new else None)
-
-
-def own_proposal(snapshot: Snapshot, principal: Principal, head: Head | None) -> Open | None:
-    """The open proposal that this person began on an item. Their next save revises it."""
-    for thread, began_by in head.proposals.items() if head else ():
-        if head and began_by == principal.person:
-            found = snapshot.proposal(head.space.account, thread)
-            return Open(found, head) if found else None
-    return None
 
 
 def propose(
@@ -130,37 +86,8 @@ def propose(
     )
     new = new.but(proposals=new.proposals | {proposal.thread: person.id})
     transaction.put(proposal)
-    edits.commit(
-        transaction, author, head, new, "propose", proposal=proposal.id, version=new.latest
-    )
+    commit(transaction, author, head, new, "propose", proposal=proposal.id, version=new.latest)
     return Open(proposal, new), True
-
-
-def revise(author: Author, earlier: Open, change: Change, writer: Person | None) -> Open:
-    """Makes the next revision, which has no approvals and no trial. A merge has no `writer`."""
-    proposal, head = earlier
-    transaction, definition = author.begin(), change.definition.named(head.name)
-    marks = {"note": change.note, "held": True, "upstream": change.upstream_in(head)}
-    saved = save(transaction, author, head, definition, change.contents, **marks)
-    proposal = _next_revision(earlier, writer, change.note).but(
-        version=saved.version.number,
-        base=change.base_in(head),
-        settings=proposal.settings | change.settings,
-        deletes=False,
-        purges=False,
-    )
-    new = without_trial(saved.onto(head), proposal)
-    transaction.put(proposal)
-    edits.commit(transaction, author, head, new, "revise", proposal=proposal.id, version=new.latest)
-    return Open(proposal, new)
-
-
-def brought_upstream(author: Author, found: Open) -> Upstream | None:
-    """The commit that a proposal brings, if that is not simply the one that it was based on."""
-    proposal, head = found
-    own = version_of(author.store, head, proposal.version).upstream
-    was = own and proposal.base and version_of(author.store, head, proposal.base).upstream
-    return None if own == was else own
 
 
 def propose_deletion(
@@ -181,22 +108,8 @@ def propose_deletion(
     proposal = proposal.but(version=head.active, deletes=True, purges=purge)
     new = head.but(proposals=head.proposals | {proposal.thread: person.id})
     transaction.put(proposal)
-    edits.commit(transaction, author, head, new, "propose", proposal=proposal.id, deletes=True)
+    commit(transaction, author, head, new, "propose", proposal=proposal.id, deletes=True)
     return Open(proposal, new), True
-
-
-def revise_to_deletion(
-    author: Author, earlier: Open, writer: Person | None, note: str, *, purge: bool
-) -> Open:
-    """Makes the next revision, which deletes the item as it is now."""
-    head = earlier.head
-    proposal = _next_revision(earlier, writer, note).but(
-        version=head.active, settings={}, deletes=True, purges=purge
-    )
-    transaction, new = author.begin(), without_trial(head, proposal)
-    transaction.put(proposal)
-    edits.commit(transaction, author, head, new, "revise", proposal=proposal.id, deletes=True)
-    return Open(proposal, new)
 
 
 def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: Person) -> Open:
@@ -212,7 +125,7 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
         note=f"From {owner.name}",
         held=True,
     )
-    new = edits.without_proposals(transaction, author, saved.onto(head)).but(
+    new = removal.without_proposals(transaction, author, saved.onto(head)).but(
         space=space,
         name=name,
         active=0,
@@ -227,25 +140,8 @@ def hand_to_review(author: Author, head: Head, space: Space, name: str, owner: P
     transaction.put(proposal)
     new = new.but(proposals={proposal.thread: owner.id})
     was = f"{head.space.label}/{head.name}"
-    edits.commit(transaction, author, head, new, "move", was=was, proposal=proposal.id)
+    commit(transaction, author, head, new, "move", was=was, proposal=proposal.id)
     return Open(proposal, new)
-
-
-def without_trial(head: Head, proposal: Proposal) -> Head:
-    return head.but(trials=[trial for trial in head.trials if trial.thread != proposal.thread])
-
-
-def _next_revision(earlier: Open, writer: Person | None, note: str) -> Proposal:
-    proposal = earlier.proposal
-    is_new_author = writer and all(each.id != writer.id for each in proposal.authors)
-    return proposal.but(
-        revisions=proposal.revisions + 1,
-        base=earlier.head.active,
-        note=note or proposal.note,
-        authors=[*proposal.authors, writer] if is_new_author else proposal.authors,
-        approvals=[],
-        at=now(),
-    )
 
 
 def first_revision(head: Head, person: Person, note: str, settings: dict[str, Any]) -> Proposal:

@@ -11,8 +11,8 @@ from apistash.models.records.core import Trial
 from apistash.models.records.proposal import Person
 from apistash.models.space import Space
 from apistash.services.author import Author
-from apistash.services.review.propose import Open, without_trial
-from apistash.services.versions import edits
+from apistash.services.review.opened import Open, without_trial
+from apistash.services.versions.commit import commit
 from apistash.services.versions.load import version_of
 
 # A head is read by every call for its item, so what it lists is bounded.
@@ -79,7 +79,7 @@ def on_percent(author: Author, found: Open, percent: int) -> Open:
 def stop(author: Author, found: Open) -> Open:
     proposal, head = found
     if (new := without_trial(head, proposal)) != head:
-        edits.commit(author.begin(), author, head, new, "stop_trial", proposal=proposal.id)
+        commit(author.begin(), author, head, new, "stop_trial", proposal=proposal.id)
     return Open(proposal, new)
 
 
@@ -129,5 +129,5 @@ def _widen(
     kept = [t for t in trials if t.thread != trial.thread and (t.people or t.teams or t.percent)]
     transaction, new = author.begin(), head.but(trials=[*kept, trial])
     transaction.check(proposal)
-    edits.commit(transaction, author, head, new, "try", proposal=proposal.id, **details)
+    commit(transaction, author, head, new, "try", proposal=proposal.id, **details)
     return Open(proposal, new)

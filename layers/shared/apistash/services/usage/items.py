@@ -6,7 +6,7 @@ from apistash.access import permissions
 from apistash.models.records import usage_sheets as sheets
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
-from apistash.services.content.items import existing_item
+from apistash.services.content.lookup import existing_item
 from apistash.services.log_notes import SHORT_ID
 from apistash.services.usage import models as m
 from apistash.services.usage.window import Window, fill, managed_items, moment, named

@@ -8,8 +8,9 @@ from pydantic import Field
 from apistash.models.base import Model
 from apistash.models.fields import Matching, Moment, ResourcePath, SpaceLabel
 from apistash.models.kinds import ContentType
-from apistash.services.admin.models import InAccount, ListConnections, Paged
+from apistash.services.admin.models import InAccount, Paged
 from apistash.services.content.models.items import OneItem
+from apistash.services.people.models.connections import ListConnections
 
 
 class Since(InAccount):

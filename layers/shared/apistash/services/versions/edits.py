@@ -1,9 +1,7 @@
-"""Every change to content, of any type. The caller has already decided that it is allowed."""
+"""Creates and changes an item of any type. The caller has already authorized that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-from pydantic import JsonValue
 
 from apistash.access import rules
 from apistash.models.definitions.base import Definition
@@ -11,11 +9,11 @@ from apistash.models.definitions.renaming import renamed
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.fields import NOUNS
 from apistash.models.kinds import KINDS, ContentType
-from apistash.models.records.core import DeletedItem, Head, Version, now
-from apistash.models.records.proposal import Proposal
+from apistash.models.records.core import Head, Version, now
 from apistash.models.space import Space
 from apistash.models.upstream import Upstream
 from apistash.services.author import Author
+from apistash.services.versions.commit import commit, require_bypass
 from apistash.services.versions.load import (
     definition_of,
     file_reader,
@@ -23,6 +21,7 @@ from apistash.services.versions.load import (
     not_found,
     version_of,
 )
+from apistash.services.versions.removal import without_proposals
 from apistash.services.versions.save import published, save
 from apistash.store.failures import Stale
 from apistash.store.transaction import Transaction
@@ -52,7 +51,7 @@ def create(
     saved = save(transaction, author, draft or (space, name), definition, contents, **marks)
     head = saved.onto(draft) if draft else saved.as_draft(space, type, name)
     head = head.but(**published(saved.version), **settings)
-    details = _unreviewed(author, space) | {"version": head.active, "exposed": head.exposed}
+    details = require_bypass(author, space) | {"version": head.active, "exposed": head.exposed}
     commit(transaction, author, draft, head, "create", **details)
     return head
 
@@ -76,7 +75,7 @@ def revise(
     marks = {"note": note, "held": held, "upstream": upstream or head.upstream}
     saved = save(transaction, author, head, definition, contents, **marks)
     new = saved.onto(head).but(**published(saved.version), **settings)
-    details = _unreviewed(author, head.space) | _differing(head, settings)
+    details = require_bypass(author, head.space) | _differing(head, settings)
     commit(transaction, author, head, new, "update", version=new.active, **details)
     return new
 
@@ -160,60 +159,6 @@ def move(author: Author, head: Head, space: Space, name: str) -> Head:
     return new
 
 
-def delete(
-    author: Author,
-    head: Head,
-    logged: Mapping[str, JsonValue] | None = None,
-    *,
-    purge: bool = False,
-    proposal: Proposal | None = None,
-) -> None:
-    """Puts an item out of reach, and closes its proposals. A purge leaves the caller to sweep.
-
-    `logged` goes in the audit entry. `proposal` is the one to delete it, as it is once published.
-    """
-    transaction, details = author.begin(), dict(logged or {})
-    if purge:
-        transaction.erase(head)
-        details["purged"] = True
-    else:
-        transaction.keep_deleted(DeletedItem.of(head, author.deletion()))
-    without_proposals(transaction, author, head)
-    if proposal:
-        transaction.overwrite(proposal)
-    else:
-        details |= _unreviewed(author, head.space)
-    commit(transaction, author, head, None, "delete", versions=head.latest, **details)
-
-
-def without_proposals(transaction: Transaction, author: Author, head: Head) -> Head:
-    """Closes the open proposals of an item that leaves its space."""
-    for each in author.store.lists.proposals_on(head):
-        transaction.discard(each)
-        transaction.overwrite(each.ended("closed", head))
-    return head.but(proposals={}, trials=[])
-
-
-def undelete(author: Author, item: DeletedItem, space: Space, **settings: Any) -> Head:
-    """Brings a deleted item back under its name. Assignments point at its ID, so they follow."""
-    transaction, head = author.begin(), item.head.but(space=space, **settings)
-    transaction.forget_deleted(item)
-    if not head.migrated:
-        transaction.put(author.account.but(migrated=False))
-        transaction.migrate_again()
-    commit(transaction, author, None, head, "undelete", version=head.active, exposed=head.exposed)
-    return head
-
-
-def purge(author: Author, item: DeletedItem) -> None:
-    """Gives up a deleted item before its time. The caller sweeps."""
-    transaction, head = author.begin(), item.head
-    transaction.forget_deleted(item)
-    transaction.erase(head)
-    target = f"{head.space.label}/{head.name}"
-    author.commit(transaction, f"{KINDS[head.type].word}.purge", target, head, versions=head.latest)
-
-
 def require_free(taken: Head | None) -> None:
     if taken:
         raise Refusal("already_exists", f"That {NOUNS[taken.type]} exists already.")
@@ -253,37 +198,9 @@ def under_name(
     return renamed(definition, name, file_reader(author.store, head.id))
 
 
-def _unreviewed(author: Author, space: Space) -> dict[str, JsonValue]:
-    """Marks a version that is published directly where changes are reviewed. It needs a bypass."""
-    if not author.account.approvals_in(space):
-        return {}
-    if not author.bypass:
-        raise Refusal("permission_denied", "Changes there are reviewed. Make a proposal.")
-    return {"bypassed_review": author.bypass}
-
-
 def _differing(head: Head, settings: dict[str, Any]) -> dict[str, Any]:
     """Those of the settings that change, for the audit log."""
     untold = ("open_to_expose", "applied", "source_name", "source_digest")
     told = (name for name in settings if name not in untold)
     changed = (name for name in told if getattr(head, name) != settings[name])
     return {Head.model_fields[name].alias or name: settings[name] for name in changed}
-
-
-def commit(
-    transaction: Transaction,
-    author: Author,
-    old: Head | None,
-    new: Head | None,
-    verb: str,
-    **details: JsonValue,
-) -> None:
-    """Commits a change of an item's head, with its usage and its audit entry."""
-    head = new or old
-    assert head is not None
-    usage = transaction.change_head(old, new)
-    moved = old and old.space != head.space
-    author.use(transaction, usage)
-    author.use_in(transaction, head.space, head.usage() if moved else usage)
-    target = f"{head.space.label}/{head.name}"
-    author.commit(transaction, f"{KINDS[head.type].word}.{verb}", target, head, **details)

@@ -17,8 +17,10 @@ from apistash.services.content.management.arguments import Compose, by_field
 from apistash.services.content.management.source import in_any_team, space_of
 from apistash.services.content.models import management as m
 from apistash.services.review import decide
-from apistash.services.review.propose import Change, own_proposal, propose, propose_deletion
-from apistash.services.versions import edits
+from apistash.services.review.opened import own_proposal
+from apistash.services.review.propose import propose, propose_deletion
+from apistash.services.review.revise import Change
+from apistash.services.versions import edits, removal
 from apistash.services.versions.load import not_found, version_of
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store
@@ -133,7 +135,7 @@ def delete(call: Call, type: ContentType, where: m.Addressed) -> Wrote:
     caller, author, head = target.caller, target.author, _removable(target, type)
     if author.account.approvals_in(target.space):
         return Wrote(caller, head, propose_deletion(author, caller, head)[0].proposal, True)
-    edits.delete(author, head)
+    removal.delete(author, head)
     return Wrote(caller, head)
 
 

@@ -1,1 +1,1 @@
-"""The requests and results of the operations on sign-in and SCIM."""
+"""The requests and results of the operations on accounts, people and Connections."""

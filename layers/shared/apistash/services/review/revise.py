@@ -1,0 +1,92 @@
+"""Makes a proposal's next revision. Each revision is a version that is saved and not served."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from apistash.models.definitions.base import Definition
+from apistash.models.records.core import Head, now
+from apistash.models.records.proposal import Person, Proposal
+from apistash.models.upstream import Upstream
+from apistash.services.author import Author
+from apistash.services.review.opened import Open, without_trial
+from apistash.services.versions.commit import commit
+from apistash.services.versions.load import version_of
+from apistash.services.versions.save import save
+
+
+@dataclass(frozen=True)
+class Change:
+    definition: Definition
+    note: str = ""
+    # A folder's files that were not staged.
+    contents: Sequence[bytes] = ()
+    # Fields of the head, to set when it is published.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # Its writer has no right to write there.
+    suggested: bool = False
+    # Its writer takes the item for a new one, so it is based on no version even if one is active.
+    as_new: bool = False
+    # Left out, it is that of the active version.
+    upstream: Upstream | None = None
+
+    def base_in(self, head: Head) -> int:
+        return 0 if self.as_new else head.active
+
+    def upstream_in(self, head: Head | None) -> Upstream | None:
+        """One that is based on no version takes nothing from the head, which may be hidden."""
+        return self.upstream or (head.upstream if head and not self.as_new else None)
+
+
+def revise(author: Author, earlier: Open, change: Change, writer: Person | None) -> Open:
+    """Makes the next revision, which has no approvals and no trial. A merge has no `writer`."""
+    proposal, head = earlier
+    transaction, definition = author.begin(), change.definition.named(head.name)
+    marks = {"note": change.note, "held": True, "upstream": change.upstream_in(head)}
+    saved = save(transaction, author, head, definition, change.contents, **marks)
+    proposal = _next_revision(earlier, writer, change.note).but(
+        version=saved.version.number,
+        base=change.base_in(head),
+        settings=proposal.settings | change.settings,
+        deletes=False,
+        purges=False,
+    )
+    new = without_trial(saved.onto(head), proposal)
+    transaction.put(proposal)
+    commit(transaction, author, head, new, "revise", proposal=proposal.id, version=new.latest)
+    return Open(proposal, new)
+
+
+def revise_to_deletion(
+    author: Author, earlier: Open, writer: Person | None, note: str, *, purge: bool
+) -> Open:
+    """Makes the next revision, which deletes the item as it is now."""
+    head = earlier.head
+    proposal = _next_revision(earlier, writer, note).but(
+        version=head.active, settings={}, deletes=True, purges=purge
+    )
+    transaction, new = author.begin(), without_trial(head, proposal)
+    transaction.put(proposal)
+    commit(transaction, author, head, new, "revise", proposal=proposal.id, deletes=True)
+    return Open(proposal, new)
+
+
+def brought_upstream(author: Author, found: Open) -> Upstream | None:
+    """The commit that a proposal brings, if that is not simply the one that it was based on."""
+    proposal, head = found
+    own = version_of(author.store, head, proposal.version).upstream
+    was = own and proposal.base and version_of(author.store, head, proposal.base).upstream
+    return None if own == was else own
+
+
+def _next_revision(earlier: Open, writer: Person | None, note: str) -> Proposal:
+    proposal = earlier.proposal
+    is_new_author = writer and all(each.id != writer.id for each in proposal.authors)
+    return proposal.but(
+        revisions=proposal.revisions + 1,
+        base=earlier.head.active,
+        note=note or proposal.note,
+        authors=[*proposal.authors, writer] if is_new_author else proposal.authors,
+        approvals=[],
+        at=now(),
+    )
