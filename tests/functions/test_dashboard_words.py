@@ -1,4 +1,4 @@
-"""Pages use the words of the form that a person filled in, and not the names of the API's fields."""
+"""Pages use the words of the form that a person filled in, and not the API's field names."""
 
 import pytest
 
