@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.files import skill, write
+from tests.support.files import REPOSITORY, skill, write
 from tests.support.team import ANN, TEAM, review, role, with_maintainers
 
 thorough = pytest.mark.thorough
@@ -16,7 +16,7 @@ def names(ran, action=None):
 
 @pytest.fixture
 def repo(tmp_path):
-    files = {".git/config": "A token.", "w.yaml": OWN, "agents/role.md": "Old.\n"}
+    files = REPOSITORY | {"w.yaml": OWN, "agents/role.md": "Old.\n"}
     return write(tmp_path / "repo", files)
 
 

@@ -7,7 +7,7 @@ import pytest
 from apistash_cli.files.read.find import find
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
-from tests.support.files import skill, write
+from tests.support.files import REPOSITORY, skill, write
 
 both = pytest.mark.parametrize("as_agents", [False, True], ids=["as it is", "as an Agent"])
 
@@ -92,14 +92,14 @@ def test_a_scope_that_is_mistyped_is_never_taken_for_none(tmp_path, typed):
 
 
 def test_a_home_that_is_kept_in_git_is_no_project(read, tmp_path, monkeypatch):
-    files = {".git/HEAD": "", "code/shop/.claude/rules/a.md": "Use tabs."}
+    files = REPOSITORY | {"code/shop/.claude/rules/a.md": "Use tabs."}
     assert read(files, named="code/shop")["a"].definition.globs == ["code/shop/**"]
     monkeypatch.setenv("HOME", str(tmp_path))
     assert read(files, named="code/shop")["a"].definition.always_on
 
 
 def test_a_named_files_folder_counts_from_its_repository(read):
-    files = {"web/AGENTS.md": "Use tabs.", "CLAUDE.md": "Be brief.", ".git/HEAD": ""}
+    files = {"web/AGENTS.md": "Use tabs.", "CLAUDE.md": "Be brief."} | REPOSITORY
     assert read(files) == {}
     assert read(files, named="web/AGENTS.md")["web-agents"].definition.globs == ["web/**"]
     assert read(files, named="CLAUDE.md")["claude"].definition.always_on

@@ -2,6 +2,13 @@
 
 import stat
 
+# The least that git takes for a repository, for `write`.
+REPOSITORY = {
+    ".git/HEAD": "ref: refs/heads/main\n",
+    ".git/objects/.keep": "",
+    ".git/refs/.keep": "",
+}
+
 
 def write(folder, files):
     """`files` are texts or bytes by relative path. Those that start with #! are executable."""

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.project_file import is_checkout_top
 
 _CHECK = ("check-ignore", "--quiet", ".")
 _NOT_IGNORED = 1
@@ -19,7 +20,7 @@ def ignored_in(folder: Path) -> set[Path]:
     """The files and folders below a folder that git ignores. It never ignores what it tracks."""
     real = folder.resolve()
     upward = [real, *real.parents]
-    repository = next((each for each in upward if (each / ".git").exists()), None)
+    repository = next(filter(is_checkout_top, upward), None)
     upward = upward[: upward.index(repository) + 1] if repository else upward
     files = [file for each in upward if (file := each / ".gitignore").is_file()]
     if not (repository or files or any(".gitignore" in names for _, _, names in os.walk(real))):
@@ -34,7 +35,7 @@ def ignored_in(folder: Path) -> set[Path]:
 
 
 def tracked_in(top: Path, folders: Sequence[Path]) -> list[Path]:
-    """The files that the repository at `top` tracks in these folders. None, if git cannot say."""
+    """The files that the repository at `top` tracks in these folders, if git can say."""
     inside = [f":(literal){folder.relative_to(top).as_posix()}" for folder in folders]
     return _paths(top, "ls-files", "-z", "--", *inside) if inside else []
 

@@ -34,13 +34,28 @@ class Checkout(NamedTuple):
 
 def checkout_of(start: Path) -> Checkout | None:
     """The working tree that a folder is in. It reads git's files, since running git is slow."""
-    for top in (start, *start.parents):
-        if (git := top / ".git").is_dir():
-            return Checkout(top, git)
-        if git.is_file():
-            own = top / _line_of(git).removeprefix("gitdir: ")
-            return Checkout(top, (own / _line_of(own / "commondir")).resolve())
-    return None
+    top = next(filter(is_checkout_top, (start, *start.parents)), None)
+    if top is None:
+        return None
+    if (git := top / ".git").is_dir():
+        return Checkout(top, git)
+    own = top / _line_of(git).removeprefix("gitdir: ")
+    return Checkout(top, (own / _line_of(own / "commondir")).resolve())
+
+
+def is_checkout_top(folder: Path) -> bool:
+    """Whether a folder's `.git` makes it a working tree.
+
+    Its name alone does not: a sandbox leaves an empty `.git` in each folder that it may write to.
+    """
+    git = folder / ".git"
+    try:
+        if not git.is_dir():
+            return git.is_file() and _line_of(git).startswith("gitdir: ")
+        has_head = (git / "HEAD").lstat().st_size > 0
+        return has_head and (git / "objects").is_dir() and (git / "refs").is_dir()
+    except OSError:
+        return False
 
 
 def _line_of(path: Path) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from apistash_cli.clients import formats
 from apistash_cli.clients.formats import Formats
+from apistash_cli.system.project_file import is_checkout_top
 
 SHARED = "lies beside skills, and is stored with each one that refers to it"
 
@@ -43,7 +43,7 @@ def is_skill(file: Path) -> bool:
 
 
 def repository_of(path: Path) -> Path | None:
-    return next((each for each in path.parents if (each / ".git").exists()), None)
+    return next(filter(is_checkout_top, path.parents), None)
 
 
 def _absolute(path: Path) -> Path:
@@ -80,9 +80,9 @@ class Location:
 
     @cached_property
     def _repository(self) -> Path | None:
-        # Dotfiles make a repository of a home, and sandboxes leave a .git in the temporary folder.
+        # A home that is kept in git, for its dotfiles, is no project.
         found = repository_of(_absolute(self.file))
-        return None if found in (Path.home(), Path(tempfile.gettempdir())) else found
+        return None if found == Path.home() else found
 
     @cached_property
     def folders(self) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ def _folder(path: Path, start: Path, is_within: bool) -> Path | None:
     upward = []
     for each in (start, *start.parents):
         upward.append(each)
-        if (each / project_file.NAME).exists() or (each / ".git").exists():
+        if (each / project_file.NAME).exists() or project_file.is_checkout_top(each):
             break
     if not path.is_absolute():
         return next((each / path for each in upward if (each / path).is_dir()), None)
