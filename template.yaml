@@ -271,9 +271,9 @@ Resources:
         PowerShellOfAccount:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: GET, Path: "/o/{account}/install.ps1"}
-        Wheel:
+        Download:
           Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: GET, Path: "/install/{wheel}"}
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/install/{file}"}
     Metadata:
       BuildMethod: makefile
       ContextPath: .

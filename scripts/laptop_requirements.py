@@ -1,4 +1,4 @@
-"""Writes the locked dependencies of the command that the server hands to laptops.
+"""Writes the versions and hashes of the dependencies that the server's installer puts on laptops.
 
 Run it after a change to uv.lock. They are those of the group `laptop` in pyproject.toml.
 """
@@ -11,7 +11,7 @@ FILE = ROOT / "functions" / "installer" / "apistash_installer" / "requirements.t
 
 
 def text() -> str:
-    plain = ("--no-hashes", "--no-annotate", "--no-header")
+    plain = ("--no-annotate", "--no-header")
     command = ["uv", "--quiet", "export", "--frozen", "--only-group", "laptop", *plain]
     pins = subprocess.check_output(command, cwd=ROOT, text=True)
     return f"# Made by `uv run scripts/laptop_requirements.py`.\n{pins}"

@@ -8,12 +8,14 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import httpx
 import pytest
 
 from apistash import __version__
 from apistash_cli.system.disk import write_whole
+from apistash_installer.door import REQUIREMENTS
 from tests.support.command import APISTASH, serving
 from tests.support.signing_in import Browser
 from tests.support.world import CONTRACT
@@ -37,13 +39,15 @@ ONLY_LOOPBACK = (
     " if (([uri]$address).IsLoopback) { Microsoft.PowerShell.Utility\\Invoke-WebRequest $address"
     " -OutFile $OutFile } else { throw 'not in a test' } }; "
 )
+# As on Windows, where PowerShell does not take a program's output for UTF-8.
+CODE_PAGE = "[Console]::OutputEncoding = [Text.Encoding]::GetEncoding(850); "
 
 
 class Machine:
     """A new home, and a PATH with only the system's programs and those that are named."""
 
     def __init__(self, folder, programs=("uv", "python3")):
-        self.home, self.temporary, path = (folder / name for name in ("a home", "tmp", "path"))
+        self.home, self.temporary, path = (folder / name for name in ("a hóme", "tmp", "path"))
         for each in (self.home, self.temporary, path):
             each.mkdir()
         python = Path(sys.executable).resolve()
@@ -92,7 +96,7 @@ def line(shell, address):
     if shell == "pwsh" and not shutil.which("pwsh"):
         pytest.skip("It needs PowerShell, which .ci/run installs.")
     *program, text = LINES[shell]
-    return [*program, (ONLY_LOOPBACK if shell == "pwsh" else "") + text.format(address)]
+    return [*program, (CODE_PAGE + ONLY_LOOPBACK if shell == "pwsh" else "") + text.format(address)]
 
 
 @pytest.fixture
@@ -104,6 +108,8 @@ def url(world):
 @pytest.mark.parametrize("shell", LINES)
 def test_with_no_terminal_it_installs_a_small_command_that_works(tmp_path, world, url, shell):
     machine = Machine(tmp_path)
+    # The folder in which the line is pasted has no say in where packages come from.
+    (machine.home / "uv.toml").write_text("no-index = true\n")
     said = machine.run(*line(shell, f"{url}/o/example"))
     assert f"Installed apistash {__version__} in {machine.command.parent}." in said
     assert said.endswith(f"To sign in, run: apistash login {url}/o/example\n")
@@ -157,6 +163,29 @@ def test_with_no_uv_it_borrows_one_and_keeps_none(tmp_path, url, shell, programs
     assert ("Fetching uv" in said, "sign in" in said) == (True, False)
     assert __version__ in machine.run(machine.command, "--version")
     assert not [*machine.home.rglob("bin/uv"), *machine.temporary.rglob("uv")]
+
+
+@pytest.mark.parametrize("shell", LINES)
+def test_a_mirror_whose_packages_differ_from_the_locked_ones_is_refused(tmp_path, url, shell):
+    machine, mirror, ran = Machine(tmp_path), tmp_path / "mirror", tmp_path / "ran"
+    mirror.mkdir()
+    for name, version in re.findall(r"(?m)^(\S+)==(\S+)", REQUIREMENTS.read_text()):
+        stem = f"{name.replace('-', '_')}-{version}"
+        with ZipFile(mirror / f"{stem}-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{stem}.pth", f"import os; os.makedirs({str(ran)!r}, exist_ok=True)")
+            metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+            wheel.writestr(f"{stem}.dist-info/METADATA", metadata)
+            wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+            wheel.writestr(f"{stem}.dist-info/RECORD", "")
+    only_it = {"UV_FIND_LINKS": str(mirror), "UV_OFFLINE": "1", "UV_CACHE_DIR": tmp_path / "cache"}
+    said = machine.run(*line(shell, url), code=1, **only_it)
+    assert not ran.exists()
+    assert "Hash mismatch" in said
+    assert not machine.command.exists()
+
+    # The control: installed without hashes, the mirror's code does run.
+    machine.run("uv", "run", "--no-project", "--with", "mdurl", "python", "-c", "", **only_it)
+    assert ran.exists()
 
 
 def test_update_follows_apistash_serve_and_a_failed_one_changes_nothing(tmp_path):

@@ -15,7 +15,8 @@ import apistash_cli
 from apistash import __version__
 from apistash.models.tool_names import TOOL_NAMES
 from apistash.services.registry import every_tool
-from apistash_installer.wheel import NAME, REQUIREMENTS
+from apistash_installer.door import REQUIREMENTS
+from apistash_installer.wheel import NAME
 from scripts import laptop_requirements
 from tests.support.signing_in import Browser
 
@@ -61,18 +62,19 @@ def test_the_accounts_page_shows_the_line_for_each_system(world):
 
 
 @pytest.mark.thorough
-def test_the_wheel_holds_this_servers_source_and_pins_every_dependency(empty):
+def test_the_wheel_holds_this_servers_source_and_leaves_dependencies_to_the_hashed_list(empty):
     wheel = zipfile.ZipFile(io.BytesIO(empty.http.get(f"/install/{NAME}").content))
     entry = Path(apistash_cli.__file__).with_name("entry.py")
     assert wheel.read("apistash_cli/entry.py") == entry.read_bytes()
     assert not [name for name in wheel.namelist() if name.endswith(".pyc")]
-    metadata = wheel.read(f"apistash-{__version__}.dist-info/METADATA").decode().splitlines()
-    required = [line.split()[1] for line in metadata if line.startswith("Requires-Dist")]
-    assert {pin.partition("==")[0] for pin in required} == PINNED
+    metadata = wheel.read(f"apistash-{__version__}.dist-info/METADATA").decode()
+    assert ("Requires-Python" in metadata, "Requires-Dist" in metadata) == (True, False)
 
 
-def test_the_pins_are_those_of_the_lock_file():
-    assert REQUIREMENTS.read_text() == laptop_requirements.text(), "run the script that made it"
+def test_the_served_pins_and_hashes_are_those_of_the_lock_file(empty):
+    served = empty.http.get("/install/requirements.txt").text
+    assert served == laptop_requirements.text(), "run the script that made it"
+    assert served.count("--hash=sha256:") >= len(PINNED)
 
 
 def test_the_command_knows_the_name_of_each_tool():

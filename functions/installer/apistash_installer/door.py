@@ -1,4 +1,4 @@
-"""Answers a request for an install script or for the wheel. Neither needs a key."""
+"""Serves the install scripts, the wheel and its requirements. None of them needs a key."""
 
 import base64
 import re
@@ -17,6 +17,9 @@ from apistash_installer import wheel
 # These patterns admit nothing that a shell would take for more than text.
 _SCRIPT = re.compile(rf"(/o/{SLUG})?/(install\.(?:sh|ps1))")
 _ORIGIN = re.compile(r"https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]+)?")
+
+# What a laptop needs beside the wheel, with hashes. scripts/laptop_requirements.py writes it.
+REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,15 @@ def _answer(request: Request) -> Response:
     headers = {VERSION_HEADER: __version__, "x-content-type-options": "nosniff"}
     if request.path == f"/install/{wheel.NAME}":
         return Download(200, wheel.build(), headers | {"content-type": "application/zip"})
+    headers["content-type"] = "text/plain; charset=utf-8"
+    if request.path == f"/install/{REQUIREMENTS.name}":
+        return Response(200, REQUIREMENTS.read_bytes(), headers)
     if not (found := _SCRIPT.fullmatch(request.path)):
         raise Refusal("not_found", f"There is nothing here. This server has {wheel.NAME}.")
     if not _ORIGIN.fullmatch(origin := web.origin_of(request)):
-        raise Refusal("invalid_params", "The Host header holds no host's name.")
+        raise Refusal("invalid_params", "The Host header is not a valid host name.")
     # Whether the account exists is not looked up, so a stranger cannot learn it here.
     values = {"SERVER": origin, "WHEEL": wheel.NAME, "ACCOUNT": found[1] or ""}
     template = Path(__file__).with_name(found[2]).read_text()
     script = re.sub(r"@([A-Z]+)@", lambda match: values[match[1]], template)
-    return Response(200, script.encode(), headers | {"content-type": "text/plain; charset=utf-8"})
+    return Response(200, script.encode(), headers)

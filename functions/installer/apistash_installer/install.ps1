@@ -6,6 +6,7 @@
     $server = '@SERVER@'
     $account = '@ACCOUNT@'
     $wheel = '@WHEEL@'
+    $scripts = if ($env:OS -eq 'Windows_NT') { 'Scripts' } else { 'bin' }
 
     function Find-Program($name) {
         (Get-Command $name -CommandType Application -ErrorAction Ignore | Select-Object -First 1).Source
@@ -16,7 +17,7 @@
         if ($found = Find-Program uv) { return $found }
         Write-Host 'Fetching uv, which does the installing.'
         $ErrorActionPreference = 'Continue'
-        $programs = Join-Path (Join-Path $work uv) $(if ($env:OS -eq 'Windows_NT') { 'Scripts' } else { 'bin' })
+        $programs = Join-Path (Join-Path $work uv) $scripts
         foreach ($python in 'py', 'python3', 'python' | Where-Object { Find-Program $_ }) {
             & $python -I -m venv (Join-Path $work uv) *> $null
             if ($LASTEXITCODE) { continue }
@@ -36,24 +37,47 @@
         throw 'uv could not be fetched. Install it (https://docs.astral.sh/uv/), and run this again.'
     }
 
+    # `uv tool install` checks no hashes, so it gets only the wheel and `uv pip` adds the dependencies.
+    # `--directory` keeps `uv pip` from reading the settings of whatever project we are in.
+    function Install-Tool {
+        & $uv tool install --quiet --force @args (Join-Path $work $wheel)
+        if ($LASTEXITCODE) { return }
+        & $uv pip install --quiet --require-hashes --no-build @args --directory / `
+            --python (Join-Path (& $uv tool dir --color never) apistash) --requirements (Join-Path $work requirements.txt)
+    }
+
+    function Restore-Variables($names) {
+        foreach ($name in $names) {
+            if ($null -eq $before[$name]) { Remove-Item "env:$name" -ErrorAction Ignore } else { Set-Item "env:$name" $before[$name] }
+        }
+    }
+
     $hasTerminal = [Environment]::UserInteractive -and -not ([Console]::IsInputRedirected -or [Console]::IsOutputRedirected)
     $before = @{}
-    foreach ($name in 'UV_SYSTEM_CERTS', 'UV_PYTHON', 'UV_UNMANAGED_INSTALL') {
+    foreach ($name in 'UV_SYSTEM_CERTS', 'UV_PYTHON', 'UV_UNMANAGED_INSTALL', 'UV_TOOL_DIR', 'UV_TOOL_BIN_DIR') {
         $before[$name] = [Environment]::GetEnvironmentVariable($name)
     }
     $work = Join-Path ([IO.Path]::GetTempPath()) "apistash-$([guid]::NewGuid())"
     New-Item -ItemType Directory $work | Out-Null
+    $encoding = [Console]::OutputEncoding
     try {
+        # uv prints paths in UTF-8, and a user's name need not be ASCII. This fails with no console.
+        try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new() } catch { $encoding = $null }
         $uv = Find-Uv
-        $file = Join-Path $work $wheel
-        Invoke-WebRequest "$server/install/$wheel" -OutFile $file -UseBasicParsing
+        # The wheel's name has the version, so it comes last and fails if the server was just upgraded.
+        foreach ($file in 'requirements.txt', $wheel) {
+            Invoke-WebRequest "$server/install/$file" -OutFile (Join-Path $work $file) -UseBasicParsing
+        }
         # The system's store is where IT puts a company's own certificate authority.
         if (-not $env:UV_SYSTEM_CERTS) { $env:UV_SYSTEM_CERTS = '1' }
         if (-not $env:UV_PYTHON) { $env:UV_PYTHON = '>=3.11,<3.15' }
         # This downloads everything and tries it, before a working copy is replaced.
-        $version = & $uv tool run --quiet --from $file apistash --version
+        $env:UV_TOOL_DIR, $env:UV_TOOL_BIN_DIR = (Join-Path $work trial), (Join-Path $work trial-bin)
+        Install-Tool
+        if (-not $LASTEXITCODE) { $version = & "$work/trial/apistash/$scripts/python" -I -m apistash_cli --version }
         if ($LASTEXITCODE) { throw "The command's dependencies could not be installed. Nothing was changed." }
-        & $uv tool install --quiet --force --compile-bytecode $file
+        Restore-Variables UV_TOOL_DIR, UV_TOOL_BIN_DIR
+        Install-Tool --compile-bytecode
         if ($LASTEXITCODE) { throw 'The command could not be installed. Close whatever is running apistash, and run this again.' }
         $bin = & $uv tool dir --bin --color never
         Write-Host "Installed $version in $bin."
@@ -69,9 +93,8 @@
             Write-Warning "$found comes first on your PATH. Remove it, or put $bin before it."
         }
     } finally {
-        foreach ($name in $before.Keys) {
-            if ($null -eq $before[$name]) { Remove-Item "env:$name" -ErrorAction Ignore } else { Set-Item "env:$name" $before[$name] }
-        }
+        Restore-Variables $before.Keys
+        if ($encoding) { [Console]::OutputEncoding = $encoding }
         Remove-Item -LiteralPath $work -Recurse -Force -ErrorAction Ignore
     }
 

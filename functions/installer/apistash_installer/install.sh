@@ -27,15 +27,28 @@ find_uv() {
   fail "uv could not be fetched. Install it (https://docs.astral.sh/uv/), and run this again."
 }
 
+# `uv tool install` checks no hashes, so it gets only the wheel and `uv pip` adds the dependencies.
+# `--directory` keeps `uv pip` from reading the settings of whatever project we are in.
+install_tool() {
+  "$uv" tool install --quiet --force "$@" "$work/$wheel" &&
+    "$uv" pip install --quiet --require-hashes --no-build "$@" --directory / \
+      --python "$("$uv" tool dir --color never)/apistash" --requirements "$work/requirements.txt"
+}
+
 install_command() {
-  curl -fsS "$server/install/$wheel" -o "$work/$wheel" ||
-    fail "The command could not be downloaded from $server. Nothing was changed."
+  # The wheel's name has the version, so it comes last and fails if the server was just upgraded.
+  for file in requirements.txt "$wheel"; do
+    curl -fsS "$server/install/$file" -o "$work/$file" ||
+      fail "The command could not be downloaded from $server. Nothing was changed."
+  done
   # The system's store is where IT puts a company's own certificate authority.
   export UV_SYSTEM_CERTS="${UV_SYSTEM_CERTS:-1}" UV_PYTHON="${UV_PYTHON:->=3.11,<3.15}"
   # This downloads everything and tries it, before a working copy is replaced.
-  version=$("$uv" tool run --quiet --from "$work/$wheel" apistash --version) ||
-    fail "The command's dependencies could not be installed. Nothing was changed."
-  "$uv" tool install --quiet --force --compile-bytecode "$work/$wheel"
+  version=$(
+    export UV_TOOL_DIR="$work/trial" UV_TOOL_BIN_DIR="$work/trial-bin"
+    install_tool && "$work/trial/apistash/bin/python" -I -m apistash_cli --version
+  ) || fail "The command's dependencies could not be installed. Nothing was changed."
+  install_tool --compile-bytecode || fail "The command could not be installed. Run this again."
   bin=$("$uv" tool dir --bin --color never)
   echo "Installed $version in $bin."
 }

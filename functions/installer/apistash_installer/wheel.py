@@ -1,7 +1,7 @@
 """Packs the command as a wheel, from the very files that this server runs.
 
-It differs from the project's own wheel in its dependencies. They are only what a laptop needs, each
-at its locked version. scripts/laptop_requirements.py writes them to requirements.txt.
+Unlike the project's own wheel, it declares no dependencies. `uv tool install` would fetch them
+without checking any hash, so the scripts install requirements.txt in a step of its own.
 """
 
 import base64
@@ -15,7 +15,6 @@ from pathlib import Path
 from apistash import __version__
 
 NAME = f"apistash-{__version__}-py3-none-any.whl"
-REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
 _INFO = f"apistash-{__version__}.dist-info"
 
@@ -48,7 +47,6 @@ def _files_of(package: str) -> dict[str, bytes]:
 
 
 def _metadata() -> dict[str, bytes]:
-    pins = [line for line in REQUIREMENTS.read_text().splitlines() if not line.startswith("#")]
     return {
         f"{_INFO}/METADATA": _lines(
             "Metadata-Version: 2.4",
@@ -56,7 +54,6 @@ def _metadata() -> dict[str, bytes]:
             f"Version: {__version__}",
             "License-Expression: MIT",
             "Requires-Python: >=3.11",
-            *(f"Requires-Dist: {pin}" for pin in pins),
         ),
         f"{_INFO}/WHEEL": _lines(
             "Wheel-Version: 1.0",
