@@ -26,7 +26,10 @@ def with_files(
         fields.pop("description", None)  # it follows from the settings
     if main and isinstance(folder, Plugin):
         with suppress(BadPlugin, AttributeError):  # the server says what is wrong with it
-            fields["description"] = description_in(json_in(folder.main_path, main[1]))
+            old, new = (json_in(folder.main_path, content) for content in main)
+            if old.get("name") != new.get("name"):
+                raise Failure(f"a proposal cannot change the name in {folder.main_path}")
+            fields["description"] = description_in(new)
     return folder.parse(fields)
 
 

@@ -32,7 +32,8 @@ def edit_of_folder(
 ) -> Edit:
     """`made` has the files as a sync writes them, by the rest of their paths."""
     if item.type == PLUGINS and not unit.startswith(f"{PLUGIN_FOLDER}/"):
-        raise Failure(f"it is made from a Plugin's file; edit that one, in {PLUGIN_FOLDER}")
+        whole = synced.place.folder / PLUGIN_FOLDER / synced.ledger.items[item.id].local
+        raise Failure(f"it is made from a Plugin's file; edit that one, in {whole}")
     if "made" in synced.copy.delivered(item):
         raise Failure("this Plugin is here without what can run, until you agree to that")
     before, main = _as_delivered(synced, item, subject)

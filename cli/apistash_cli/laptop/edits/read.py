@@ -18,7 +18,7 @@ from apistash_cli.laptop.edits.find import Changed, Synced
 from apistash_cli.laptop.edits.folders import edit_of_folder
 from apistash_cli.laptop.sync import layout, texts
 from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
-from apistash_cli.laptop.sync.manifest import AGENTS, PROMPTS, Item
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, PROMPTS, Item
 from apistash_cli.laptop.sync.wanted import Wanted
 from apistash_cli.system.disk import text_of
 from apistash_cli.system.failure import Failure
@@ -59,6 +59,8 @@ def edits_in(
                         subject, model.parse(fields), model.parse(synced.copy.definition(item))
                     )
         except (Failure, Refusal) as cause:
+            if owner and owner.type == PLUGINS:  # --edit would open only its manifest
+                raise Failure(f"{path}: {cause}") from None
             name = owner.name if owner else "NAME"
             raise Failure(
                 f"{path}: {str(cause).removesuffix('.')}. To change the item as it is stored, run "
