@@ -151,3 +151,22 @@ def test_a_workspace_lists_plugins_and_pull_brings_a_change_back(cli, tmp_path):
     cli("apply", workspace, code=1)
     cli("pull", workspace)
     assert tree(tmp_path / "a/plugins/kit") == tree(other)
+
+
+def test_only_a_link_that_naming_would_follow_is_advised_so(cli, tmp_path):
+    skill = {"skills/s/SKILL.md": "---\nname: s\ndescription: D.\n---\nDo.\n"}
+    source = write(tmp_path / "all", under("kit", kit()) | skill)
+    shared = write(tmp_path / "shared", {"a.md": "A."})
+    (source / "kit/notes").symlink_to(shared)
+    for link in ("kit/other.md", "skills/s/a.md", "loose.md"):
+        (source / link).symlink_to(shared / "a.md")
+    (source / "nowhere.md").symlink_to(shared / "gone.md")
+    ran = cli("push", source, "--json", code=1).json
+    assert [each["reason"] for each in ran["failed"]] == [
+        "notes is a link; put the folder itself in the plugin",
+        "a.md is a link; put the file itself in the skill",
+    ]
+    assert {each["path"]: each["reason"] for each in ran["skipped"]} == {
+        str(source / "loose.md"): "a link; name it to follow it",
+        str(source / "nowhere.md"): "a link that leads nowhere",
+    }

@@ -119,7 +119,7 @@ def test_files_come_as_committed_and_no_filter_hook_or_link_is_used(cli, tmp_pat
     settings = f'[core]\nhooksPath = {hook}\n[filter "x"]\nsmudge = touch {ran}\n'
     config = str(write(tmp_path, {"config": settings}) / "config")
     told = cli("push", theirs.address, code=1, GIT_CONFIG_GLOBAL=config).err
-    assert "theirs/linked: private is a link" in told
+    assert "theirs/linked: private is a link or a submodule; clone the repository" in told
     assert not ran.exists()
     cli("export", tmp_path / "out", "--type", "plugins")
     assert tree(tmp_path / "out/plugins/kit") == tree(theirs.folder / "kit")

@@ -93,6 +93,12 @@ def test_files_come_from_beside_the_cases_and_never_through_a_link(tmp_path):
         cases_in(folder, text)
 
 
+def test_a_file_that_git_ignores_is_still_among_a_cases_files(tmp_path):
+    folder = write(tmp_path, {".gitignore": "*.log\n", "app/run.log": "L"})
+    [case] = cases_in(folder, "cases: [{prompt: Hi, checks: [{used: x}], files: [app]}]")
+    assert list(case.files) == ["app/run.log"]
+
+
 def test_skill_creators_evals_and_queries_are_read(tmp_path):
     folder = skill(tmp_path, evals={"skill_name": "tally", "evals": EVALS}, triggers=QUERIES)
     one, two, three, four = read.from_file(folder / "evals/evals.json", "tally").cases

@@ -17,7 +17,8 @@ from apistash_cli.evals.cases import Case, CasesFile, Check
 from apistash_cli.evals.skill_creator import Evals, Queries
 from apistash_cli.evals.subject import CASES_FOLDER, Version
 from apistash_cli.files.read.location import is_clutter
-from apistash_cli.system.disk import files_under, read_bytes, read_text, text_of
+from apistash_cli.files.walk import link_refused, walk
+from apistash_cli.system.disk import read_bytes, read_text, text_of
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import data_file
 
@@ -153,12 +154,13 @@ def _each_once(cases: list[Case], source: str) -> Cases:
 def _from_disk(folders: list[Path], wanted: str) -> Mapping[str, File]:
     if not (top := next((each for each in folders if (each / wanted).exists()), None)):
         return {}
-    paths, links = files_under(top / wanted, is_clutter)
     # A link among a stranger's cases could lead to a private file.
-    if links or not (top / wanted).resolve().is_relative_to(top):
-        raise Failure(
-            f"{links[0] if links else top / wanted} is a link. Put the file itself there."
-        )
+    if not (top / wanted).resolve().is_relative_to(top):
+        raise link_refused(top / wanted, top / wanted)
+    walked = walk(top / wanted, is_clutter, sources_only=False)
+    if walked.links:
+        raise link_refused(walked.links[0], walked.links[0])
+    paths = walked.files
     if len(paths) > MAX_FILES or sum(each.stat().st_size for each in paths) > MAX_FOLDER_BYTES:
         limit = f"{MAX_FILES} files or {MAX_FOLDER_BYTES // 2**20} MiB"
         raise Failure(f"{top / wanted}: over the limit of {limit}")

@@ -13,7 +13,7 @@ from apistash_cli.files.match import Matcher
 from apistash_cli.files.read.found import Found
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
-from apistash_cli.files.walk import LINK, walk
+from apistash_cli.files.walk import walk, why_not_followed
 from apistash_cli.system import output
 from apistash_cli.system.disk import read_bytes, text_of
 from apistash_cli.system.failure import Failure
@@ -23,7 +23,9 @@ def documents(now: State, path: Path, space: str, prefix: str, found: Found) -> 
     """Each file, matched with its Resource. The files that give none are added to `found`."""
     now.read_items(["resources"], space)
     walked, items = walk(path, lambda name: name[0] == "."), []
-    for each, reason in (dict.fromkeys(walked.links, LINK) | walked.left_out).items():
+    for link in walked.links:
+        found.skip(link, why_not_followed(link))
+    for each, reason in walked.left_out.items():
         found.skip(each, reason)
     for file in output.progress(walked.files, "Reading"):
         relative = file.relative_to(path if path.is_dir() else path.parent).as_posix()

@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -83,26 +83,6 @@ def write_private(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Writes a file that only its owner can read, and makes its folder if that is missing."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_whole(path, content, private=True, durable=durable)
-
-
-def files_under(path: Path, left_out: Callable[[str], bool]) -> tuple[list[Path], list[Path]]:
-    """A file itself, or a folder's files, in order. Then the links, which are not followed.
-
-    A link in a stranger's folder could point at a private file.
-    """
-    if not path.is_dir():
-        path.stat()
-        return [path], []
-    found = []
-    for folder, folders, names in os.walk(path, onerror=_raise):
-        folders[:] = [name for name in folders if not left_out(name)]
-        found += [Path(folder, name) for name in (*names, *folders) if not left_out(name)]
-    files = [each for each in found if each.is_file() and not each.is_symlink()]
-    return sorted(files), sorted(filter(Path.is_symlink, found))
-
-
-def _raise(error: OSError) -> None:
-    raise error
 
 
 def cause_of(error: Exception) -> str:

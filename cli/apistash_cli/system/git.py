@@ -25,9 +25,10 @@ def ignored_in(folder: Path) -> set[Path]:
     files = [file for each in upward if (file := each / ".gitignore").is_file()]
     if not (repository or files or any(".gitignore" in names for _, _, names in os.walk(real))):
         return set()
-    if repository and _git(real, *_CHECK).returncode == _NOT_IGNORED:
-        listed = _git(real, *_list())
-    else:
+    listed = _git(real, *_list()) if repository else None
+    if listed and not listed.returncode and not listed.stdout:
+        return set()
+    if not listed or _git(real, *_CHECK).returncode != _NOT_IGNORED:
         listed = _list_with_no_repository(real, files)
     if listed.returncode:
         raise Failure(f"git cannot say what it ignores here: {os.fsdecode(listed.stderr).strip()}")

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import yaml
 
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+from apistash_cli.text.yaml_tree import events_in
+
 _REST_OF_LINE = re.compile(r"[ \t]*(#[^\n]*)?(?=\n|\Z)")
 _DASH = re.compile(r"(?m)^ *(-)\s")
 
@@ -36,7 +37,7 @@ class Entry:
 
 def nodes_of(text: str) -> Node:
     """The text must have passed `yaml_tree.parse`, which bounds its depth and size."""
-    events = yaml.parse(text, _Loader)
+    events = events_in(text)
     return _node(text, next(e for e in events if isinstance(e, yaml.NodeEvent)), events)
 
 

@@ -5,6 +5,7 @@ and a date is left for the field that holds it to judge.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +34,6 @@ _CONSTANTS = {
 }
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
 _TAG_LIKE_COMMENT = re.compile(r"[ \t]+#[^\s#]")
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 Position = tuple[int, int]
 # Where each value of a list or mapping starts, in the data's own shape. It costs a value one
@@ -81,6 +81,11 @@ def _unpacked(start: Any) -> Position:
     return line + 1, column + 1
 
 
+def events_in(text: str) -> Iterator[Any]:
+    """The parser's events. It is libyaml's, if PyYAML was built with that."""
+    return iter(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+
+
 def parse(
     text: str, most_values: int = MAX_VALUES, most_repeated: int = MAX_REPEATED_CHARACTERS
 ) -> Tree:
@@ -105,7 +110,7 @@ def parse(
 class _Builder:
     def __init__(self, text: str, most_values: int, most_repeated: int) -> None:
         self._text, self._most_values, self._most_repeated = text, most_values, most_repeated
-        self._events = yaml.parse(text, _Loader)
+        self._events = events_in(text)
         self._anchors: dict[str, tuple[Any, int, int, int]] = {}
         self._values = self._characters = self._repeated = self._before_entry = self._deepest = 0
         self._room = FREE_VALUES + len(text) // CHARACTERS_PER_VALUE

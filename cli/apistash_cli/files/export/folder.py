@@ -17,6 +17,7 @@ from apistash_cli.files.export.forms import FORMATS, form_of
 from apistash_cli.files.read import native
 from apistash_cli.files.read.location import is_clutter
 from apistash_cli.files.read.source import MAX_FILE_BYTES, UNREADABLE
+from apistash_cli.files.walk import walk
 from apistash_cli.system.disk import read_text, replacing
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.front_matter import block_of
@@ -56,17 +57,15 @@ def at_risk(folder: Path, form: Written, item: Json, versions: Iterable[Version]
 
 def write_form(folder: Path, form: Written, read: Callable[[str], bytes]) -> list[str]:
     """Returns warnings. No file is removed, and no link inside a folder is followed."""
-    there = [path for unit in form.units for path in _inside(folder / unit)]
-    if link := next(filter(Path.is_symlink, there), None):
+    folders = filter(Path.is_dir, (folder / unit for unit in form.units))
+    there = [walk(each, is_clutter, sources_only=False) for each in folders]
+    if link := next((link for walked in there for link in walked.links), None):
         raise Failure(f"{link} is a link, which could lead out of its folder. Remove it.")
     # Last, so that a first export that is cut off leaves nothing that a client would load.
     for name in sorted(form.files, key=lambda name: name.endswith((f"/{MAIN_FILE}", *MANIFESTS))):
         _write(folder / name, form.files[name], read)
-    others = [
-        name
-        for path in there
-        if path.is_file() and (name := path.relative_to(folder).as_posix()) not in form.files
-    ]
+    names = (path.relative_to(folder).as_posix() for walked in there for path in walked.files)
+    others = [name for name in names if name not in form.files]
     return [f"its folder also holds what is no part of it: {', '.join(others)}"] if others else []
 
 
@@ -76,14 +75,6 @@ def _write(path: Path, file: File, read: Callable[[str], bytes]) -> None:
         draft.write(read(file.sha256) if file.content is None else file.content)
         mode = os.fstat(draft.fileno()).st_mode & 0o666
         Path(draft.name).chmod(mode | (mode & 0o444) >> 2 if file.executable else mode)
-
-
-def _inside(folder: Path) -> list[Path]:
-    found = list[Path]()
-    for top, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not is_clutter(name)]
-        found += (Path(top, name) for name in (*folders, *names) if not is_clutter(name))
-    return sorted(found)
 
 
 def _digest(path: Path) -> str | None:

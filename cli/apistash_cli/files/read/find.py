@@ -1,6 +1,7 @@
 """Finds the agent files among others."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from apistash.models.plugin.manifest import CLAUDE_MANIFEST
@@ -11,7 +12,7 @@ from apistash_cli.files.read.marketplace import LISTING
 from apistash_cli.files.read.plugin_folders import root_of
 from apistash_cli.files.read.reader import Skipped, read
 from apistash_cli.files.read.source import UNREADABLE
-from apistash_cli.files.walk import LINK, walk
+from apistash_cli.files.walk import walk, why_not_followed
 from apistash_cli.system import output
 
 
@@ -22,7 +23,7 @@ def find(
     unpack: bool | None = None,
     stored: Stored = lambda *_: (),
 ) -> Found:
-    """Reads the files, and those in the folders. A plugin is one item, but for `unpack`."""
+    """Reads the files, and those in the folders. A plugin is one item, unless `unpack` is set."""
     found = Found()
     files = _each_once([_whole(path) for path in paths], found)
     searched = [at.file for at in files.values() if not at.named]
@@ -32,6 +33,10 @@ def find(
     for real, at in output.progress(list(files.items()), "Reading"):
         if not is_skill(at.file) and not skill_folders.isdisjoint(real.parents):
             continue  # it is read with its skill
+        # A link named SKILL.md is read, so that its skill is refused whole.
+        if not (at.named or is_skill(at.file)) and at.file.is_symlink():
+            found.skip(at.file, why_not_followed(at.file))
+            continue
         try:
             found.sources.append(read(at, split=split))
         except Skipped as skipped:
@@ -50,7 +55,7 @@ def _whole(path: Path) -> Path:
 
 
 def _each_once(paths: Sequence[Path], found: Found) -> dict[Path, Location]:
-    """The files by their real paths."""
+    """The files by their real paths, and the links by their own."""
     files: dict[Path, Location] = {}
     for path in paths:
         try:
@@ -60,15 +65,12 @@ def _each_once(paths: Sequence[Path], found: Found) -> dict[Path, Location]:
             continue
         for each, reason in walked.left_out.items():
             found.skip(each, reason)
+        if not path.is_dir():
+            files |= {file.resolve(): Location(file) for file in walked.files}
+            continue
+        inside = partial(Location, root=path, named=False, ignored=frozenset(walked.ignored))
         for link in walked.links:
-            if is_skill(link) or root_of(link):
-                # It is read so that its folder is refused whole, and not taken for loose files.
-                files[link.parent.resolve() / link.name] = Location(link, path, named=False)
-            else:
-                found.skip(link, LINK)
+            files[link.parent.resolve() / link.name] = inside(link)
         for file in walked.files:
-            if path.is_dir():
-                files.setdefault(file.resolve(), Location(file, path, named=False))
-            else:
-                files[file.resolve()] = Location(file)
+            files.setdefault(file.resolve(), inside(file))
     return files

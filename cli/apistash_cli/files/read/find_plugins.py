@@ -37,7 +37,7 @@ class Plugins:
                 self.found.notes.append("With --unpack, hooks and MCP servers are left.")
             return files
         for file in files:
-            if file.parts[-2:] == Path(marketplace.LISTING).parts:
+            if file.parts[-2:] == Path(marketplace.LISTING).parts and not file.is_symlink():
                 self._add_listed(file)
         for root in sorted({root for file in files if (root := root_of(file))}):
             # One inside a plugin is among that one's files. In a marketplace, the list decides.

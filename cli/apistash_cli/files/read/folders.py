@@ -1,7 +1,7 @@
 """Reads a folder that is stored whole: every file, byte for byte, with its executable bit."""
 
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 
 from apistash.models.definitions.folder import (
@@ -12,12 +12,17 @@ from apistash.models.definitions.folder import (
 )
 from apistash.models.errors import Refusal
 from apistash_cli.files.read.location import is_clutter
-from apistash_cli.files.walk import walk
+from apistash_cli.files.walk import link_refused, walk
 from apistash_cli.system.failure import Failure
 
 
-def files_in(folder: Path, word: str = "skill") -> tuple[dict[str, Path], list[str]]:
-    """Its files by their paths inside it, and warnings of what is left out. A link is refused."""
+def files_in(
+    folder: Path, word: str, ignored: Set[Path] | None = None
+) -> tuple[dict[str, Path], list[str]]:
+    """Returns the files by their paths in the folder, and warnings of what is left out.
+
+    A link is refused. `word` is "skill" or "plugin", and `ignored` is as for `walk`.
+    """
     clutter, warnings = set[str](), list[str]()
 
     def is_left_out(name: str) -> bool:
@@ -28,13 +33,13 @@ def files_in(folder: Path, word: str = "skill") -> tuple[dict[str, Path], list[s
     def inside(path: Path) -> str:
         return path.relative_to(folder).as_posix()
 
-    walked = walk(folder, is_left_out)
+    walked = walk(folder, is_left_out, ignored=ignored)
     if walked.links:
-        raise Failure(f"{inside(walked.links[0])} is a link; put the file itself in the {word}")
+        raise link_refused(walked.links[0], inside(walked.links[0]), f"in the {word}")
     if worth_naming := sorted(name for name in clutter if name in ("node_modules", ".venv")):
         warnings.append(f"{' and '.join(worth_naming)} is left out")
-    if ignored := list(map(inside, walked.ignored)):
-        warnings.append(f"what git ignores is left out: {', '.join(ignored)}")
+    if walked.ignored:
+        warnings.append(f"what git ignores is left out: {', '.join(map(inside, walked.ignored))}")
     if any(path.name == ".env" for path in walked.files):
         warnings.append(
             f"it holds a .env file, which everybody who sees the {word.title()} can read"

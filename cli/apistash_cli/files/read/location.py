@@ -65,6 +65,8 @@ class Location:
     root: Path | None = None
     # A file that was named is read whatever it looks like.
     named: bool = True
+    # What git ignores in the searched folder, so that git is not started again for each skill.
+    ignored: frozenset[Path] | None = None
 
     @cached_property
     def _ending(self) -> tuple[str, Formats] | None:

@@ -12,6 +12,7 @@ from apistash_cli.files.read import folders
 from apistash_cli.files.read.plugin_folders import as_file, json_file, plugin_from, plugin_of
 from apistash_cli.files.read.reader import Skipped
 from apistash_cli.files.read.source import Source
+from apistash_cli.files.walk import link_refused
 from apistash_cli.system.failure import Failure
 
 LISTING = ".claude-plugin/marketplace.json"
@@ -90,7 +91,7 @@ def _inside(root: Path, path: str, what: str) -> Path:
     if ".." in Path(normal).parts or Path(normal).anchor:
         raise Failure(f"{what}, {path[:200]}, leaves the marketplace's folder")
     if folder.resolve() != root.resolve() / normal:
-        raise Failure(f"{what}, {path[:200]}, is a link; put the folder itself there")
+        raise link_refused(folder, f"{what}, {path[:200]},")
     if not folder.is_dir():
         raise Failure(f"{what}, {path[:200]}, is no folder")
     return folder

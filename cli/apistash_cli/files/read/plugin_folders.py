@@ -21,6 +21,7 @@ from apistash.models.plugin.manifest import (
 )
 from apistash_cli.files.read import folders
 from apistash_cli.files.read.source import Source
+from apistash_cli.files.walk import link_refused
 from apistash_cli.system.disk import read_bytes
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.names import name_for
@@ -71,7 +72,7 @@ def plugin_of(
 
 def json_file(path: Path) -> Json:
     if path.is_symlink():
-        raise Failure(f"{path.name} is a link; put the file itself there")
+        raise link_refused(path, path.name)
     try:
         return object_in(
             path.name, json_in(path.name, read_bytes(path, MAX_FILE_BYTES), MAX_FILE_BYTES)

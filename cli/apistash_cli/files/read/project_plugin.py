@@ -16,7 +16,7 @@ from apistash_cli.clients.settings import SERVER
 from apistash_cli.files.read import folders
 from apistash_cli.files.read.plugin_folders import as_file, json_file, plugin_of
 from apistash_cli.files.read.source import UNREADABLE, Source
-from apistash_cli.files.walk import is_ours as is_synced
+from apistash_cli.files.walk import link_refused
 from apistash_cli.system.failure import Failure
 
 _PARTS = ("agents", "commands", "skills", "hooks", "output-styles")
@@ -122,10 +122,10 @@ class _Packed:
 
     def add_folder(self, name: str) -> None:
         if (self.own / name).is_symlink():
-            raise Failure(f"{self.own / name} is a link; put the folder itself there")
+            raise link_refused(self.own / name, self.own / name)
         if name not in self._added and (self.own / name).is_dir():
             found, warnings = folders.files_in(self.own / name, "plugin")
-            self.files |= {f"{name}/{p}": it for p, it in found.items() if not is_synced(it)}
+            self.files |= {f"{name}/{path}": file for path, file in found.items()}
             self.warnings += warnings
             self._added.add(name)
 
@@ -167,7 +167,7 @@ class _Packed:
         if not _SCRIPT.fullmatch(path):
             return None
         if file.resolve() != self.project.resolve() / path:
-            raise Failure(f"{path} is a link; put the file itself there")
+            raise link_refused(file, path)
         if (inside := f"project/{path}") not in self.files:
             self.files[inside] = file
             self.warnings.append(f"{path} goes with it, but no file that this script needs")

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from apistash import Json
 from apistash.analysis.skill_format import departures
-from apistash.models.definitions.folder import (
-    MAX_FILE_BYTES,
-)
+from apistash.models.definitions.folder import MAX_FILE_BYTES
 from apistash.models.definitions.skill import MAIN_FILE, Skill
 from apistash_cli.clients.formats import MANUAL_ONLY
 from apistash_cli.clients.translate.skills import OUTSIDE, is_manual_only, own_paths
@@ -24,7 +22,7 @@ from apistash_cli.text.sections import plain
 def skill_from(at: Location) -> Source:
     """`at` is its SKILL.md."""
     file, folder = at.file, at.file.parent
-    found, left_out = folders.files_in(folder)
+    found, left_out = folders.files_in(folder, "skill", at.ignored)
     paths = list(found.values())
     files = {MAIN_FILE if path == file.name else path: each for path, each in found.items()}
     folders.check_sizes(files)

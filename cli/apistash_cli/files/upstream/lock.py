@@ -9,6 +9,7 @@ from typing import NamedTuple
 from apistash.models.upstream import without_credentials
 from apistash_cli.files.upstream.repository import Repositories
 from apistash_cli.files.upstream.sources import Checkout
+from apistash_cli.files.walk import link_refused
 from apistash_cli.system.disk import read_text, write_whole
 from apistash_cli.system.failure import Failure
 
@@ -40,7 +41,7 @@ class Lock:
     def pins(self) -> dict[Pin, str]:
         """As the file has them."""
         if self.path.is_symlink():
-            raise Failure(f"{self.path} is a link; put the file itself there")
+            raise link_refused(self.path, self.path)
         if not self.path.exists():
             return {}
         try:

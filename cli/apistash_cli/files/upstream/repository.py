@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from apistash.models.upstream import ADDRESS, COMMIT, REF, without_credentials
+from apistash_cli.files.walk import NOT_FOLLOWED
 from apistash_cli.system import bounded_git, output
 from apistash_cli.system.failure import Failure
 
@@ -93,7 +94,7 @@ class Repository:
             if facts[0] in (b"120000", b"160000") and (link := folder / name).parent.is_dir():
                 link.unlink(missing_ok=True)
                 try:
-                    link.symlink_to(".not-followed")
+                    link.symlink_to(NOT_FOLLOWED)
                 except OSError:
                     output.warn(f"{name} is a link or a submodule, and is left out.")
         self._checkouts[commit, path] = folder
