@@ -1,11 +1,12 @@
-"""The patterns of `use`, `--only` and a person's own list."""
+"""The patterns that choose items, and those of Rules, tool policies and trusted subjects."""
 
 import random
+import re
 import subprocess
 import sys
 from fnmatch import fnmatchcase
 
-from apistash.models.patterns import Patterns
+from apistash.models.patterns import Patterns, fits
 
 PIECES = [*"ab-/*?*[]!", "**", "[a-c]", "[!a]", "[]a]", "[a-]", "[c-a]", "rules:", "r*:"]
 
@@ -35,3 +36,25 @@ print(Patterns(ranges + stars).matching("rules", "a" * 120 + "42"))
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert ran.stdout == f"{ {'*a' * 98 + '42'} }\n"
+
+
+def test_in_the_other_patterns_only_a_star_is_a_wildcard():
+    chance, matched = random.Random(2), 0
+    for _ in range(5_000):
+        pattern = "".join(chance.choices("aab***?[]", k=chance.randint(0, 5)))
+        text = "".join(chance.choices("aaab/?[]\n", k=chance.randint(0, 5)))
+        right = re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.DOTALL)
+        assert fits(text, pattern) == bool(right), (text, pattern)
+        matched += bool(right)
+    assert 500 < matched < 4_500
+
+
+def test_a_rules_patterns_are_matched_without_any_regular_expression():
+    program = """
+import re
+from apistash.access.rules import joins
+re._compile = None
+patterns = ["*a" * 98 + str(n) for n in range(64)]
+print(joins(patterns, "a" * 120 + "42"), joins(patterns, "a" * 120))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True False\n"

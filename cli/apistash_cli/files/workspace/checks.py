@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 
 from apistash.access import rules
 from apistash.models.errors import Place
 from apistash.models.kinds import KINDS
+from apistash.models.patterns import fits
 from apistash.models.records import core
 from apistash.models.sign_in_spec import SignInConnection
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec, MemberSpec
@@ -189,6 +189,6 @@ def _idle(place: Place, spec: ConnectionSpec | SignInConnection) -> Iterator[Pro
     if spec.tools and "tools" not in spec.capabilities:
         yield (*place, "tools"), "admits nothing without the 'tools' capability"
     for index, entry in enumerate(spec.tools):
-        known = any(fnmatchcase(name, entry) for name in TOOL_NAMES)
+        known = any(fits(name, entry) for name in TOOL_NAMES)
         if not (known or entry.startswith(rules.CUSTOM_PREFIX)):
             yield (*place, "tools", index), f"no tool matches '{entry}'"

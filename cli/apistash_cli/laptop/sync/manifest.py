@@ -1,11 +1,10 @@
 """All that a login is served or may ask for, and which role and Rules a session gets. Pure."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any, Final, NamedTuple
 
 from apistash import Json
-from apistash.models.patterns import Patterns
+from apistash.models.patterns import Patterns, fits
 
 # The types that this release can install.
 TYPES: Final = ("agents", "rules", "skills", "prompts", "plugins")
@@ -49,7 +48,7 @@ class Item(NamedTuple):
     def joins(self, role: str) -> bool:
         """Whether a Rule is for a reader with this role, or with none."""
         patterns = self.fact("agents")
-        return not patterns or (bool(role) and any(fnmatchcase(role, each) for each in patterns))
+        return not patterns or (bool(role) and any(fits(role, each) for each in patterns))
 
     def matches(self, only: tuple[str, ...]) -> bool:
         """Whether `--only` lets it through. A pattern can start with a type: `skills:pdf*`."""

@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from apistash.models.errors import Refusal, unauthenticated
@@ -207,7 +206,13 @@ def was_live(head: Head, version: Version) -> bool:
 
 def joins(patterns: Collection[str], role: str | None) -> bool:
     """Whether a Rule with these `agents` applies beside a role, or beside none."""
-    return not patterns or (role is not None and any(fnmatchcase(role, p) for p in patterns))
+    return not patterns or (role is not None and _fits_any(role, patterns))
+
+
+def _fits_any(name: str, patterns: Iterable[str]) -> bool:
+    from apistash.models.patterns import fits  # late, since most starts match no pattern
+
+    return any(fits(name, pattern) for pattern in patterns)
 
 
 def capable(caller: Caller, type: ContentType) -> bool:
@@ -227,10 +232,9 @@ def admitted(caller: Caller, tool: str) -> bool:
     """Whether a governed tool is offered."""
     if len(tool) > MAX_TOOL_NAME:
         return False
-    return capable(caller, "tools") and any(
-        fnmatchcase(tool, entry) and (not tool.startswith(CUSTOM_PREFIX) or _admits_custom(entry))
-        for entry in caller.connection.tools
-    )
+    policy = caller.connection.tools
+    entries = filter(_admits_custom, policy) if tool.startswith(CUSTOM_PREFIX) else policy
+    return capable(caller, "tools") and _fits_any(tool, entries)
 
 
 def may_have_custom_tools(caller: Caller) -> bool:

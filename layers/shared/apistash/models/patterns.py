@@ -1,7 +1,7 @@
-"""Patterns that choose items by name, as in `--only` and `use`. The hook imports this too.
+"""Matches the patterns that users write. The hook imports this too.
 
-A pattern may be a stranger's, so it is not given to `fnmatch`, which compiles it to a regular
-expression. The work here is one step for each character of a name, whatever the patterns hold.
+A pattern may be a stranger's, so it is never given to `fnmatch`, which compiles it to a regular
+expression. That alone can take more than a millisecond for one pattern.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,12 +11,34 @@ MOST_PATTERNS = 200
 LONGEST_PATTERN = 200
 
 
+def fits(text: str, pattern: str) -> bool:
+    """Whether a text matches a pattern whose only wildcard is `*`.
+
+    A Rule's `agents`, a tool policy and a trusted subject have such patterns.
+    """
+    if "*" not in pattern:
+        return text == pattern
+    first, *middle, last = pattern.split("*")
+    at, end = len(first), len(text) - len(last)
+    if at > end or not (text.startswith(first) and text.endswith(last)):
+        return False
+    for part in middle:
+        if (found := text.find(part, at, end)) < 0:
+            return False
+        at = found + len(part)
+    return True
+
+
 def is_wild(pattern: str) -> bool:
     return not set(pattern).isdisjoint("*?[")
 
 
 class Patterns:
-    """Each is a name or `TYPE:name`, in which `*`, `?` and `[…]` work as in a shell."""
+    """Patterns that choose items, as in `--only` and `use`.
+
+    Each is a name or `TYPE:name`, in which `*`, `?` and `[…]` work as in a shell. Matching takes
+    one step for each character of a name, however many patterns there are.
+    """
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._all = frozenset(patterns)
