@@ -7,10 +7,12 @@ import pytest
 from apistash.operations import ops
 from apistash_cli.remote.api import Refused
 from tests.support.reviewing import TEAM
+from tests.support.signing_in import Browser, Client
 from tests.support.webhooks import PATH, UNUSED_RECEIVER, deliver
 from tests.support.world import refused
 
 ANN = "ann@example.com"
+ANNS_RIGHTS = {"user": ANN, "member_rights": True, "follow_teams": True}
 
 
 def create(world, by, name="news", receiver=UNUSED_RECEIVER, **settings):
@@ -19,6 +21,10 @@ def create(world, by, name="news", receiver=UNUSED_RECEIVER, **settings):
 
 def names(world, by):
     return [each["name"] for each in world.admin("webhooks/list", by)["items"]]
+
+
+def state(world):
+    return world.admin("webhooks/get", name="news")["state"]
 
 
 def in_team(world, name):
@@ -40,7 +46,7 @@ def test_a_maintainer_has_one_only_for_their_own_team(world):
     assert world.stack.parameter_store.values == {}
     create(world, "ann")
     seen = world.admin("webhooks/get", name="news")
-    assert (seen["spaces"], seen["owner"]) == ([TEAM], ANN)
+    assert (seen["spaces"], seen["owner"]) == ([TEAM], f"{ANN} (key ann)")
 
 
 @pytest.mark.thorough
@@ -108,17 +114,35 @@ def test_rights_are_read_again_for_each_message(world, receiver):
 
 
 @pytest.mark.thorough
-def test_an_admin_keys_webhook_ends_with_that_key_and_not_a_namesake(world, receiver):
-    receiver.add(world, by=world.connect("siem", admin=True))
+@pytest.mark.parametrize("rights", [{"admin": True}, ANNS_RIGHTS])
+def test_a_keys_webhook_ends_with_that_key_and_not_a_namesake(world, receiver, rights):
+    receiver.add(world, by=world.connect("siem", **rights))
     first = in_team(world, "a")
     deliver(world)
     impact = world.admin("impact", operation="connections/revoke", request={"name": "siem"})
     assert ["news"] in [each["names"] for each in impact["consequences"]]
     world.admin("connections/revoke", name="siem")
-    world.connect("siem", admin=True)
+    world.connect("siem", **rights)
     in_team(world, "b")
     deliver(world)
     assert receiver.told() == [first]
+
+
+def test_it_pauses_when_its_key_is_given_to_another_member(world):
+    create(world, "ann")
+    assert state(world) == "working"
+    world.admin("connections/update", name="ann", user="bob@example.com")
+    assert state(world) == "paused"
+
+
+@pytest.mark.thorough
+def test_one_that_a_person_added_while_signed_in_outlasts_that_sign_in(world):
+    create(world, Client(Browser.invited(world, ANN), "apistash").sign_in().tokens["access_token"])
+    for each in world.admin("connections/list", user=ANN)["items"]:
+        world.admin("connections/revoke", name=each["name"])
+    assert state(world) == "working"
+    world.admin("members/suspend", user=ANN, suspended=True)
+    assert state(world) == "paused"
 
 
 @pytest.mark.thorough
@@ -163,7 +187,7 @@ def test_the_plan_and_a_maintainers_share_bound_them(world):
     for number in range(10):
         create(world, "ann", f"n{number}")
     with refused("capacity_exceeded"):
-        create(world, "ann")
+        create(world, world.connect("another", **ANNS_RIGHTS))
     create(world, "bob")
     with refused("capacity_exceeded"):
         create(world, None, "more")

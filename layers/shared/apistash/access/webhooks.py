@@ -12,17 +12,23 @@ from apistash.models.space import Space
 
 
 def owner_for(principal: Principal) -> Owner:
-    """What gives the principal its rights. A member's outlast any one key or sign-in."""
+    """A key owns the webhooks that it adds, so that revoking a leaked key stops them too.
+
+    Sign-ins lapse in normal use, so what a signed-in person adds belongs to that person.
+    """
     if not isinstance(principal, Caller):
         return Owner()
-    if principal.rights and not principal.connection.admin:
-        return Owner(member=principal.rights.space)
-    return Owner(connection_id=principal.connection.id, connection_name=principal.connection.name)
+    connection = principal.connection
+    member = None if connection.admin else connection.member
+    if connection.client:
+        return Owner(member=member)
+    return Owner(member=member, connection_id=connection.id, connection_name=connection.name)
 
 
 def may_manage(principal: Principal, webhook: Webhook) -> bool:
     """An admin, its owner and, unless it is an admin's, whoever maintains all of its spaces."""
-    if not permissions.as_member(principal) or owner_for(principal) == webhook.owner:
+    member = permissions.as_member(principal)
+    if member is None or (member.rights and member.rights.space == webhook.owner.member):
         return True
     return not webhook.by_admin and covers(principal, webhook.spaces)
 

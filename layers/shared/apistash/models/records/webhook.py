@@ -16,7 +16,10 @@ MESSAGES_STAY = timedelta(days=3)
 
 
 class Owner(Model):
-    """Whoever gave a webhook its address: a member, an admin key or, with neither, the operator."""
+    """Whoever gave a webhook its address.
+
+    That is a signed-in member, a member's key, an admin key or, with no field set, the operator.
+    """
 
     member: Space | None = None
     connection_id: str = ""
@@ -24,9 +27,10 @@ class Owner(Model):
 
     @property
     def label(self) -> str:
+        key = self.connection_name
         if self.member:
-            return self.member.name
-        return f"the key {self.connection_name}" if self.connection_name else "the operator"
+            return f"{self.member.name} (key {key})" if key else self.member.name
+        return f"the key {key}" if key else "the operator"
 
 
 class Webhook(Record):

@@ -30,13 +30,16 @@ def _owner(snapshot: Snapshot, webhook: Webhook) -> Principal | None:
     if not (owner.member or owner.connection_id):
         return Operator(()) if snapshot.header(tenant.space) else None
     connection = (
-        _with_rights_of_member(webhook)
-        if owner.member
-        else snapshot.connection(tenant.id, owner.connection_name)
+        snapshot.connection(tenant.id, owner.connection_name)
+        if owner.connection_id
+        else _with_rights_of_member(webhook)
     )
-    if connection and connection.id == owner.connection_id:
-        with suppress(Refusal):  # it has expired, or its member has left or is suspended
-            return standing(snapshot, tenant, connection)
+    if connection is None or connection.id != owner.connection_id:
+        return None
+    if owner.member and connection.member != owner.member:  # the key is somebody else's now
+        return None
+    with suppress(Refusal):  # it has expired, or its member has left or is suspended
+        return standing(snapshot, tenant, connection)
     return None
 
 

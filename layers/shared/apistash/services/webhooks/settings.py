@@ -16,7 +16,7 @@ from apistash.services.admin.secret_values import storing, trash_of
 from apistash.services.admin.session import AdminSession, require_unchanged
 from apistash.services.webhooks import models as m
 from apistash.services.webhooks.owners import standing_of
-from apistash.services.webhooks.views import opened, owned_by
+from apistash.services.webhooks.views import opened
 from apistash.store import webhooks
 from apistash.store.transaction import Transaction
 
@@ -39,7 +39,7 @@ def create_webhook(session: AdminSession, request: m.CreateWebhook) -> models.Ch
         since=now(),
         **_addressed(session, request.receiver),
     )
-    if session.member and len(list(owned_by(session, webhook.owner))) >= MAX_OF_A_MAINTAINER:
+    if session.member and _count_owned(session, webhook.owner.member) >= MAX_OF_A_MAINTAINER:
         raise Refusal("capacity_exceeded", f"A maintainer can own {MAX_OF_A_MAINTAINER} webhooks.")
     require_room(author.account, {"webhooks": 1})  # before anything is put in the vault
     with storing(author, webhook.secret_id, _value_of(request.receiver), "") as transaction:
@@ -91,6 +91,12 @@ def delete_webhook(session: AdminSession, request: m.OneWebhook) -> models.Delet
     author.use(transaction, {"webhooks": -1})
     author.commit(transaction, "webhook.delete", webhook.name, webhook)
     return models.Deleted(swept=author.sweep())
+
+
+def _count_owned(session: AdminSession, member: Space | None) -> int:
+    """Counts the webhooks that a member added, whichever keys they used."""
+    every = webhooks.all_webhooks(session.store.lists, session.account_id)
+    return sum(each.owner.member == member for each in every)
 
 
 def _spaces(session: AdminSession, labels: list[str]) -> list[Space]:

@@ -1,12 +1,11 @@
 """Shows webhooks, with how their sending has gone."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
 from apistash.access.webhooks import may_manage
 from apistash.models.records.core import Connection
-from apistash.models.records.webhook import Outbox, Owner, Webhook
+from apistash.models.records.webhook import Outbox, Webhook
 from apistash.models.space import Space
 from apistash.services.admin import models
 from apistash.services.admin.impact_report import Report
@@ -76,13 +75,12 @@ def warn_of_pausing(
     session: AdminSession, report: Report, ended: list[Connection], member: Space | None = None
 ) -> None:
     """For an operation that ends the access of these Connections, and of their member."""
-    owners = [Owner(connection_id=each.id, connection_name=each.name) for each in ended]
-    owners += [Owner(member=member)] if member else []
+    keys = {each.id for each in ended}
+    paused = (
+        each.name
+        for each in webhooks.all_webhooks(session.store.lists, session.account_id)
+        if each.owner.connection_id in keys or (member and each.owner.member == member)
+    )
     told = "These webhooks lose their owner, and are paused:"
-    report.name("ends access", told, (each.name for each in owned_by(session, *owners)))
+    report.name("ends access", told, paused)
     report.undoable.add(told)
-
-
-def owned_by(session: AdminSession, *owners: Owner) -> Iterator[Webhook]:
-    every = webhooks.all_webhooks(session.store.lists, session.account_id)
-    return (each for each in every if each.owner in owners)
