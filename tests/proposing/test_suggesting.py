@@ -1,9 +1,12 @@
 """Proposing with no right to write, commenting from a trial, and maintaining the organization."""
 
 import base64
+from datetime import timedelta
 
 import pytest
+import time_machine
 
+from apistash.models.records.core import now
 from tests.support import skills
 from tests.support.proposing import (
     DEV,
@@ -134,6 +137,53 @@ def test_one_persons_suggestions_are_bounded_also_when_two_come_at_once(world):
     assert suggest(world, "peer")
     step(world, "withdraw", "plain", ids[1])
     assert suggest(world, name="first")
+
+
+def test_withdrawing_and_suggesting_again_cannot_fill_the_accounts_storage(world):
+    world.admin("accounts/put", plan={"stored_bytes": 200 * 25_000})
+    step(world, "withdraw", "dev", suggest(world, text="a " * 5_000))
+    suggest(world, text="b " * 5_000)
+    for place in ({}, {"name": "new"}):  # as a revision, and as a new proposal
+        with refused("limit_exceeded") as error:
+            suggest(world, "plain", "c " * 5_000, **place)
+        assert "22,500 bytes" in error["message"]
+    assert suggest(world, "peer", "c " * 5_000)
+    with time_machine.travel(now() + timedelta(days=366)):
+        assert suggest(world, text="c " * 5_000)
+
+
+@thorough
+def test_a_suggestions_files_count_toward_that_also_when_two_come_at_once(world):
+    world.admin("accounts/put", plan={"stored_bytes": 200 * 25_000})
+
+    def offer(name):
+        files = {"SKILL.md": skills.main_file(name, "New."), "x.txt": b"x" * 9_000}
+        sent = [base64.b64encode(content).decode() for content in files.values()]
+        request = {"definition": skills.definition(name, files), "type": "skills", "name": name}
+        world.admin("proposals/create", "dev", space=TEAM, files=sent, **request)
+
+    suggest(world)
+    offer("a")
+    with world.wire.before("TransactWriteItems", lambda: offer("b")), refused("limit_exceeded"):
+        suggest(world, text="a " * 2_500)
+
+
+@pytest.mark.parametrize(
+    ("hidden", "state"),
+    [
+        ("before", "rejected"),
+        pytest.param("after", "rejected", marks=thorough),
+        pytest.param("never", "closed", marks=thorough),
+    ],
+)
+def test_a_suggester_is_told_of_a_deletion_only_if_they_could_see_the_item(world, hidden, state):
+    world.admin("content/expose", exposed=hidden != "before", **STYLE)
+    id = suggest(world)
+    world.admin("content/expose", exposed=hidden == "never", **STYLE)
+    world.admin("content/delete", **STYLE)
+    assert step(world, "get", "dev", id)["proposal"]["state"] == state
+    with pytest.raises(Refused, match=f"It has been {state}"):
+        step(world, "comment", "dev", id, comment="Well?")
 
 
 def test_suggestions_leave_half_of_a_spaces_proposals_to_its_writers(world):

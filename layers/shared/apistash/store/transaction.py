@@ -153,6 +153,11 @@ class Transaction:
         for what, limit in limits.items():
             self.require_space(space).require_room(what, limit)
 
+    def count_in(self, space: Space, what: str, amount: int, limit: int) -> None:
+        """Adds to a counter in a space's header, if it stays within the limit."""
+        self.require_space(space).add[what] += amount
+        self.cap_space(space, {what: limit})
+
     def finish_migration(self, record: r.Header | r.Account, counts: Mapping[str, int]) -> None:
         """Marks a record as migrated, and sets these counters if they are still as read."""
         self.put(record.but(migrated=True))

@@ -1,9 +1,12 @@
-"""How many proposals there can be. Suggestions are bounded apart, so they crowd out no other."""
+"""The limits on proposals. Suggestions have their own, so that they cannot crowd out the others."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from apistash.models.definitions.base import Definition
 from apistash.models.errors import Refusal
-from apistash.models.records.core import Head
+from apistash.models.plan import private_share
+from apistash.models.records.core import VERSION_BYTES, Head, Header, now
 from apistash.models.records.proposal import Proposal
 from apistash.services.author import Author
 from apistash.store.failures import Stale
@@ -18,7 +21,7 @@ REVISIONS_OF_A_SUGGESTION = 50
 def require_room(
     transaction: Transaction, author: Author, head: Head | None, *, suggested: bool
 ) -> None:
-    """For a new proposal. `head` is None for a new item."""
+    """Refuses a proposal if its item or its author has too many. A new item has no `head`."""
     others = author.store.lists.proposals_on(head) if head else []
     most = SUGGESTIONS_PER_ITEM if suggested else MAX_PER_ITEM
     if sum(each.suggested == suggested for each in others) >= most:
@@ -30,18 +33,43 @@ def require_room(
 
 def _require_room_for_person(transaction: Transaction, author: Author) -> None:
     """Rewrites the header of their private space, so that two at once cannot both be the last."""
-    own = author.person
-    assert own is not None
-    if (header := author.store.read(lambda snapshot: snapshot.header(own))) is None:
-        raise Stale
-    transaction.put(header)
-    proposals = author.store.lists.proposals(author.account_id)
-    if sum(p.suggested and p.authors[0].id == own.id for p in proposals) >= SUGGESTIONS_PER_PERSON:
+    transaction.put(header := _own_header(author))
+    suggestions = (p for p in author.store.lists.proposals(author.account_id) if p.suggested)
+    if sum(each.authors[0].id == header.space.id for each in suggestions) >= SUGGESTIONS_PER_PERSON:
         raise Refusal(
             "limit_exceeded",
             f"You have {SUGGESTIONS_PER_PERSON} open proposals. Withdraw one, or wait for an "
             "answer. `apistash proposals list` shows them.",
         )
+
+
+def count_suggested(
+    transaction: Transaction, author: Author, definition: Definition, contents: Sequence[bytes]
+) -> None:
+    """Counts one revision against the bytes that its author may suggest in a year.
+
+    An item's history keeps rejected and withdrawn versions too, so a limit on open suggestions
+    does not bound storage. This counts what was sent, because what it adds to a hidden item would
+    tell what that item holds.
+    """
+    size = VERSION_BYTES + sum(map(len, (*definition.texts(), *contents)))
+    most = private_share("stored_bytes", author.account.limits["stored_bytes"])
+    header, counter = _own_header(author), f"suggested_in_{now().year}"
+    if (used := header.counts.get(counter, 0)) + size > most:
+        raise Refusal(
+            "limit_exceeded",
+            f"Your proposals can take {most:,} bytes in a year, and have taken {used:,}. This one "
+            f"takes {size:,}. Ask a maintainer to make the change.",
+        )
+    transaction.count_in(header.space, counter, size, most)
+
+
+def _own_header(author: Author) -> Header:
+    own = author.person
+    assert own is not None
+    if (header := author.store.read(lambda snapshot: snapshot.header(own))) is None:
+        raise Stale
+    return header
 
 
 def require_revisable(suggestion: Proposal) -> None:
@@ -51,7 +79,7 @@ def require_revisable(suggestion: Proposal) -> None:
 
 
 def as_suggester(author: Author) -> Author:
-    """The author with part of the plan: half of a space's proposals, and 90% of all else.
+    """Limits an author to half of a space's proposals, and to 90% of what the account may hold.
 
     An agent can suggest, so nothing in what this author saves runs on a laptop unapproved.
     """

@@ -67,6 +67,8 @@ def propose(
         return revise(author, earlier, change, person), True
     transaction = author.begin()
     bounds.require_room(transaction, author, head, suggested=change.suggested)
+    if change.suggested:
+        bounds.count_suggested(transaction, author, definition, change.contents)
     saved = save(
         transaction,
         author,

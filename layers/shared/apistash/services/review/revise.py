@@ -9,6 +9,7 @@ from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.upstream import Upstream
 from apistash.services.author import Author
+from apistash.services.review import bounds
 from apistash.services.review.opened import Open, without_trial
 from apistash.services.versions.commit import commit
 from apistash.services.versions.load import version_of
@@ -42,6 +43,8 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     """Makes the next revision, which has no approvals and no trial. A merge has no `writer`."""
     proposal, head = earlier
     transaction, definition = author.begin(), change.definition.named(head.name)
+    if change.suggested:
+        bounds.count_suggested(transaction, author, definition, change.contents)
     marks = {"note": change.note, "held": True, "upstream": change.upstream_in(head)}
     saved = save(transaction, author, head, definition, change.contents, **marks)
     proposal = _next_revision(earlier, writer, change.note).but(

@@ -41,10 +41,15 @@ def delete(
 
 
 def without_proposals(transaction: Transaction, author: Author, head: Head) -> Head:
-    """Closes the open proposals of an item that leaves its space."""
+    """Closes the open proposals of an item that leaves its space.
+
+    A suggestion whose author could not see the item is rejected instead, because "closed" would
+    tell them that the item existed and has been deleted.
+    """
     for each in author.store.lists.proposals_on(head):
+        was_hidden = each.suggested and not (each.base and head.exposed)
         transaction.discard(each)
-        transaction.overwrite(each.ended("closed", head))
+        transaction.overwrite(each.ended("rejected" if was_hidden else "closed", head))
     return head.but(proposals={}, trials=[])
 
 
