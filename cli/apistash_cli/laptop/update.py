@@ -23,8 +23,7 @@ class Installer(NamedTuple):
 
 
 def fetch(url: str) -> Installer:
-    if not (url.startswith("https:") or http.is_loopback(url)):
-        raise Failure(f"{url} is not HTTPS, so what it sends could be changed on the way.")
+    http.require_secure(url)  # a saved login's address may never have been checked
     try:
         reply = http.send(f"{url}/{_SCRIPT}", seconds=35)
     except http.NoReply as error:

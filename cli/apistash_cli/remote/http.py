@@ -78,6 +78,18 @@ def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
+def is_secure(url: str) -> bool:
+    return urlsplit(url).scheme == "https" or is_loopback(url)
+
+
+def require_secure(url: str) -> None:
+    if not is_secure(url):
+        raise Failure(
+            f"{url} is not HTTPS, so what is sent could be read or changed on the way. "
+            f"Use https://{urlsplit(url).hostname}."
+        )
+
+
 def proxy_for(url: str) -> str | None:
     """The HTTP proxy that the environment or the system names for this address, if any."""
     return next((proxy for _, proxy in _named_proxies(url) if _is_usable(proxy)), None)

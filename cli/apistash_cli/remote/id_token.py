@@ -143,7 +143,7 @@ def _audience(token: str, url: str, account: str) -> tuple[str, str]:
 
 def _is_safe(url: str) -> bool:
     formed = re.fullmatch(r"https?://[\w.-]+(:\d+)?(/[\w./-]*)?", url, re.ASCII)
-    return formed is not None and (url.startswith("https:") or http.is_loopback(url))
+    return formed is not None and http.is_secure(url)
 
 
 def _claims(token: str) -> Json:

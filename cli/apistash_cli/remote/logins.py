@@ -194,7 +194,13 @@ def _login_of(logins: list[SavedLogin]) -> Login:
     if latest.role == "connection":
         latest = next((each for each in keys if each.role in _ADMINISTERS), latest)
     for_agents = plain if latest.role in (*_ADMINISTERS, "connection") else None
-    return Login(url=latest.url, key=latest.key, connection_key=for_agents, account=latest.account)
+    return Login(
+        url=latest.url,
+        key=latest.key,
+        connection_key=for_agents,
+        account=latest.account,
+        role=latest.role,
+    )
 
 
 def api(account: str | None = None) -> Api:
@@ -223,8 +229,8 @@ def checked_url(text: str, *, is_sent_keys: bool = True) -> str:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
         raise Failure("The server's address must look like https://HOST or http://127.0.0.1:PORT.")
-    if is_sent_keys and url.scheme == "http" and not http.is_loopback(str(url)):
-        raise Failure(f"{url} is not HTTPS, so others could read your key. Use https://{url.host}.")
+    if is_sent_keys:
+        http.require_secure(str(url))
     return saved.split_address(str(url).rstrip("/").removesuffix("/mcp"))[0]
 
 
