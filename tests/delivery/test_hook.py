@@ -148,7 +148,7 @@ def test_an_account_can_forbid_offline_use_and_one_key_never_gets_anothers_copy(
     desk.use("unassigned")
     told = desk.start("codex")
     assert ("no earlier copy" in told.person, ROLE in told.model) == (True, False)
-    assert "synced earlier for 'reader'" in told.person
+    assert "synced earlier for the Connection 'reader'" in told.person
     relay.stack = real
     desk.use("reader")
     desk.start("codex")

@@ -94,7 +94,10 @@ def test_two_keys_sessions_in_one_project_each_keep_their_own_and_are_told(world
     world.connect("other", teams=["marketing"], capabilities=["agents"])
     connected.start(session_id="first")
     connected.use("other")
-    assert "were another key's ('reader' of" in connected.start(session_id="second").person
+    assert (
+        "were another key's (the Connection 'reader' of"
+        in connected.start(session_id="second").person
+    )
     assert (connected.holding(PRIVATE), "Of marketing" in connected.always_on()) == (set(), True)
     connected.use("reader")
     event = {"session_id": "first", "agent_type": "engineering-code-reviewer"}
@@ -106,7 +109,10 @@ def test_two_keys_sessions_in_one_project_each_keep_their_own_and_are_told(world
 def test_a_session_with_no_key_takes_nothing_from_a_running_one(connected, monkeypatch):
     monkeypatch.delenv("APISTASH_KEY")
     told = connected.start()
-    assert (ROLE in told.model, "synced earlier for 'reader'" in told.person) == (False, True)
+    assert (ROLE in told.model, "synced earlier for the Connection 'reader'" in told.person) == (
+        False,
+        True,
+    )
     connected.use("reader")
     assert PRIVATE in connected.always_on()
     assert ROLE in connected.delegate("engineering-code-reviewer")

@@ -61,7 +61,7 @@ def test_it_merges_proves_repeats_and_undoes(world, connect, tmp_path, client, e
     assert "PRIVATE" not in connect(client, "--dry-run").out
     assert files(tmp_path) == before
 
-    assert "starts each task as engineering/code-reviewer" in connect(client).out
+    assert "Each task starts with the role engineering/code-reviewer" in connect(client).out
     after, text = files(tmp_path), (tmp_path / config.file).read_text("utf-8-sig")
     servers = (tomllib.loads(text) if client == "codex" else jsonc.parse(text).data)[config.table]
     assert servers["apistash"]["url"].endswith("/o/example/mcp")

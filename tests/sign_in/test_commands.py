@@ -62,6 +62,23 @@ def expire():
     saved.path(tokens()["id"]).write_text(json.dumps(tokens() | {"expires_at": time.time()}))
 
 
+def test_a_person_who_signed_in_is_named_by_their_address(
+    world, member, relay, tmp_path, monkeypatch, capsys
+):
+    desk = Desk(world, member, tmp_path.resolve() / "project", monkeypatch, capsys)
+    said = desk.run("connect", "claude-code").out
+    assert f"Connected to example as {DEV}." in said
+    expire()  # a renewal keeps the name
+    said += desk.run("doctor", code=None).out
+    assert f"{relay.url}/o/example, as {DEV}\n" in said
+    desk.use("assigned")
+    with_key = desk.run("doctor", code=None).out
+    assert "as the Connection 'assigned'" in with_key
+    assert f"{DEV} of {relay.url}/o/example" in with_key  # whose the files were
+    connection = member("whoami", "--json", APISTASH_KEY="").json["connection"]
+    assert connection not in said + with_key
+
+
 def test_a_login_renews_itself_and_logout_ends_it(world, member):
     first = tokens()
     assert saved.path(tokens()["id"]).stat().st_mode & 0o077 == 0

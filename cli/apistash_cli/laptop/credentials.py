@@ -28,8 +28,8 @@ class NoCredential(Failure):
 class Credential:
     """A server, and a key for it."""
 
-    # For a login by browser, the address at which to sign in again.
-    sign_in_at = ""
+    # For a login by browser: where to sign in again, and the member's e-mail address.
+    sign_in_at = user = ""
 
     def __init__(self, url: str, key: str) -> None:
         self.url = url
@@ -38,6 +38,10 @@ class Credential:
     def token(self, lasting: float = 60, fresh: bool = False) -> str:
         """Returns what to present. It lasts that many seconds, and is renewed first if `fresh`."""
         return self._key
+
+    def holder(self, connection: str) -> str:
+        """Whose it is, in words. The name of a sign-in's Connection would mean nothing to them."""
+        return self.user or f"the Connection '{connection}'"
 
     @property
     def identity(self) -> str:
@@ -55,9 +59,10 @@ class SignIn(Credential):
     def __init__(self, login: Json) -> None:
         super().__init__(login["url"], login["id"])
         self.login, self.sign_in_at = login, saved.issuer_of(login)
+        self.user = login.get("user", "")
 
     def token(self, lasting: float = 60, fresh: bool = False) -> str:
-        return saved.token(self._key, "agent_token", float("inf") if fresh else lasting)
+        return saved.token(self._key, "agent_token", saved.FRESH if fresh else lasting)
 
 
 class JobToken(Credential):

@@ -49,14 +49,15 @@ def tell(
     project: Project, name: str | None, result: Json, credential: Credential, show_key: bool
 ) -> None:
     states = {
-        "selected": f"starts each task as {result['agent']}",
-        "selection_available": "has no assigned role, so it picks one (see --role)",
-        "assignment_unavailable": "cannot see its assigned role; `apistash explain` says why",
-        "disabled": "lacks the 'agents' capability, so it gets no role",
+        "selected": f"Each task starts with the role {result['agent']}.",
+        "selection_available": "No role is assigned, so the model picks one. --role sets one.",
+        "assignment_unavailable": "The assigned role is unavailable. `apistash explain` says why.",
+        "disabled": "It gets no role, since it lacks the 'agents' capability.",
     }
-    if project.role and result["status"] == "selection_available":
-        states["selection_available"] = f"is told to load {project.role}"
-    output.say(f"Connected: '{result['connection']}' {states[result['status']]}.", "bold green")
+    if project.role:
+        states["selection_available"] = f"The model is told to load the role {project.role}."
+    who = credential.holder(result["connection"])
+    output.say(f"Connected to {project.account} as {who}. {states[result['status']]}", "bold green")
     for synced in result["clients"]:
         say_synced(synced)
     names = [name] if name else [each["client"] for each in result["clients"]]

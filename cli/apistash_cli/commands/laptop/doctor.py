@@ -50,7 +50,7 @@ def doctor(
     if as_json:
         output.print_json({"clients": found, "notes": notes})
     for report in [] if as_json else found:
-        _say(report)
+        _say(project, report)
     for note in [] if as_json else notes:
         output.say(f"note: {note}", "dim")
     if any(report["problems"] for report in found):
@@ -75,6 +75,8 @@ def _examined(project: Project, name: str, start: Path) -> Json:
     # It syncs as the next session would, which is the only way to know what that will get.
     if project.hooks(name):
         report |= reports.summary(project, name, hooked=True, start=start)
+        if credential and report["connection"]:
+            report["holder"] = credential.holder(report["connection"])
         texts = report.pop("tokens_text")
         report["tokens"] = {part: estimate_tokens(text) for part, text in texts.items()}
         report["notes"] += map(withheld_notice, report["withheld"])
@@ -84,7 +86,7 @@ def _examined(project: Project, name: str, start: Path) -> Json:
     return report
 
 
-def _say(report: Json) -> None:
+def _say(project: Project, report: Json) -> None:
     output.say(report["title"], "bold")
     if report["status"] == "no_hook":
         output.say("It has no hook, so the model must ask for its role over MCP.")
@@ -94,7 +96,7 @@ def _say(report: Json) -> None:
         ran = report["hook_ran_at"]
         output.fields(
             [
-                ("Server", f"{report['url']}, as '{report['connection']}'"),
+                ("Server", f"{project.address or report['url']}, as {report['holder']}"),
                 ("Role", report["role"] or "none"),
                 ("Content", counted(report)),
                 ("Tokens", f"about {context:,} of role and Rules, {lists:,} of lists"),

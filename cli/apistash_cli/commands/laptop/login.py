@@ -99,6 +99,7 @@ def login(
 
         new = flow.sign_in(url, account, invitation=invitation, open_browser=not no_browser)
         identity = SignedInApi(new, "access_token").admin(ops.whoami())
+        flow.note_user(new["id"], identity["user"])
         logins.identify_saved_keys()
     else:
         if sys.stdin.isatty():

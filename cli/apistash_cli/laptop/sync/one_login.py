@@ -142,7 +142,9 @@ class LoginSync(NamedTuple):
         if self.account not in ("", manifest.account):
             reason = f"{manifest.account}, and this project belongs to {self.account}"
             return self._without(outcome._replace(status="wrong_account", reason=reason))
-        owner = f"'{manifest.connection}' of {outcome.url}/o/{manifest.account}"
+        assert isinstance(self.credential, Credential)
+        holder = self.credential.holder(manifest.connection)
+        owner = f"{holder} of {outcome.url}/o/{manifest.account}"
         source = Source(copy, manifest, owner, self.session.id if self.session else "", [], [])
         above: list[Layout] = []
         for place in self.above:

@@ -17,6 +17,7 @@ from apistash import Json
 from apistash_cli.remote.oauth import endpoints, renew, saved
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import write_json
 
 WAIT_SECONDS = 600
 
@@ -74,6 +75,13 @@ def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool 
     for id in earlier:
         sign_out(id)
     return saved.load(new["id"]) or {}
+
+
+def note_user(id: str, user: str) -> None:
+    """Saves the member's e-mail address with a sign-in, so that messages can name them offline."""
+    with renew.lock():
+        if login := saved.load(id):
+            write_json(saved.path(id), login | {"user": user})
 
 
 def sign_out(id: str) -> None:
