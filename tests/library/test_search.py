@@ -1,11 +1,14 @@
 """The `search` and `fetch` tools, `apistash search`, and how items are ranked."""
 
+import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -122,10 +125,57 @@ def test_the_command_says_how_to_add_and_searches_the_copy_when_offline(
     assert "use it, and lose it: dev@example.com" in leaving.err
     failing(relay)
     offline = desk.run("search", "idempotent")
-    assert "only the synced copy" in offline.err
+    assert "Only the synced copy" in offline.err
     assert str(desk.project / ".claude/skills/stripe") in offline.out
     hours_later(monkeypatch, 72)
     assert "stripe" not in desk.run("search", "idempotent", code=1).out
+
+
+@pytest.mark.usefixtures("stocked")
+@pytest.mark.thorough
+@pytest.mark.parametrize("is_online", [True, False])
+def test_the_command_suggests_adding_only_what_this_project_lacks(world, desk, relay, is_online):
+    lend(world, "rules", "asked", instructions="Check the tide.")
+    lend(world, "rules", "unasked", instructions="Check the wind.")
+    world.put("left-out", TEAM, "prompts", template="Check the ropes.")
+    desk.run("connect", "codex")  # which keeps no file for a Rule that is always on
+    desk.run("connect", "claude-code", "--remove")
+    desk.ask(use=["marketing/asked"], only=["rules:*", "agents:*"])
+    desk.run("sync")
+    desk.ask(use=["marketing/asked", STRIPE])  # as after a pull, with no session since
+    if not is_online:
+        failing(relay)
+    shown = desk.run("search", "--limit", "50").out
+    assert {"rules:marketing/asked", STRIPE} <= set(shown.split())
+    assert sorted(re.findall(r"apistash add (\S+)", shown)) == [
+        "prompts:engineering/left-out",
+        "prompts:marketing/pitch",
+        "rules:marketing/unasked",
+    ]
+
+
+@pytest.mark.usefixtures("stocked")
+@pytest.mark.thorough
+def test_the_command_searches_the_copy_after_any_error_but_a_refused_key(desk, relay):
+    desk.run("sync")
+    errors = {"internal_error": 500, "rate_limited": 429, "later_format": 409}
+    errors |= {"method_not_found": 404, "unauthenticated": 401}
+    for code, status in errors.items():
+        body = json.dumps({"error": {"code": code, "message": "No."}})
+        reply = {"statusCode": status, "body": body, "headers": {"retry-after": "60"}}
+        relay.stack = SimpleNamespace(invoke=lambda *_, reply=reply: reply)
+        ran = desk.run("search", "cents", code=None)
+        assert ("engineering/money" in ran.out) == (code != "unauthenticated"), code
+
+
+@pytest.mark.usefixtures("stocked")
+@pytest.mark.thorough
+def test_the_command_never_answers_for_another_account_than_the_one_named(desk, relay):
+    desk.run("sync")
+    for _ in ("online", "offline"):
+        assert "engineering/money" in desk.run("search", "cents", "--account", "example").out
+        assert desk.run("search", "cents", "--account", "solo", code=1).out == ""
+        failing(relay)
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,17 @@ from apistash_cli.laptop.sync.manifest import Item
 from apistash_cli.laptop.sync.place import Place
 
 
-def in_copy(copy: Copy, query: str, type: str | None) -> list[Json] | None:
-    """None if there is no copy that may be used. What is not downloaded is found by its name."""
+def in_copy(copy: Copy, account: str | None, query: str, type: str | None) -> list[Json] | None:
+    """Returns the matching items, or None if this account has no copy that may be used.
+
+    An item that is not downloaded is found only by its name.
+    """
     age, allowed = copy.age()
-    if (manifest := copy.manifest()) is None or age >= allowed:
+    if (
+        (manifest := copy.manifest()) is None
+        or age >= allowed
+        or account not in (None, manifest.account)
+    ):
         return None
     try:
         read = [_read(copy, item) for item in manifest.items]

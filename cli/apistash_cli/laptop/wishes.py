@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from apistash.models.patterns import MOST_PATTERNS, is_wild
+from apistash.models.patterns import MOST_PATTERNS
 from apistash.operations import ops
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop.connect import checks, edits
@@ -93,10 +93,10 @@ class Shelf(NamedTuple):
         return list(persons_api(self.credential).admin(request)["use"])
 
 
-def still_given(project: Project, patterns: list[str], own: Sequence[str] | None) -> dict[str, str]:
-    """By ID, why the project's sessions get those of the named items that they do.
+def why_given(project: Project, own: Sequence[str] | None = None) -> dict[str, str]:
+    """Why the project's sessions get each item that they do, by its ID, as of the last sync.
 
-    `own` is the person's list, if it has changed since the last sync.
+    `own` is the person's list, if it has changed since then.
     """
     try:
         manifest = Copy(credential_of(project).identity).manifest()
@@ -104,16 +104,14 @@ def still_given(project: Project, patterns: list[str], own: Sequence[str] | None
         return {}
     if manifest is None:
         return {}
-    role = manifest.role_for(project.role, project.choices().get("accepted")).selected
-    usual = (i for i in manifest.items if not i.when_asked and i.matches(project.only))
+    role = manifest.role_for(project.role, project.choices().get("accepted"))
+    usual = (item for item in manifest.chosen(role, project.only) if not item.when_asked)
     why = {item.id: "it comes without asking" for item in usual}
     own = manifest.asking.use if own is None else own
     for whose, use in (("your own list", own), ("the project", project.use)):
         for pattern, ids in asking.matches(manifest, use).items():
             why |= dict.fromkeys(ids, f"{whose} asks for {pattern}")
-    why[f"agents:{role}"] = "it is your role"
-    named = asking.chosen(manifest, (each for each in patterns if not is_wild(each)))
-    return {id: why[id] for id in sorted(named) if id in why}
+    return why | ({f"agents:{role.selected}": "it is your role"} if role.selected else {})
 
 
 def change_use(root: Path, *, add: Sequence[str] = (), remove: Sequence[str] = ()) -> list[str]:

@@ -35,7 +35,8 @@ def open_client(url: str, transport: httpx.BaseTransport | None = None) -> httpx
     return httpx.Client(
         base_url=url,
         headers={"user-agent": http.USER_AGENT},
-        timeout=35,
+        # API Gateway gives a request 30 seconds. A server that is out of reach is known sooner.
+        timeout=httpx.Timeout(35, connect=10),
         transport=transport,
         trust_env=False,
         proxy=http.proxy_for(url),

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from apistash import Json
-from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS, is_wild
+from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS, Patterns, is_wild
 from apistash_cli.commands.laptop.sync import DirOption, hooked_clients, say_synced, synced
 from apistash_cli.commands.options import JsonOption, YesOption, listed
 from apistash_cli.laptop import project as projects
@@ -90,9 +90,10 @@ def remove(
         use = wishes.change_use(project.root or folder, remove=gone)
     told = f"Removed {', '.join(gone) or 'nothing'} from {_list_of(project, user)}."
     _sync_and_tell(folder, {"use": use, "removed": gone}, told, as_json)
-    own = use if user else None
-    for id, why in wishes.still_given(_project(folder, user), patterns, own).items():
-        output.warn(f"You still get {id} here, since {why}.")
+    named = Patterns(each for each in patterns if not is_wild(each))
+    for id, why in sorted(wishes.why_given(_project(folder, user), use if user else None).items()):
+        if named.matching(*id.split(":", 1)):
+            output.warn(f"You still get {id} here, since {why}.")
 
 
 def _checked(names: list[str] | None) -> list[str]:

@@ -1,5 +1,6 @@
 """`apistash search`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from apistash import Json
 from apistash.analysis.ranking import LONGEST_QUERY
 from apistash.models.kinds import FINDABLE_TYPES
+from apistash.models.patterns import Patterns
 from apistash.operations import ops
 from apistash_cli.commands.laptop.sync import DirOption
 from apistash_cli.commands.options import AccountOption, JsonOption, open_account
@@ -47,9 +49,16 @@ def search(
         return output.print_json(
             [{k: e[k] for k in ("type", "name", "description")} for e in found]
         )
-    files = offline.files_in(project)
+    files, given = offline.files_in(project), wishes.why_given(project)
     for entry in found:
-        _show(entry, files.get(f"{entry['type']}:{entry['name']}"))
+        id = f"{entry['type']}:{entry['name']}"
+        _show(id, entry)
+        if id in files:
+            output.say(f"  It is here, at {files[id]}", "dim")
+        elif id in given or _will_be_given(project, entry):
+            output.say("  You get it already.", "dim")
+        else:
+            output.say(f"  apistash add {id}", "cyan")
     if not found:
         output.note("Nothing matches. Try other words, or fewer.")
     elif total > len(found):
@@ -60,46 +69,50 @@ def search(
 def _found(
     project: Project, account: str | None, query: str, type: str | None, limit: int
 ) -> tuple[list[Json], int]:
-    """As the project's sessions would search. The operator has none, and names an account."""
-    request, answer = ops.library.search(query=query, type=type, limit=limit), None
-    try:
+    """Searches as the project's sessions would, or else with the login that other commands use."""
+    request = ops.library.search(account=account, query=query, type=type, limit=limit)
+    answer = None
+    with suppress(NoCredential):
         credential = wishes.credential_of(project)
-        answer = wishes.persons_api(credential).admin(request)
-    except NoCredential:
-        pass
-    except Refused as refusal:
-        if refusal.code != "not_found":
-            raise
-    except Failure as failure:
-        if (found := offline.in_copy(Copy(credential.identity), query, type)) is None:
-            raise
-        output.warn(f"{failure} So only the synced copy was searched.")
-        return found[:limit], len(found)
+        try:
+            answer = wishes.persons_api(credential).admin(request)
+        except Failure as failure:
+            code = failure.code if isinstance(failure, Refused) else ""
+            if code == "unauthenticated":
+                raise
+            if code != "not_found":  # that says only that the login is to another account
+                found = offline.in_copy(Copy(credential.identity), account, query, type)
+                if found is None:
+                    raise
+                output.warn(f"Only the synced copy was searched. {failure}")
+                return found[:limit], len(found)
     answer = answer or open_account(account).admin(request)
     return answer["items"], answer["total"]
 
 
-def _show(entry: Json, file: Path | None) -> None:
-    id = f"{entry['type']}:{entry['name']}"
-    description = " ".join((entry["description"] or entry.get("opening", "")).split())
+def _will_be_given(project: Project, entry: Json) -> bool:
+    """Whether the next sync brings an item, which the last one may not have known of."""
+    item, standing = (entry["type"], entry["name"]), entry.get("standing")
+    if standing == "added" or Patterns(project.use).matching(*item):
+        return True
+    return standing == "usual" and bool(not project.only or Patterns(project.only).matching(*item))
+
+
+def _show(id: str, entry: Json) -> None:
     output.console().print(output.text(id, "bold") + output.text(_facts(entry), "dim"))
-    if description:
-        output.say(
-            f"  {description[:_SHOWN_CHARACTERS]}{'...' * (len(description) > _SHOWN_CHARACTERS)}"
-        )
-    if file:
-        output.say(f"  It is here, at {file}", "dim")
-    elif entry.get("standing", "addable") == "addable":
-        output.say(f"  apistash add {id}", "cyan")
-    else:
-        output.say("  You get it already.", "dim")
+    if description := " ".join((entry["description"] or entry.get("opening", "")).split()):
+        more = "..." if len(description) > _SHOWN_CHARACTERS else ""
+        output.say(f"  {description[:_SHOWN_CHARACTERS]}{more}")
 
 
 def _facts(entry: Json) -> str:
+    """What the server says of an item. The synced copy knows none of it."""
     if "owner" not in entry:
         return ""
-    people = "1 person" if entry["people"] == 1 else f"{entry['people']:,} people"
-    tokens = (
-        f"{entry['tokens_at_start']:,} tokens at start, {entry['tokens_on_demand']:,} on demand"
-    )
-    return f"  {entry['owner']}; {people}; {tokens}{'; can run code' * bool(entry['runs'])}"
+    facts = [
+        entry["owner"],
+        "1 person" if entry["people"] == 1 else f"{entry['people']:,} people",
+        f"{entry['tokens_at_start']:,} tokens at start, {entry['tokens_on_demand']:,} on demand",
+        *(["can run code"] if entry["runs"] else []),
+    ]
+    return f"  {'; '.join(facts)}"
