@@ -54,6 +54,14 @@ def test_each_project_gets_its_own_accounts_login(world, cli, log_in, repository
     assert (account(), key_at(theirs)) == ("solo", world.key("solo"))
 
 
+def test_rotating_one_accounts_key_replaces_that_login_and_no_other(world, cli, log_in):
+    log_in("boss")
+    log_in("solo")
+    cli("connections", "rotate", "boss", "--yes", "--account", "example", APISTASH_ACCOUNT="")
+    for account, connection in (("example", "boss"), ("solo", "solo")):
+        assert cli("whoami", "--json", APISTASH_ACCOUNT=account).json["connection"] == connection
+
+
 def test_a_file_with_no_address_is_served_only_while_one_account_can_be_meant(
     world, log_in, repository, relay
 ):

@@ -257,7 +257,7 @@ def rotate(
     as_json: JsonOption = False,
 ) -> None:
     """Replace a Connection's key."""
-    login, overlap_seconds = logins.current(), seconds(overlap)
+    login, overlap_seconds = logins.current(account), seconds(overlap)
     issue = Issue(
         login.url,
         f"rotation of {account or ''}/{name}, overlapping {overlap_seconds}s",
