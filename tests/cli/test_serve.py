@@ -1,6 +1,7 @@
 """`apistash serve`, as a process of its own."""
 
 import itertools
+import json
 import os
 import re
 import subprocess
@@ -42,6 +43,43 @@ def test_a_first_start_prints_a_key_and_a_call_that_work_and_ignores_real_aws_se
             server.kill()
     assert key not in (log := (tmp_path / "server.log").read_text())
     assert role["name"] in log
+
+
+@pytest.mark.thorough
+def test_on_the_demo_its_developer_proposes_and_the_operator_publishes(tmp_path, monkeypatch):
+    def done(*arguments):
+        ran = run(*arguments)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout
+
+    def propose(*more):
+        return json.loads(done("propose", *more, "-m", "Why.", "--json"))
+
+    def is_served():
+        done("sync")
+        return "primary key" in rule.read_text()
+
+    (project := tmp_path / "project").mkdir()
+    monkeypatch.chdir(project)
+    rule = project / ".claude/rules/sql.md"
+    with serving(tmp_path / "data") as server:
+        done("connect", "claude-code")
+        rule.write_text(edited := rule.read_text() + "Give each table a primary key.\n")
+        first = propose()
+        assert "developer@tidewater.example" in first["author"]
+        done("proposals", "withdraw", first["id"])
+        id = propose()["id"]
+        done("proposals", "approve", id)
+        assert not is_served()
+        done("proposals", "publish", id)
+        assert is_served()
+
+        rule.write_text(edited + "Name each index.\n")
+        with monkeypatch.context() as patch:
+            patch.setenv("APISTASH_KEY", server.key)  # a key that is named is the one that is used
+            own = propose()
+        assert own["author"] == "operator"
+        done("proposals", "withdraw", own["id"])
 
 
 @pytest.mark.thorough

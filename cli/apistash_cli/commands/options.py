@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -58,6 +59,21 @@ class Account:
 def open_account(slug: str | None) -> Account:
     api = logins.api(slug)
     return Account(api, slug or only_account(api))
+
+
+def open_account_as_person(slug: str | None) -> Account:
+    """Like `open_account`, for a command that a person runs on their own behalf.
+
+    The operator is no person. If its login also has a key for this account's agents, as the
+    demo's has its developer's, that key is used.
+    """
+    at, login = open_account(slug), logins.current(slug)
+    if login.role == "operator" and login.connection_key:
+        with suppress(Refused):  # the key has been revoked
+            api = Api(login.url, login.connection_key)
+            if api.admin(ops.whoami())["account"] == at.slug:
+                return Account(api, at.slug)
+    return at
 
 
 def only_account(api: Api) -> str:

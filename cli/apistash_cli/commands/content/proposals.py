@@ -24,6 +24,7 @@ from apistash_cli.commands.options import (
     YesOption,
     group,
     open_account,
+    open_account_as_person,
 )
 from apistash_cli.commands.references import shown
 from apistash_cli.commands.save_options import BypassOption
@@ -127,7 +128,10 @@ def withdraw(
     as_json: JsonOption = False,
 ) -> None:
     """Take back a proposal of your own, and end its trial."""
-    answer = _end(open_account(account), ops.proposals.withdraw(proposal=id, comment=comment), yes)
+    at = open_account(account)
+    if at.admin(ops.proposals.get(proposal=id))["proposal"]["author"] != "operator":
+        at = open_account_as_person(account)
+    answer = _end(at, ops.proposals.withdraw(proposal=id, comment=comment), yes)
     _report(as_json, answer, f"Withdrew {id}.")
 
 

@@ -13,7 +13,12 @@ from apistash_cli.commands.content import propose_input
 from apistash_cli.commands.content.diff_output import print_differences
 from apistash_cli.commands.content.proposal_report import IN_GIT
 from apistash_cli.commands.content.proposing import Proposing
-from apistash_cli.commands.options import AccountOption, JsonOption, SpaceOption, open_account
+from apistash_cli.commands.options import (
+    AccountOption,
+    JsonOption,
+    SpaceOption,
+    open_account_as_person,
+)
 from apistash_cli.commands.references import shown
 from apistash_cli.files.propose import given
 from apistash_cli.files.propose.edit import Clashing, Edit, send
@@ -46,7 +51,7 @@ def propose(
         raise Failure("--edit needs the item's name, and no --file.")
     path = file and file.resolve()
     proposing = Proposing(
-        open_account(account), path.parent if path and is_synced(path) else Path()
+        open_account_as_person(account), path.parent if path and is_synced(path) else Path()
     )
     if file:
         edit = propose_input.of_file(proposing, file, name, space)
