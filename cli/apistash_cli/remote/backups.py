@@ -1,4 +1,4 @@
-"""Backup files: JSON Lines, between a header and a checksum. See docs/operations.md."""
+"""Backup files: JSON Lines, between a header and a checksum. See docs/storage.md."""
 
 import codecs
 import hashlib
