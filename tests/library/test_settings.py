@@ -143,6 +143,21 @@ def test_with_review_they_wait_with_the_text_and_its_reviewer_is_told(world, cli
     assert settings(world, **item) == (False, True, 2)
 
 
+@pytest.mark.parametrize("text", ["New.", pytest.param("Newer.", marks=pytest.mark.thorough)])
+def test_a_proposal_asks_for_the_settings_of_its_authors_last_save(world, text):
+    def save(text, **settings):
+        request = TONE | settings | {"definition": {"instructions": text}, "propose": True}
+        id = world.admin("content/put", **request)["proposal"]
+        shown = world.admin("proposals/get", proposal=id)
+        return id[-1], shown["sharing"], shown["exposed_after"]
+
+    world.put("tone", MARKETING, "rules", instructions="Old.")
+    assert save("New.", library=True) == ("1", {"library": True}, True)
+    assert save("New.", optional=False, exposed=True) == ("1", {"library": True}, True)
+    assert save(text, library=False) == ("2", {}, True)
+    assert save(text, exposed=False) == ("3", {}, False)
+
+
 @pytest.mark.thorough
 def test_the_page_sets_them_and_first_says_who_would_lose_the_item(world):
     world.put("tone", MARKETING, "rules", instructions="Be brief.")

@@ -6,6 +6,7 @@ from typing import Any
 from apistash.access import permissions, review
 from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import bad_field
+from apistash.models.kinds import SHARING
 from apistash.models.records.core import Head
 from apistash.models.space import Space
 from apistash.services.admin.session import AdminSession
@@ -35,8 +36,8 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
     settings = request.given("source", "source_name") | _as_listed(request, digest)
     if settings:
         settings["source_digest"] = digest
-    settings |= exposure.sharing(session, request.type, space, old, request)
     of_its_file = dict(settings)
+    settings |= exposure.sharing(session, request.type, space, old, request)
     if old is None or request.exposed is not None:
         settings |= exposure.decided(session, old, request.exposed is not False)
     author = bypassing(session, request)
@@ -44,7 +45,7 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
     differs = not old or digest != old.digest or (upstream and upstream.is_news_to(old.upstream))
     reviewed = author.account.approvals_in(space) and not author.bypass
     if differs and (reviewed or request.propose or request.proposal):
-        on_publishing = request.given("exposed") | of_its_file
+        on_publishing = request.given("exposed", *SHARING) | of_its_file
         change = Change(definition, request.note, request.files, on_publishing, upstream=upstream)
         return _propose(session, request, space, old, change)
     if differs:

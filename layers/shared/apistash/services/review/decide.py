@@ -97,13 +97,11 @@ def merged(store: Store, found: Open) -> Combined:
 
 def is_live(found: Open, result: Combined) -> bool:
     """Whether publishing that merge would change nothing."""
-    proposal, head = found
-    exposes = proposal.settings.get("exposed", head.exposed) != head.exposed
-    if result.clashes or exposes or found.sharing:
+    head = found.head
+    if result.clashes or found.exposes != head.exposed or found.sharing:
         return False
-    active = head.digest
     try:
-        return model_of(head.type).parse(result.value).named(head.name).digest() == active
+        return model_of(head.type).parse(result.value).named(head.name).digest() == head.digest
     except Refusal:  # the two changes are valid only apart
         return False
 

@@ -20,6 +20,11 @@ class Open(NamedTuple):
         return self.proposal.base != self.head.active
 
     @property
+    def exposes(self) -> bool:
+        """Whether it asks for the item to be exposed once it is published."""
+        return bool(self.proposal.settings.get("exposed", self.head.exposed or self.head.is_draft))
+
+    @property
     def sharing(self) -> dict[str, bool]:
         """Those of `optional` and `library` that publishing it would change."""
         asked = {name: bool(on) for name, on in self.proposal.settings.items() if name in SHARING}

@@ -53,7 +53,7 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
         sharing=found.sharing,
         in_git=(head.managed or head.in_space_file) and "applied" not in proposal.settings,
         exposed_before=head.exposed,
-        exposed_after=bool(proposal.settings.get("exposed", head.exposed or head.is_draft)),
+        exposed_after=found.exposes,
         clashes=list(map(_clash, clashes)),
         live_already=bool(result and is_live(found, result)),
     )

@@ -21,7 +21,6 @@ from apistash.services.review.revise import (
 )
 from apistash.services.versions import edits, removal
 from apistash.services.versions.commit import commit
-from apistash.services.versions.load import version_of
 from apistash.services.versions.save import save
 from apistash.store.failures import Stale
 from apistash.store.snapshot import Snapshot
@@ -56,11 +55,7 @@ def propose(
         raise Stale
     person, definition = review.person_of(principal), change.definition.named(name)
     if earlier := revising or own:
-        proposal = earlier.proposal
-        same = (
-            version_of(author.store, earlier.head, proposal.version).digest == definition.digest()
-        )
-        if same and proposal.base == change.base_in(earlier.head) and not proposal.deletes:
+        if change.is_proposed_in(author, earlier):
             return earlier, False
         if revising and not change.upstream:
             change = replace(change, upstream=brought_upstream(author, revising))
@@ -80,7 +75,7 @@ def propose(
         upstream=change.upstream_in(head),
     )
     new = saved.onto(head) if head else saved.as_draft(space, type, name)
-    proposal = first_revision(new, person, change.note, change.settings)
+    proposal = first_revision(new, person, change.note, change.settings_in(new))
     proposal = proposal.but(
         base=change.base_in(new),
         by_model=not (author.in_person or change.suggested),

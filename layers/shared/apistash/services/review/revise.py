@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from apistash.models.definitions.base import Definition
+from apistash.models.kinds import SHARING
 from apistash.models.records.core import Head, now
 from apistash.models.records.proposal import Person, Proposal
 from apistash.models.upstream import Upstream
@@ -34,6 +35,27 @@ class Change:
     def base_in(self, head: Head) -> int:
         return 0 if self.as_new else head.active
 
+    def settings_in(self, head: Head, earlier: Proposal | None = None) -> dict[str, Any]:
+        """Adds its settings to an earlier revision's.
+
+        It leaves out `optional` and `library` where the item has that value already, so that
+        publishing cannot undo a change that somebody makes to them meanwhile.
+        """
+        asked = (earlier.settings if earlier else {}) | self.settings
+        return {n: it for n, it in asked.items() if n not in SHARING or it != getattr(head, n)}
+
+    def is_proposed_in(self, author: Author, found: Open) -> bool:
+        """Whether publishing this revision would have the same effect as the change."""
+        proposal, head = found
+        wanted = Open(proposal.but(settings=self.settings_in(head, proposal)), head)
+        digest = version_of(author.store, head, proposal.version).digest
+        return (
+            not proposal.deletes
+            and proposal.base == self.base_in(head)
+            and digest == self.definition.named(head.name).digest()
+            and (wanted.exposes, wanted.sharing) == (found.exposes, found.sharing)
+        )
+
     def upstream_in(self, head: Head | None) -> Upstream | None:
         """One that is based on no version takes nothing from the head, which may be hidden."""
         return self.upstream or (head.upstream if head and not self.as_new else None)
@@ -50,7 +72,7 @@ def revise(author: Author, earlier: Open, change: Change, writer: Person | None)
     proposal = _next_revision(earlier, writer, change.note).but(
         version=saved.version.number,
         base=change.base_in(head),
-        settings=proposal.settings | change.settings,
+        settings=change.settings_in(head, proposal),
         deletes=False,
         purges=False,
     )

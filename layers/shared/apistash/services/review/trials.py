@@ -26,9 +26,7 @@ def trial_of(found: Open) -> Trial | None:
 def can_be_served(found: Open) -> bool:
     """Whether the item is exposed, or is new and will be. A deletion serves nothing."""
     proposal, head = found
-    if proposal.deletes:
-        return False
-    return head.exposed or (head.is_draft and bool(proposal.settings.get("exposed", True)))
+    return not proposal.deletes and (head.exposed or (head.is_draft and found.exposes))
 
 
 def on_oneself(author: Author, found: Open, person: Person) -> Open:
