@@ -18,74 +18,18 @@ from apistash_cli.commands.options import (
     SpaceOption,
     YesOption,
     group,
-    listed,
     open_account,
 )
+from apistash_cli.commands.people.connection_options import Settings, with_settings
 from apistash_cli.commands.references import located, shown
 from apistash_cli.remote import logins, new_keys
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
-from apistash_cli.text.moments import moment, seconds
+from apistash_cli.text.moments import seconds
 
-connections = group("Connections: keys, and what each may do.")
+connections = group("A Connection is a key, with what it is served and what it may do.")
 
 Name = Annotated[str, typer.Argument(help="The Connection's name.")]
-User = Annotated[str | None, typer.Option("--user", metavar="EMAIL", help="Its member.")]
-Holder = Annotated[
-    str | None,
-    typer.Option(
-        metavar="EMAIL", help="End it with this member, and give it none of their spaces."
-    ),
-]
-TrustIssuer = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="In place of a key, take this issuer's OpenID tokens."),
-]
-TrustSubject = Annotated[
-    str | None, typer.Option(metavar="PATTERN", help="Such as repo:acme/web:environment:apistash.")
-]
-TrustClaims = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=VALUE", help="A claim that those must also have.")
-]
-Teams = Annotated[list[str] | None, typer.Option("--team", metavar="NAME", help="A team to bind.")]
-Capabilities = Annotated[
-    list[str] | None,
-    typer.Option("--capability", metavar="NAME", help="agents, prompts, resources or tools."),
-]
-Tools = Annotated[
-    list[str] | None,
-    typer.Option("--tool", metavar="PATTERN", help="A governed tool to admit, such as '*_agent'."),
-]
-Grants = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--grant",
-        metavar="SPACE:TYPES:ACTIONS",
-        help="Such as team:web:agents,prompts:create,update.",
-    ),
-]
-Expires = Annotated[
-    str | None, typer.Option(metavar="WHEN", help="Such as 90d or 2030-01-31T17:00:00Z.")
-]
-Admin = Annotated[
-    bool | None, typer.Option("--admin/--no-admin", help="Whether it administers the account.")
-]
-CallsPerMinute = Annotated[
-    str | None,
-    typer.Option(metavar="N", help='Past this, it is refused for a minute. "" for no limit.'),
-]
-FollowTeams = Annotated[
-    bool | None,
-    typer.Option("--follow-teams/--no-follow-teams", help="Bind whichever teams its member is in."),
-]
-Plans = Annotated[
-    list[str] | None,
-    typer.Option("--plan", metavar="SPACE", help="Let it plan for this space, and do no more."),
-]
-MemberRights = Annotated[
-    bool | None,
-    typer.Option("--member-rights/--no-member-rights", help="Let it do what its member may."),
-]
 
 
 @connections.command("list")
@@ -141,40 +85,24 @@ def show(name: Name, account: AccountOption = None, as_json: JsonOption = False)
 
 
 @connections.command()
+@with_settings
 def create(
     name: Name,
-    user: User = None,
-    team: Teams = None,
-    capability: Capabilities = None,
-    tool: Tools = None,
-    grant: Grants = None,
+    settings: Settings,
     assign: Annotated[
-        str | None, typer.Option(metavar="AGENT", help="The role of its primary tasks.")
+        str | None, typer.Option(metavar="AGENT", help="The role that its sessions start with.")
     ] = None,
-    expires: Expires = None,
-    admin: Admin = None,
     account: AccountOption = None,
     as_json: JsonOption = False,
-    follow_teams: FollowTeams = None,
-    member_rights: MemberRights = None,
-    calls_per_minute: CallsPerMinute = None,
-    plan: Plans = None,
-    holder: Holder = None,
-    trust_issuer: TrustIssuer = None,
-    trust_subject: TrustSubject = None,
-    trust_claim: TrustClaims = None,
 ) -> None:
     """Create a Connection, and show its key. List options can be repeated, or take commas."""
-    at = open_account(account)
-    switches = {"admin": admin, "follow_teams": follow_teams, "member_rights": member_rights}
-    settings = _settings(user, team, capability, tool, grant, expires, holder=holder, **switches)
-    settings |= _limit(calls_per_minute) | ({} if plan is None else {"plans": listed(plan)})
-    if "capabilities" not in settings and settings.get("tools"):
-        settings["capabilities"] = ["agents", "tools"]
+    at, fields = open_account(account), settings.fields()
+    if "capabilities" not in fields and fields.get("tools"):
+        fields["capabilities"] = ["agents", "tools"]
     if assign:
-        settings["assignment"] = located("agents", assign)
-    if trust := _trust({}, trust_issuer, trust_subject, trust_claim):
-        at.admin(ops.connections.create(name=name, trust=trust, **settings))
+        fields["assignment"] = located("agents", assign)
+    if trust := settings.trust({}):
+        at.admin(ops.connections.create(name=name, trust=trust, **fields))
         address = f"{at.api.url}/o/{at.slug}"
         told = f"Created '{name}'. It has no key. In its job, set APISTASH_URL to {address}."
         output.report(as_json, {"name": name}, told)
@@ -183,43 +111,24 @@ def create(
     purpose = new_keys.connection_purpose(at.slug, name)
     issue = Issue(at.api.url, purpose, f"The key of '{name}'", as_json, {"name": name})
     if not issue.finish_earlier_run():
-        issue.run(
-            lambda hash: at.admin(ops.connections.create(name=name, key_hash=hash, **settings))
-        )
+        issue.run(lambda hash: at.admin(ops.connections.create(name=name, key_hash=hash, **fields)))
     _warn_of_surprises(at, name)
 
 
 @connections.command()
+@with_settings
 def update(
     name: Name,
-    user: User = None,
-    team: Teams = None,
-    capability: Capabilities = None,
-    tool: Tools = None,
-    grant: Grants = None,
-    expires: Expires = None,
-    admin: Admin = None,
+    settings: Settings,
+    yes: YesOption = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
-    yes: YesOption = False,
-    follow_teams: FollowTeams = None,
-    member_rights: MemberRights = None,
-    calls_per_minute: CallsPerMinute = None,
-    plan: Plans = None,
-    holder: Holder = None,
-    trust_issuer: TrustIssuer = None,
-    trust_subject: TrustSubject = None,
-    trust_claim: TrustClaims = None,
 ) -> None:
     """Replace the settings that are given; the others stay. An empty value ("") clears one."""
-    at = open_account(account)
-    switches = {"admin": admin, "follow_teams": follow_teams, "member_rights": member_rights}
-    settings = _settings(user, team, capability, tool, grant, expires, holder=holder, **switches)
-    settings |= _limit(calls_per_minute) | ({} if plan is None else {"plans": listed(plan)})
-    if (trust_issuer, trust_subject, trust_claim) != (None, None, None):
-        old = at.admin(ops.connections.get(name=name))["trust"] or {}
-        settings["trust"] = _trust(old, trust_issuer, trust_subject, trust_claim)
-    request = warned(at, ops.connections.update(name=name).but(**settings), yes)
+    at, fields = open_account(account), settings.fields()
+    if settings.changes_trust:
+        fields["trust"] = settings.trust(at.admin(ops.connections.get(name=name))["trust"] or {})
+    request = warned(at, ops.connections.update(name=name).but(**fields), yes)
     answer = at.admin(request)
     output.report(
         as_json, answer, f"Updated '{name}'." if answer["changed"] else "Nothing to change."
@@ -230,13 +139,15 @@ def update(
 @connections.command()
 def assign(
     name: Name,
-    agent: Annotated[str | None, typer.Argument(help="name, TEAM/name or user:EMAIL/name.")] = None,
+    agent: Annotated[
+        str | None, typer.Argument(help="The role: name, TEAM/name or user:EMAIL/name.")
+    ] = None,
     none: Annotated[bool, typer.Option("--none", help="Remove the assignment.")] = False,
     space: SpaceOption = None,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Set the role that a Connection's primary tasks get."""
+    """Set the role that a Connection's sessions start with."""
     if none == bool(agent):
         raise Failure("Name an Agent, or pass --none.")
     at = open_account(account)
@@ -256,7 +167,7 @@ def rotate(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Replace a Connection's key."""
+    """Replace a Connection's key. Without --overlap, the old one stops working at once."""
     login, overlap_seconds = logins.current(account), seconds(overlap)
     issue = Issue(
         login.url,
@@ -287,60 +198,6 @@ def revoke(
     output.report(as_json, at.admin(request), f"Revoked '{name}'.")
 
 
-def _settings(
-    user: str | None,
-    teams: list[str] | None,
-    capabilities: list[str] | None,
-    tools: list[str] | None,
-    grants: list[str] | None,
-    expires: str | None,
-    **as_given: object,
-) -> Json:
-    given = {
-        "user": user,
-        "teams": listed(teams),
-        "capabilities": listed(capabilities),
-        "tools": listed(tools),
-        "grants": None if grants is None else [_grant(each) for each in grants if each],
-        "expires": expires and moment(expires),
-        **as_given,
-    }
-    return {
-        name: None if value == "" else value for name, value in given.items() if value is not None
-    }
-
-
-def _trust(
-    old: Json, issuer: str | None, subject: str | None, claims: list[str] | None
-) -> Json | None:
-    """The old trust with the parts that are given. An empty issuer takes the whole of it away."""
-    if issuer == "":
-        return None
-    pairs = [each.partition("=") for each in claims or () if each]
-    if not all(sign for _, sign, _ in pairs):
-        raise Failure("--trust-claim takes NAME=VALUE, such as repository_owner_id=123.")
-    named = None if claims is None else {claim: value for claim, _, value in pairs}
-    given = {"issuer": issuer, "subject": subject, "claims": named}
-    trust = old | {part: value for part, value in given.items() if value is not None}
-    if trust and not {"issuer", "subject"} <= trust.keys():
-        raise Failure("Give both --trust-issuer and --trust-subject.")
-    return trust or None
-
-
-def _limit(text: str | None) -> Json:
-    if text and not (text.isdecimal() and len(text) < 10):
-        raise Failure('--calls-per-minute takes a whole number, such as 600, or "" for no limit.')
-    return {} if text is None else {"calls_per_minute": int(text) if text else None}
-
-
-def _grant(text: str) -> Json:
-    if len(parts := text.rsplit(":", 2)) != 3:
-        raise Failure(
-            f"--grant {text}: write SPACE:TYPES:ACTIONS, such as own:agents:create,update."
-        )
-    return {"space": parts[0], "types": listed([parts[1]]), "actions": listed([parts[2]])}
-
-
 def _warn_of_surprises(at: Account, name: str) -> None:
     # The change is made. An admin who has just given up its own rights gets no advice.
     with suppress(Failure):
@@ -363,5 +220,7 @@ def _state(connection: Json) -> str:
 def _assignment(connection: Json) -> str | None:
     if (assignment := connection["assignment"]) is None:
         return None
+    if not connection["assignment_problems"]:
+        return shown(assignment)
     problem = "deleted" if connection["assignment_deleted"] else "unavailable"
-    return shown(assignment) + f" ({problem})" * bool(connection["assignment_problems"])
+    return f"{shown(assignment)} ({problem})"
