@@ -13,10 +13,11 @@ import httpx
 import pytest
 import yaml
 
+from apistash_cli.laptop.connect.mcp_relay import Relay
 from apistash_cli.remote.oauth import saved
 from tests.support.command import APISTASH
 from tests.support.desk import Desk
-from tests.support.outages import answering, hours_later
+from tests.support.outages import answering, failing, hours_later
 from tests.support.provider import CLIENT_SECRET
 from tests.support.signing_in import DEV, Browser
 from tests.support.world import CONTRACT
@@ -77,6 +78,19 @@ def test_a_person_who_signed_in_is_named_by_their_address(
     assert f"{DEV} of {relay.url}/o/example" in with_key  # whose the files were
     connection = member("whoami", "--json", APISTASH_KEY="").json["connection"]
     assert connection not in said + with_key
+
+
+def test_a_renewal_that_gets_no_answer_is_explained_to_a_command_and_over_mcp(
+    world, member, relay, tmp_path, monkeypatch, capsys
+):
+    desk = Desk(world, member, tmp_path.resolve() / "project", monkeypatch, capsys)
+    desk.run("connect")
+    expire()
+    failing(relay)
+    Relay("claude-code", desk.project).answer(b'{"id": 1, "method": "tools/list"}')
+    told = f"Cannot reach {relay.url} to renew your sign-in."
+    assert told in json.loads(capsys.readouterr().out.splitlines()[-1])["error"]["message"]
+    assert told in member("whoami", code=1, APISTASH_KEY="").err
 
 
 def test_a_login_renews_itself_and_logout_ends_it(world, member):

@@ -5,7 +5,6 @@ import httpx
 from apistash import Json
 from apistash_cli.remote.api import Api, Refused
 from apistash_cli.remote.oauth import saved
-from apistash_cli.system.failure import Failure
 
 
 class SignedInApi(Api):
@@ -28,8 +27,6 @@ class SignedInApi(Api):
             return {"authorization": f"Bearer {saved.token(self._id, self._use, lasting)}"}
         except saved.Ended:
             raise self._ended() from None
-        except saved.NotRenewed:
-            raise Failure(f"Cannot reach {self.url} to renew your sign-in.") from None
 
     def _ended(self) -> Refused:
         cause = "Your sign-in has ended, or your access is suspended."

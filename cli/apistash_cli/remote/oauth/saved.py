@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from apistash import Json
+from apistash_cli.system.failure import Failure
 from apistash_cli.system.homes import config_home
 from apistash_cli.system.state import read_json, short_id, write_json
 
@@ -26,7 +27,7 @@ class Ended(Exception):
     """The server does not renew this sign-in."""
 
 
-class NotRenewed(Exception):
+class NotRenewed(Failure):
     """The token has expired, and the server gave no answer."""
 
 
@@ -73,7 +74,7 @@ def token(id: str, use: Use, lasting: float = _MARGIN_SECONDS) -> str:
         if outcome == REFUSED:
             raise Ended
         if outcome and (saved["expires_at"] <= time.time() or lasting == FRESH):
-            raise NotRenewed
+            raise NotRenewed(f"Cannot reach {saved['url']} to renew your sign-in.")
     return str(saved[use])
 
 
