@@ -41,7 +41,8 @@ def test_an_administrators_day(world, cli):
         "team.create member.create connection.create agent.create agent.update agent.activate "
         "connection.update agent.rename agent.unexpose agent.delete connection.revoke"
     )
-    assert len(cli("audit", "--actor", "desk", "--since", "1h", "--json").json) == 2
+    for since, entries in (("1h", 2), ("2020-01-31", 2), ("2999-01-31", 0)):
+        assert len(cli("audit", "--actor", "desk", "--since", since, "--json").json) == entries
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,8 @@ def seconds(text: str) -> int:
 
 
 def moment(text: str, *, ago: bool = False) -> str:
+    if ago and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return f"{text}T00:00:00Z"
     if not _SPAN.fullmatch(text):
         return text
     span = timedelta(seconds=seconds(text))

@@ -119,7 +119,8 @@ def audit(
     ] = None,
     target: Annotated[str | None, typer.Option(help="Any part of what was changed.")] = None,
     since: Annotated[
-        str | None, typer.Option(help="Such as 7d, 12h or 2030-01-31T00:00:00Z.")
+        str | None,
+        typer.Option(metavar="WHEN", help="Such as 7d, 2030-01-31 or 2030-01-31T17:00:00Z."),
     ] = None,
     limit: Annotated[int, typer.Option(min=0, help="How many entries. 0 means all.")] = 0,
     deployment: Annotated[

@@ -1,6 +1,5 @@
 """`apistash usage`."""
 
-import re
 from typing import Annotated, Any
 
 import typer
@@ -46,8 +45,7 @@ def usage(
     if connections:
         _list_connections(at, name, as_json)
         return
-    is_day = re.fullmatch(r"\d{4}-\d\d-\d\d", since)
-    start = f"{since}T00:00:00Z" if is_day else moment(since, ago=True)
+    start = moment(since, ago=True)
     rows = _rows(at, name, space, since=start, type=type)
     if as_json:
         output.print_json(rows)
