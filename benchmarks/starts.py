@@ -1,7 +1,8 @@
-"""Measures the processes that a client runs when a session starts."""
+"""Measures a laptop's processes, such as those that a client runs when a session starts."""
 
 import json
 import sys
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,19 +41,6 @@ class Cost(NamedTuple):
     printed: str
 
 
-class Row(NamedTuple):
-    measure: str
-    value: float
-    most: float | None = None
-
-    @property
-    def line(self) -> str:
-        value = f"{self.value:,}" if isinstance(self.value, int) else f"{self.value:.2f}"
-        verdict = "met" if self.value <= (self.most or 0) else "MISSED"
-        target = "" if self.most is None else f"at most {self.most:,}: {verdict}"
-        return f"| {self.measure} | {value} | {target} |".replace("|  |", "| |")
-
-
 def start(laptop: Any, client: str, project: Path) -> Cost:
     """Runs all of a client's entries for a session's start at once, each in a shell."""
     entries = hook.of(client).entries
@@ -62,7 +50,7 @@ def start(laptop: Any, client: str, project: Path) -> Cost:
         if it.event == entries[0].event
     ]
     event = {"session_id": f"session-{next(_sessions)}", "cwd": str(project)}
-    return _cost(
+    return cost_of(
         laptop, [["sh", "-c", each.posix] for each in commands], project, json.dumps(event)
     )
 
@@ -79,7 +67,7 @@ def mcp_start(laptop: Any, client: str, project: Path) -> Cost:
         json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}) + "\n"
         for id, (method, params) in enumerate(calls)
     )
-    cost = _cost(laptop, [["apistash", "hook", client, "--mcp"]], project, "".join(lines))
+    cost = cost_of(laptop, [["apistash", "hook", client, "--mcp"]], project, "".join(lines))
     assert "agent_context" in cost.printed
     return cost
 
@@ -87,9 +75,10 @@ def mcp_start(laptop: Any, client: str, project: Path) -> Cost:
 def bare_request(laptop: Any, project: Path, state: str = "") -> Cost:
     """With the server's `state`, the answer is as short as the one that the hook gets."""
     program = BARE.replace('b"{}"', repr(json.dumps({"state": state}).encode())) if state else BARE
-    return _cost(laptop, [[sys.executable, "-c", program]], project, "")
+    return cost_of(laptop, [[sys.executable, "-c", program]], project)
 
 
-def _cost(laptop: Any, commands: list[list[str]], project: Path, stdin: str) -> Cost:
+def cost_of(laptop: Any, commands: Sequence[Sequence[str]], project: Path, stdin: str = "") -> Cost:
+    """Runs the commands at once, and adds up all the processes that they start."""
     command = (sys.executable, "-c", _MEASURE, json.dumps(commands))
     return Cost(*json.loads(laptop.run(*command, cwd=project, stdin=stdin)))
