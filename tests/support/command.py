@@ -8,7 +8,8 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from apistash_cli.commands import run, table
+from apistash_cli.commands import table
+from apistash_cli.commands.app import new_app
 from apistash_cli.commands.run import main
 
 APISTASH = [sys.executable, "-m", "apistash_cli"]
@@ -76,7 +77,7 @@ def serving(data, *options, command=APISTASH, **popen):
 
 def whole_app():
     """Every command as one Typer app. A real start loads only the one that it runs."""
-    app = run.new_app()
+    app = new_app()
     for name in table.ENTRIES:
         table.add(app, name, table.load(name))
     return app

@@ -1,11 +1,15 @@
 """Reads a user's text file, and writes a file so that a cut leaves the old one or the new."""
 
+# pathlib would take longer than the disk does, when a sync writes thousands of files.
+# ruff: noqa: PTH101, PTH105, PTH108, PTH110, PTH112, PTH114, PTH116, PTH118, PTH120
+
 import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -53,25 +57,28 @@ def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Ite
     Only its owner can read a `private` file. Any other keeps the mode that it had. A file
     that can be made again need not be `durable`, which means that it survives a loss of power.
     """
-    path = path.resolve()  # so that a link stays a link
-    draft = path.with_name(f"{DRAFT_PREFIX}{os.urandom(8).hex()}")
+    real = os.path.realpath(path) if os.path.islink(path) else str(path)  # a link stays a link
+    draft = os.path.join(os.path.dirname(real), f"{DRAFT_PREFIX}{os.urandom(8).hex()}")
     try:
-        draft.touch(mode=0o600 if private else 0o666, exist_ok=False)
-        if path.exists() and not private:
-            draft.chmod(stat.S_IMODE(path.stat().st_mode))
-        with draft.open("wb") as file:
+        with created(draft, 0o600 if private else 0o666) as file:
+            if not private and os.path.exists(real):
+                os.chmod(draft, stat.S_IMODE(os.stat(real).st_mode))
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            raise OSError(error.errno, error.strerror, str(path)) from None
-        raise
-    finally:
+        os.replace(draft, real)
+    except BaseException as error:
         with suppress(OSError):
-            draft.unlink()
+            os.unlink(draft)
+        if isinstance(error, OSError) and error.errno and error.filename in (None, draft):
+            raise OSError(error.errno, error.strerror, real) from None
+        raise
+
+
+def created(path: str, mode: int) -> BinaryIO:
+    """Opens a file that must not exist yet."""
+    return open(path, "xb", io.DEFAULT_BUFFER_SIZE, opener=partial(os.open, mode=mode))
 
 
 def write_whole(path: Path, content: bytes, *, private: bool = False, durable: bool = True) -> None:
@@ -81,7 +88,8 @@ def write_whole(path: Path, content: bytes, *, private: bool = False, durable: b
 
 def write_private(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Writes a file that only its owner can read, and makes its folder if that is missing."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.path.isdir(os.path.dirname(path)):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_whole(path, content, private=True, durable=durable)
 
 

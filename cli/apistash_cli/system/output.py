@@ -6,31 +6,42 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TypeVar
-
-import typer
-from rich.console import Console
-from rich.text import Text
+from typing import TYPE_CHECKING, TypeVar
 
 from apistash_cli.system.failure import Failure
+
+# Rich and Typer are slow to load, so each function imports what it needs.
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def text(value: object, style: str = "") -> Text:
+def text(value: object, style: str = "") -> "Text":
+    from rich.text import Text
+
+    return Text(_escaped(value), style)
+
+
+def _escaped(value: object) -> str:
     """Stored text stays text: it cannot style itself, move the cursor or reorder a line."""
-    shown = str(value).replace("\r\n", "\n")
-    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], shown), style)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value).replace("\r\n", "\n"))
 
 
 def say(message: object = "", style: str = "") -> None:
-    console().print(text(message, style))
+    if style:
+        console().print(text(message, style))
+    else:
+        print(_escaped(message).expandtabs(), flush=True)
 
 
 def note(message: object, style: str = "dim") -> None:
@@ -106,7 +117,7 @@ def counter(
     if sys.stderr.isatty():
         from rich.progress import Progress
 
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        with Progress(console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(doing, total=total)
             yield lambda done: bar.update(task, completed=done)
         return
@@ -133,5 +144,7 @@ def confirm(question: str, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise Failure(f"{question} There is no terminal to ask in: pass --yes.")
-    if not typer.confirm(text(question).plain, err=True):
+    import typer
+
+    if not typer.confirm(_escaped(question), err=True):
         raise Failure("Nothing was changed.")

@@ -19,8 +19,16 @@ def short_id(*parts: object) -> str:
 def read_json(path: Path) -> Json:
     """Returns the file's object. A missing or damaged file reads as an empty one."""
     try:
-        value = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        return object_in(path.read_bytes())
+    except OSError:
+        return {}
+
+
+def object_in(content: bytes) -> Json:
+    """Parses a JSON object. Anything else gives an empty one."""
+    try:
+        value = json.loads(content)
+    except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 

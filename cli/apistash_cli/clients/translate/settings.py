@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from apistash import Json
 from apistash_cli.clients import formats
@@ -47,8 +48,11 @@ class Kept:
         return (f"{self._client.title} cannot enforce its {listed}",) * bool(listed)
 
     def _limits(self, carried: Iterable[str]) -> list[str]:
-        limits = {name for each in self.authors for name in each.other_limits(self._type, self.all)}
-        return sorted(limits - set(carried))
+        return sorted(self._other_limits - set(carried))
+
+    @cached_property
+    def _other_limits(self) -> set[str]:
+        return {name for each in self.authors for name in each.other_limits(self._type, self.all)}
 
     def _accepts(self, name: str, value: object) -> bool:
         if name == "model" and isinstance(value, str):

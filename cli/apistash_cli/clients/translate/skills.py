@@ -95,7 +95,8 @@ def _with_own_paths(client: Formats, item: Item, unit: str, text: str) -> str:
         is_right = found["path"] == f"{client.folder}/{unit}" and in_home == (item.place == "home")
         return found[0] if is_right else here
 
-    text = own_paths(item.definition).sub(moved, text)
+    if "/skills/" in text:  # compiling a pattern for each Skill is slow
+        text = own_paths(item.definition).sub(moved, text)
     for other in formats.every():
         if other.skill_variable not in ("", client.skill_variable):
             text = text.replace(other.skill_variable, here)

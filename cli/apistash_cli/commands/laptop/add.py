@@ -8,7 +8,8 @@ import typer
 
 from apistash import Json
 from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS, Patterns, is_wild
-from apistash_cli.commands.laptop.sync import DirOption, hooked_clients, say_synced, synced
+from apistash_cli.commands.laptop.sync import DirOption
+from apistash_cli.commands.laptop.syncing import hooked_clients, say_synced, synced
 from apistash_cli.commands.options import JsonOption, YesOption, listed
 from apistash_cli.laptop import project as projects
 from apistash_cli.laptop import wishes

@@ -13,7 +13,8 @@ from apistash.operations import ops
 from apistash.services.session.guidance import SETUP_BLOCK
 from apistash_cli.clients import registry, setup
 from apistash_cli.commands.laptop import connect_output, connect_system, disconnect, set_up
-from apistash_cli.commands.laptop.sync import DirOption, UserOption, accept_role
+from apistash_cli.commands.laptop.sync import DirOption, UserOption
+from apistash_cli.commands.laptop.syncing import accept_role
 from apistash_cli.commands.options import (
     AccountOption,
     DryRunOption,

@@ -8,7 +8,7 @@ from apistash.services.session.guidance import SETUP_BLOCK
 from apistash_cli.clients import setup
 from apistash_cli.clients.settings import Server
 from apistash_cli.clients.setup import Scope
-from apistash_cli.commands.laptop.sync import say_synced
+from apistash_cli.commands.laptop.syncing import say_synced
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop.connect import checks, instructions
 from apistash_cli.laptop.connect.edits import Edit

@@ -8,13 +8,8 @@ import typer
 from apistash import Json
 from apistash.analysis.tokens import estimate_tokens
 from apistash_cli.clients import registry, setup
-from apistash_cli.commands.laptop.sync import (
-    ClientOption,
-    DirOption,
-    UserOption,
-    counted,
-    withheld_notice,
-)
+from apistash_cli.commands.laptop.sync import ClientOption, DirOption, UserOption
+from apistash_cli.commands.laptop.syncing import counted, withheld_notice
 from apistash_cli.commands.options import JsonOption
 from apistash_cli.laptop import credentials
 from apistash_cli.laptop import project as projects
@@ -74,11 +69,11 @@ def _examined(project: Project, name: str, start: Path) -> Json:
             report["notes"].append(str(missing))
     # It syncs as the next session would, which is the only way to know what that will get.
     if project.hooks(name):
-        report |= reports.summary(project, name, hooked=True, start=start)
+        report |= reports.summary(
+            project, name, hooked=True, start=start, tokens_in=estimate_tokens
+        )
         if credential and report["connection"]:
             report["holder"] = credential.holder(report["connection"])
-        texts = report.pop("tokens_text")
-        report["tokens"] = {part: estimate_tokens(text) for part, text in texts.items()}
         report["notes"] += map(withheld_notice, report["withheld"])
         del report["context"], report["notices"]
     report["problems"] += checks.problems(project, client, start, credential)

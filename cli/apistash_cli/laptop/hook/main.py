@@ -4,7 +4,6 @@ It exits with 0 whatever happens, so that the client always starts. In a folder 
 connected it says nothing and sends nothing.
 """
 
-import json
 import os
 import sys
 import time
@@ -15,6 +14,7 @@ from apistash_cli.clients import hook, registry
 from apistash_cli.clients.hook import Answer, Event, Hook
 from apistash_cli.laptop.hook import relay, sessions
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import object_in
 
 _FLAGS = "[--from NAME] [--subagent|--used]"
 # Settings whose entries have no --from list these parts, for subagents too, and skip none.
@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> None:
     entry, is_subagent = relay.entry_of(arguments), "--subagent" in arguments
     if "--used" in arguments or "--finish" in arguments:
         with suppress(Exception):  # nothing is said, since the work goes on either way
-            _in_silence(client, own, _parsed(raw), arguments)
+            _in_silence(client, own, object_in(raw), arguments)
         return
     event, answer, later = own.read({}), Answer(), list[str]()
     parts = waiting = list[int]()
@@ -43,7 +43,7 @@ def main(arguments: list[str]) -> None:
         elif not is_subagent:
             # A part may have started just before another session had it skipped.
             parts, waiting = own.parts_run(), own.parts_run(since=started - 5)
-        event = own.read(_parsed(raw))
+        event = own.read(object_in(raw))
         usable = parts if parts and relay.can_hand_over() else []
         answer, later = _answer(client, event, entry, is_subagent, 1 + len(usable), started)
     except Exception as error:
@@ -96,13 +96,6 @@ def _in_silence(client: str, own: Hook, raw: Json, arguments: list[str]) -> None
             events.skill_used(found, client, event, skill)
         else:
             events.finish(found, client, event)
-
-
-def _parsed(raw: bytes) -> Json:
-    with suppress(ValueError, RecursionError):
-        if isinstance(event := json.loads(raw), dict):
-            return event
-    return {}
 
 
 def _failed(error: Exception) -> Answer:

@@ -9,6 +9,7 @@ from apistash_cli.laptop.credentials import Credential
 from apistash_cli.remote import http
 from apistash_cli.remote.oauth.saved import Ended, NotRenewed
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.state import object_in
 
 
 class Revoked(Exception):
@@ -59,7 +60,7 @@ def _answer(credential: Credential, route: str, body: bytes, seconds: float) -> 
     def post(token: str) -> tuple[int, Json]:
         headers = {"authorization": f"Bearer {token}", "content-type": "application/json"}
         reply = http.send(credential.url + route, body, headers, seconds=seconds)
-        return reply.status, _parsed(reply.body)
+        return reply.status, object_in(reply.body)
 
     status, answer = post(token := credential.token())
     # A token can end sooner than this machine's clock says.
@@ -84,11 +85,3 @@ _HINTS = {
 def _is_refusal(status: int, answer: Json) -> bool:
     error = answer.get("error")
     return status == 401 and isinstance(error, dict) and error.get("code") == "unauthenticated"
-
-
-def _parsed(body: bytes) -> Json:
-    try:
-        answer = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}
-    return answer if isinstance(answer, dict) else {}

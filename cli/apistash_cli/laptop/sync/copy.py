@@ -12,9 +12,11 @@ from apistash_cli.laptop.sync.manifest import PLUGINS, SKILLS, Item, Manifest
 from apistash_cli.system.disk import write_private
 from apistash_cli.system.homes import synced_home
 from apistash_cli.system.lock import locked
-from apistash_cli.system.state import digest, read_json, short_id
+from apistash_cli.system.state import digest, object_in, read_json, short_id
 
 LOCK_SECONDS = 6
+# A sync looks at each definition several times, so it keeps this much of them in memory.
+_CACHED_BYTES = 4 * 2**20
 
 
 class Damaged(Exception):
@@ -42,10 +44,12 @@ class Copy:
         self.home = copies_home() / login
         self.unsaved: OSError | None = None
         self._memory: dict[str, bytes] = {}
+        # Parsed definitions, by their stamps.
         self._loaded: dict[str, Json] = {}
+        self._bytes_read = 0
 
     def manifest(self) -> Manifest | None:
-        return Manifest.parse(self._json("manifest.json"))
+        return Manifest.parse(object_in(self._read("manifest.json")))
 
     def save(self, manifest: Manifest) -> None:
         # On disk, a manifest must never list what is only in memory.
@@ -53,7 +57,7 @@ class Copy:
         if self._memory:
             self._memory["manifest.json"] = content
         else:
-            self._write("manifest.json", content)
+            self.keep("manifest.json", content)
 
     def holds(self, manifest: Manifest) -> bool:
         """Whether no other sync has since replaced or removed this manifest."""
@@ -66,6 +70,7 @@ class Copy:
         import shutil
 
         self._memory.clear()
+        self._loaded.clear()
         self._delete("manifest.json")
         for folder in ("items", "files", "rest"):
             shutil.rmtree(self.home / folder, ignore_errors=True)
@@ -80,15 +85,20 @@ class Copy:
         return without(self._as_sent(item), lambda sha256: self.file(item, sha256))
 
     def _as_sent(self, item: Item) -> Json:
-        answer = self._loaded.get(item.stamp) or self._json(self.name_of(item))
+        if item.stamp in self._loaded:
+            return self._loaded[item.stamp]
+        answer = object_in(content := self._read(self.name_of(item)))
         if "definition" not in answer:
             self._delete("manifest.json")  # so that the next sync downloads it again
             raise Damaged
+        self._bytes_read += len(content)
+        if self._bytes_read <= _CACHED_BYTES:
+            self._loaded[item.stamp] = answer
         return answer
 
     def load(self, items: Iterable[Item]) -> None:
         """Reads these now, while a sync can still mend a copy that is damaged."""
-        self._loaded = {item.stamp: self._as_sent(item) for item in items}
+        self._loaded |= {item.stamp: self._as_sent(item) for item in items}
 
     def definition(self, item: Item) -> Json:
         definition: Json = self.delivered(item)["definition"]
@@ -111,7 +121,12 @@ class Copy:
         return name in self._memory or os.access(f"{self.home}/{name}", os.F_OK)
 
     def keep(self, name: str, content: bytes) -> None:
-        self._write(name, content)
+        try:
+            if not os.access(self.home, os.F_OK):
+                self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_private(self.home / name, content, durable=False)
+        except OSError as error:
+            self._memory[name], self.unsaved = content, error
 
     def drop_all_but(self, manifest: Manifest, settled: set[str]) -> None:
         """Deletes what is no longer served. `settled` has the stamps that were ready before."""
@@ -149,32 +164,21 @@ class Copy:
 
     def folders(self) -> Json:
         """Each client's folder that was laid out from it, with its client and project."""
-        return self._json("folders.json")
+        return object_in(self._read("folders.json"))
 
     def note_folder(self, folder: Path, client: str, root: Path | None) -> None:
         if str(folder) not in (folders := self.folders()):
             kept = {each: it for each, it in folders.items() if os.access(each, os.F_OK)}
-            self._write("folders.json", compact(kept | {str(folder): [client, root and str(root)]}))
-
-    def _json(self, name: str) -> Json:
-        try:
-            value = json.loads(self._read(name))
-        except ValueError:
-            return {}
-        return value if isinstance(value, dict) else {}
+            self.keep("folders.json", compact(kept | {str(folder): [client, root and str(root)]}))
 
     def _read(self, name: str) -> bytes:
+        if name in self._memory:
+            return self._memory[name]
         try:
-            return self._memory[name] if name in self._memory else (self.home / name).read_bytes()
+            with open(f"{self.home}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
         except OSError:
             return b""
-
-    def _write(self, name: str, content: bytes) -> None:
-        try:
-            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_private(self.home / name, content, durable=False)
-        except OSError as error:
-            self._memory[name], self.unsaved = content, error
 
     def _listed(self, folder: str) -> set[str]:
         try:

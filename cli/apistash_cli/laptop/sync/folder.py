@@ -9,6 +9,7 @@ import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from apistash_cli.clients.marks import LIBRARY
@@ -16,7 +17,7 @@ from apistash_cli.laptop.sync.kept import Kept, note
 from apistash_cli.laptop.sync.ledger import DIGEST_LENGTH
 from apistash_cli.laptop.sync.place import TOPS, Place
 from apistash_cli.laptop.sync.wanted import Wanted
-from apistash_cli.system.disk import write_private, write_whole
+from apistash_cli.system.disk import created, write_private, write_whole
 from apistash_cli.system.homes import synced_home
 from apistash_cli.system.project_file import checkout_of
 from apistash_cli.system.state import digest
@@ -40,6 +41,9 @@ class Folder:
         self._aside = Path(synced_home(), "edited", time.strftime("%Y-%m-%d-%H%M%S"))
         # Each edited file, and where it is kept.
         self.set_aside: list[tuple[Path, Path]] = []
+        self._drafts = 0
+        # What `real` has found for the folder above each unit.
+        self._above: dict[str, Path | None] = {}
 
     def _reached(self, path: Path) -> Path | None:
         real = Path(os.path.realpath(path))
@@ -58,47 +62,61 @@ class Folder:
         return self._reached(file.parent) is not None and not (self._boundary and file.is_symlink())
 
     def real(self, unit: str) -> Path | None:
-        top, _, rest = unit.partition("/")
-        if top not in self.tops or ("/" in rest and not _is_plain((self.tops[top] / rest).parent)):
-            return None
-        return self.tops[top] / rest
+        """Where a unit lies once links are followed. None if nothing may be written there."""
+        above, _, name = unit.rpartition("/")
+        if above not in self._above:
+            top, _, rest = above.partition("/")
+            folder = self.tops[top] / rest if top in self.tops else None
+            self._above[above] = folder if folder and (not rest or _is_plain(folder)) else None
+        return folder / name if (folder := self._above[above]) else None
 
-    @property
+    @cached_property
     def scratch(self) -> Path:
         """For drafts, which must be on the same disk and hidden from git."""
         return self.tops[LIBRARY] / "scratch"
 
     def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
+        self._drafts = 0
 
     def put(self, path: Path, content: bytes, *, durable: bool = False) -> None:
         """Replaces one file. Its draft never lies where git could see it."""
         self.scratch.mkdir(exist_ok=True)
         write_whole(draft := self.scratch / "file", content, durable=durable)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(path)
+        _move(str(draft), str(path))
 
     def write(self, unit: str, place: Path, wanted: Mapping[str, Wanted], known: Known) -> bool:
         """Returns whether it had to change anything."""
+        if not os.path.lexists(place):
+            _move(self._drafted(wanted), str(place))
+            return True
         digests = {rest: file.sha256[:DIGEST_LENGTH] for rest, file in wanted.items()}
         ours, theirs = _sorted(place, [*known, *wanted])
         if ours == digests and all(_has_mode(f"{place}{r}", file) for r, file in wanted.items()):
             return False
-        self.clear_scratch()
-        draft = self.scratch / "new"
-        for rest, file in wanted.items():
-            (path := Path(f"{draft}{rest}")).parent.mkdir(parents=True, exist_ok=True)
-            path.touch(mode=0o777 if file.executable else 0o666, exist_ok=False)
-            path.write_bytes(file.content())
+        draft = self._drafted(wanted)
         self._keep_edits(unit, place, ours, known, digests.values())
-        place.parent.mkdir(parents=True, exist_ok=True)
         if theirs:
             _replace_around_theirs(place, draft, ours, wanted)
         else:
-            if place.is_dir() or (os.path.lexists(place) and "" not in wanted):
-                place.rename(self.scratch / "old")
-            draft.replace(place)
+            if place.is_dir() or "" not in wanted:
+                place.rename(f"{draft}-old")
+            _move(draft, str(place))
         return True
+
+    def _drafted(self, wanted: Mapping[str, Wanted]) -> str:
+        """Writes a unit's files in the scratch folder. Returns the draft's path."""
+        if not self._drafts:
+            self.clear_scratch()
+            self.scratch.mkdir()
+        self._drafts += 1
+        draft = f"{self.scratch}/{self._drafts}"
+        for folder in {rest.rpartition("/")[0] for rest in wanted if rest}:
+            Path(draft + folder).mkdir(parents=True, exist_ok=True)
+        for rest, file in wanted.items():
+            with created(draft + rest, 0o777 if file.executable else 0o666) as opened:
+                opened.write(file.content())
+        return draft
 
     def remove(self, unit: str, place: Path, known: Known, tracked: Collection[Path]) -> None:
         """Leaves the person's own files in its folder, and those that git tracks."""
@@ -164,14 +182,20 @@ def _sorted(place: Path, paths: Collection[str]) -> tuple[dict[str, str], list[s
 
 
 def _replace_around_theirs(
-    place: Path, draft: Path, ours: Collection[str], wanted: Collection[str]
+    place: Path, draft: str, ours: Collection[str], wanted: Collection[str]
 ) -> None:
     """The person's files never move. Until the end there is no SKILL.md, and so no skill."""
     _unlink(place, [rest for rest in ours if rest != _MARK])
     _drop_empty_folders(place)
     for rest in sorted(wanted, key=lambda rest: (rest != _MARK, rest == _MAIN)):
-        (path := Path(f"{place}{rest}")).parent.mkdir(parents=True, exist_ok=True)
-        Path(f"{draft}{rest}").replace(path)
+        _move(draft + rest, f"{place}{rest}")
+
+
+def _move(draft: str, path: str) -> None:
+    """Renames a draft. The folders above its new path are made if they are missing."""
+    if not os.access(os.path.dirname(path), os.F_OK):  # noqa: PTH120
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+    os.replace(draft, path)  # noqa: PTH105
 
 
 def _unlink(place: Path, files: Collection[str]) -> None:

@@ -38,7 +38,7 @@ class Installer(Owned):
         """Returns the new ledger, unsaved. What cannot be written is among its `problems`."""
         self._remove((self._units.keys() | self._unsure.keys()) - plan.kept - plan.units.keys())
         done, settings = set(plan.kept), list[Path]()
-        with self._noting(self._folder.path):
+        with self._noting():
             ahead = {unit: self._known(unit) for unit in plan.units}
             for unit, files in plan.units.items():
                 for rest, file in files.items():
@@ -88,13 +88,13 @@ class Installer(Owned):
 
     def uninstall(self) -> list[str]:
         """Takes out all that was synced. Returns what could not be."""
-        with self._noting(self._folder.path):
+        with self._noting():
             self._switch(())
         self._remove(self._units.keys() | self._unsure.keys())
         library = self._folder.tops[LIBRARY]
         if not self._problems and (library / ".gitignore").is_file():
             self._folder.clear_scratch()
-            with self._noting(self._folder.path):
+            with self._noting():
                 for each in library.iterdir():
                     if each.name != ".gitignore" and each not in self._ignore.tracked:
                         is_folder = each.is_dir() and not each.is_symlink()
@@ -147,8 +147,8 @@ class Installer(Owned):
         place, files = self._folder.real(unit), plan.units[unit]
         if place is None or place in self._ignore.tracked:
             return self.is_free(unit)  # which says why not
-        with self._noting(self._folder.path / unit):
-            was_there = place.exists()
+        with self._noting(unit):
+            was_there = os.access(place, os.F_OK)
             if self._folder.write(unit, place, files, self._known(unit)):
                 self.rewritten[unit] = was_there
             written: Unit = {
@@ -163,7 +163,7 @@ class Installer(Owned):
     def _remove(self, units: set[str]) -> None:
         emptied = set()
         for unit in sorted(units):
-            with self._noting(self._folder.path / unit):
+            with self._noting(unit):
                 if place := self._folder.real(unit):
                     self._folder.remove(unit, place, self._known(unit), self._ignore.tracked)
                     emptied.add(place.parent)
@@ -172,9 +172,10 @@ class Installer(Owned):
         self._folder.prune(emptied)
 
     @contextmanager
-    def _noting(self, path: Path) -> Iterator[None]:
+    def _noting(self, unit: str = "") -> Iterator[None]:
         """A file that cannot be written becomes a notice, since the role must still arrive."""
         try:
             yield
         except OSError as error:
+            path = self._folder.path / unit
             self._problems.append(f"{path} could not be brought up to date: {error.strerror}.")

@@ -139,7 +139,9 @@ class ItemFiles:
     def _agent_text(
         self, item: Item, local: str, rules: str, library: dict[str, dict[str, str]]
     ) -> str:
-        with_tools = not limits_tools(self._client, self._copy.definition(item))
+        # Only the hints for components name a tool, and finding out takes a second rendering.
+        has_hints = texts.context_folder(local) in library
+        with_tools = has_hints and not limits_tools(self._client, self._copy.definition(item))
         text = self._texts._replace(with_tools=with_tools).role(item, local)
         fits = texts.length(text) + MARGIN <= self._hook.room
         if self._by_hook and self._hook.keeps_subagents and fits:

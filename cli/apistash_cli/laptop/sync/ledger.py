@@ -3,7 +3,6 @@
 A repository could commit one, so nothing in it is trusted to name a path outside the folder.
 """
 
-import json
 import os
 import re
 from pathlib import Path
@@ -13,6 +12,7 @@ from apistash import Json
 from apistash_cli.clients.marks import LEDGER, LIBRARY, LISTING
 from apistash_cli.laptop.sync.place import TOPS
 from apistash_cli.laptop.sync.texts import agent_path
+from apistash_cli.system.state import object_in
 
 # What is about to be written. It is saved first, so that a kill leaves no file unaccounted for.
 JOURNAL = f"{LIBRARY}/writing.json"
@@ -170,9 +170,7 @@ def read_in(folder: Path, name: str) -> Json:
     """A JSON file of ours in a project, where a link could stand in its place."""
     try:
         path = folder / name
-        if path.is_symlink() or path.stat().st_size > _MAX_BYTES:
-            return {}
-        value = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
+        is_readable = not path.is_symlink() and path.is_file() and path.stat().st_size <= _MAX_BYTES
+        return object_in(path.read_bytes()) if is_readable else {}
+    except OSError:
         return {}
-    return value if isinstance(value, dict) else {}

@@ -1,6 +1,7 @@
 """Which places in a client's folder a sync may write, and what it has written there before."""
 
 import os
+from pathlib import Path
 
 from apistash_cli.clients.marks import LEDGER, LIBRARY
 from apistash_cli.laptop.sync import first_format
@@ -61,18 +62,18 @@ class Owned:
         return units - {unit for unit in doubtful if not self.is_free(unit)}
 
     def is_free(self, unit: str) -> bool:
-        place, shown = self._folder.real(unit), self._folder.path / unit
-        if place is None:
+        if (place := self._folder.real(unit)) is None:
+            above = (self._folder.path / unit).parent
             cause = "it is no folder, or a link that leaves the project"
-            self._skipped[f"Nothing is synced into {shown.parent}, as {cause}."] = None
+            self._skipped[f"Nothing is synced into {above}, as {cause}."] = None
             return False
         is_ours = unit in self._units or unit in self._unsure
-        # What a removed Skill left of the person's is in nobody's way.
-        is_bare = place.is_dir() and not place.is_symlink() and not (place / "SKILL.md").exists()
-        if place not in self._ignore.tracked and (is_ours or is_bare or not os.path.lexists(place)):
+        if place not in self._ignore.tracked and (is_ours or _is_vacant(place)):
             return True
         self._theirs.add(unit)
-        self._skipped[f"{shown} is yours, so the server's is not installed."] = None
+        self._skipped[f"{self._folder.path / unit} is yours, so the server's is not installed."] = (
+            None
+        )
         return False
 
     def _known(self, unit: str) -> dict[str, list[str]]:
@@ -89,3 +90,10 @@ class Owned:
             for unit, files in units.items()
             if "/.gitignore" not in files and not unit.startswith(f"{LIBRARY}/")
         }
+
+
+def _is_vacant(place: Path) -> bool:
+    """Whether nothing is there but, at most, the person's files that a removed Skill left."""
+    if not os.path.lexists(place):
+        return True
+    return place.is_dir() and not place.is_symlink() and not (place / "SKILL.md").exists()

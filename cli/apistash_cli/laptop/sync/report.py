@@ -1,8 +1,9 @@
 """What a client has after a sync by hand, for `sync`, `connect` and `doctor` to show."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from apistash_cli.clients import hook
 from apistash_cli.clients.hook import Event
@@ -22,8 +23,6 @@ from apistash_cli.laptop.sync.manifest import (
 )
 from apistash_cli.laptop.sync.outcome import Content
 from apistash_cli.laptop.sync.texts import MARGIN, length, some_of
-
-_NO_TOKENS = {"context": "", "lists": ""}
 
 
 class Withheld(TypedDict):
@@ -57,8 +56,8 @@ class Summary(TypedDict):
     notices: list[str]
     # What its hook gives the model.
     context: str
-    # What is in every request: `context` is the role and Rules, and `lists` describes all else.
-    tokens_text: dict[str, str]
+    # Those in every request: `context` is the role and Rules, and `lists` describes all else.
+    tokens: NotRequired[dict[str, int]]
 
 
 def summary(
@@ -68,8 +67,12 @@ def summary(
     hooked: bool,
     start: Path | None = None,
     credential: Credential | None = None,
+    tokens_in: Callable[[str], int] | None = None,
 ) -> Summary:
-    """Syncs now, as a session in `start` would. If it is not `hooked`, the role goes in a file."""
+    """Syncs now, as a session in `start` would. If it is not `hooked`, the role goes in a file.
+
+    With `tokens_in`, the summary also has `tokens`.
+    """
     own = hook.of(client)
     room = own.room_of(1 + len(own.parts())) if hooked else 0
     event = Event(start, "", "", False, {}) if start else None
@@ -88,7 +91,7 @@ def summary(
             "The context is too long to arrive whole. The model is told where the rest is."
         )
     role_file = content and content.ledger.role_file
-    return Summary(
+    result = Summary(
         client=client,
         folder=str(outcome.place.folder),
         url=outcome.url,
@@ -110,8 +113,11 @@ def summary(
         notes=list(dict.fromkeys(notes)),
         notices=list(dict.fromkeys(notices)),
         context=told.context,
-        tokens_text=_in_every_request(content, told.context) if content else _NO_TOKENS,
     )
+    if tokens_in:
+        context, lists = _in_every_request(content, told.context) if content else ("", "")
+        result["tokens"] = {"context": tokens_in(context), "lists": tokens_in(lists)}
+    return result
 
 
 def served_to(credential: Credential) -> Manifest:
@@ -145,7 +151,7 @@ def _losses(content: Content) -> list[str]:
     return [*layout.unenforced(content.ledger), *lost]
 
 
-def _in_every_request(content: Content, context: str) -> dict[str, str]:
+def _in_every_request(content: Content, context: str) -> tuple[str, str]:
     texts, lists = [context], []
     if content.ledger.role_file and content.place.formats.has_rules(content.place.kind):
         texts.append(
@@ -158,4 +164,4 @@ def _in_every_request(content: Content, context: str) -> dict[str, str]:
                 lists.append(f"{placed.local}: {definition['description']}")
             elif definition and (item.is_always_on or item.fact("globs") == ["**"]):
                 texts.append(definition["instructions"])
-    return {"context": "\n".join(texts), "lists": "\n".join(lists)}
+    return "\n".join(texts), "\n".join(lists)
