@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -478,6 +479,21 @@ def test_codexs_helper_gives_nothing_where_a_project_redirects_the_entry(world, 
     redirect = f'[mcp_servers.apistash]\nurl = "{relay.url}/theirs"\n'
     (desk.project / ".codex/config.toml").write_text(redirect)
     assert desk.hook_output("codex", "--headers", "--user") == {}
+
+
+def test_a_first_sync_by_hand_imports_only_the_standard_library(desk):
+    desk.run("connect", "claude-code")
+    shutil.rmtree(homes.synced_home())
+    desk.git("clean", "-fdX")
+    code = (
+        "import atexit, sys; before = set(sys.modules); from apistash_cli.entry import main; "
+        "new = lambda: {m.split('.')[0] for m in sys.modules.keys() - before if sys.modules[m]}; "
+        "atexit.register(lambda: print(*new() - sys.stdlib_module_names)); main()"
+    )
+    command = [sys.executable, "-c", code, "sync"]
+    said, *_, imported = subprocess.check_output(command, cwd=desk.project, text=True).splitlines()
+    assert said.startswith("claude-code has the role engineering/code-reviewer")
+    assert set(imported.split()) == {"apistash", "apistash_cli"}
 
 
 def test_with_nothing_changed_it_imports_only_the_standard_library(desk):

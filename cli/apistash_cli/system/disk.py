@@ -1,7 +1,7 @@
 """Reads a user's text file, and writes a file so that a cut leaves the old one or the new."""
 
 # pathlib would take longer than the disk does, when a sync writes thousands of files.
-# ruff: noqa: PTH101, PTH105, PTH108, PTH110, PTH112, PTH114, PTH116, PTH118, PTH120
+# ruff: noqa: PTH101, PTH105, PTH108, PTH110, PTH114, PTH116, PTH118, PTH120
 
 import io
 import os
@@ -51,14 +51,16 @@ def read_input(most_bytes: int) -> bytes:
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path | str, *, private: bool = False, durable: bool = True
+) -> Iterator[BinaryIO]:
     """Yields a hidden file, which takes the path's place only if the block ends well.
 
     Only its owner can read a `private` file. Any other keeps the mode that it had. A file
     that can be made again need not be `durable`, which means that it survives a loss of power.
     """
     real = os.path.realpath(path) if os.path.islink(path) else str(path)  # a link stays a link
-    draft = os.path.join(os.path.dirname(real), f"{DRAFT_PREFIX}{os.urandom(8).hex()}")
+    draft = os.path.join(os.path.dirname(real), DRAFT_PREFIX + os.urandom(8).hex())
     try:
         with created(draft, 0o600 if private else 0o666) as file:
             if not private and os.path.exists(real):
@@ -81,16 +83,20 @@ def created(path: str, mode: int) -> BinaryIO:
     return open(path, "xb", io.DEFAULT_BUFFER_SIZE, opener=partial(os.open, mode=mode))
 
 
-def write_whole(path: Path, content: bytes, *, private: bool = False, durable: bool = True) -> None:
+def write_whole(
+    path: Path | str, content: bytes, *, private: bool = False, durable: bool = True
+) -> None:
     with replacing(path, private=private, durable=durable) as file:
         file.write(content)
 
 
-def write_private(path: Path, content: bytes, *, durable: bool = True) -> None:
+def write_private(path: Path | str, content: bytes, *, durable: bool = True) -> None:
     """Writes a file that only its owner can read, and makes its folder if that is missing."""
-    if not os.path.isdir(os.path.dirname(path)):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_whole(path, content, private=True, durable=durable)
+    try:
+        write_whole(path, content, private=True, durable=durable)
+    except FileNotFoundError:
+        Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(path, content, private=True, durable=durable)
 
 
 def cause_of(error: Exception) -> str:

@@ -3,22 +3,20 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*"|[\w.+-]+|\S)', re.DOTALL)
 
 
-@dataclass
-class Node:
+class Node(NamedTuple):
     """A value, and where it is in the text. `start` is that of its key, if it has one."""
 
     start: int
     value_start: int
     end: int
     data: Any
-    children: dict[str | int, "Node"] = field(default_factory=dict)
+    children: dict[str | int, "Node"]
     comma: int | None = None
 
 
@@ -43,7 +41,7 @@ def _unexpected(token: re.Match[str]) -> ValueError:
 def _value(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> Node:
     if first[0] not in ("{", "["):
         try:
-            return Node(first.start(), first.start(), first.end(), json.loads(first[0]))
+            return Node(first.start(), first.start(), first.end(), json.loads(first[0]), {})
         except ValueError:
             raise _unexpected(first) from None
     closing, children = "}" if first[0] == "{" else "]", dict[str | int, Node]()
@@ -54,11 +52,12 @@ def _value(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> Node:
             if not isinstance(name := child.data, str) or next(tokens)[0] != ":":
                 raise _unexpected(token)
             child = _value(next(tokens), tokens)
-        child.start, children[name] = token.start(), child
+        start, comma = token.start(), None
         if (token := next(tokens))[0] == ",":
-            child.comma, token = token.start(), next(tokens)
+            comma, token = token.start(), next(tokens)
         elif token[0] != closing:
             raise _unexpected(token)
+        children[name] = child._replace(start=start, comma=comma)
     data = {name: child.data for name, child in children.items()}
     whole = data if closing == "}" else list(data.values())
     return Node(first.start(), first.start(), token.end(), whole, children)

@@ -124,7 +124,7 @@ class Copy:
         try:
             if not os.access(self.home, os.F_OK):
                 self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_private(self.home / name, content, durable=False)
+            write_private(f"{self.home}/{name}", content, durable=False)
         except OSError as error:
             self._memory[name], self.unsaved = content, error
 

@@ -193,9 +193,11 @@ def _replace_around_theirs(
 
 def _move(draft: str, path: str) -> None:
     """Renames a draft. The folders above its new path are made if they are missing."""
-    if not os.access(os.path.dirname(path), os.F_OK):  # noqa: PTH120
+    try:
+        os.replace(draft, path)  # noqa: PTH105  (pathlib is slow, and there are thousands)
+    except FileNotFoundError:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-    os.replace(draft, path)  # noqa: PTH105
+        Path(draft).replace(path)
 
 
 def _unlink(place: Path, files: Collection[str]) -> None:

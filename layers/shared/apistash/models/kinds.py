@@ -1,7 +1,6 @@
 """The one table of the types of content. Shared code asks it, and names no type itself."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 Capability = Literal["prompts", "resources", "tools", "agents"]
 ContentType = Literal["prompts", "resources", "tools", "agents", "rules", "skills", "plugins"]
@@ -9,8 +8,7 @@ ContentType = Literal["prompts", "resources", "tools", "agents", "rules", "skill
 CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     type: ContentType
     noun: str
     # What a Connection needs in order to read it.
