@@ -22,7 +22,9 @@ from benchmarks.table import Row
 
 PEER = "apm-cli==0.35.0"
 COUNTS = {"agents": 200, "rules": 100, "skills": 50}
-TURNS, MOST = 6, 0.1
+MOST = 0.1
+# The first install is the nearest to its target, so it gets the most turns.
+TURNS = {"A first install": 12, "No change": 6, "One change": 6}
 
 
 class Tool:
@@ -71,7 +73,6 @@ class Apistash(Tool):
         laptop = bench.laptop("connecting", self.connection)
         laptop.git("init", project := laptop.home / "project")
         laptop.run("apistash", "connect", "claude-code", cwd=project)
-        laptop.run(*self.command, cwd=project)  # so that its bytecode is compiled too
         laptop.git("add", "--all", cwd=project)
         laptop.git("checkout-index", "--all", f"--prefix={self.committed}/", cwd=project)
 
@@ -81,8 +82,14 @@ class Apistash(Tool):
 
 class Apm(Tool):
     # The variable turns off its check for updates, and the flags its policy look-up and its audit.
-    command = ("env", "APM_E2E_TESTS=1", f"{WORK}/apm/bin/apm", "install")
-    command += ("--no-policy", "--no-audit")
+    command = (
+        "env",
+        "APM_E2E_TESTS=1",
+        f"{WORK}/apm/bin/apm",
+        "install",
+        "--no-policy",
+        "--no-audit",
+    )
 
     def __init__(self, bench: Rig, items: list[Item]) -> None:
         super().__init__(bench, items)
@@ -126,12 +133,11 @@ def install_peer() -> None:
     subprocess.run([*uv, *install], check=True)
 
 
-def rows(bench: Rig, counts: Mapping[str, int], turns: int) -> Iterator[Row]:
+def rows(bench: Rig, counts: Mapping[str, int], turns: Mapping[str, int]) -> Iterator[Row]:
     ours, theirs = (tool(bench, made_up.items(counts)) for tool in (Apistash, Apm))
-    steps = {"A first install": Tool.first, "No change": Tool.again, "One change": Tool.changed}
     times = []
-    for title, step in steps.items():
-        seconds = in_turns({tool: partial(step, tool) for tool in (ours, theirs)}, turns)
+    for title, step in zip(turns, (Tool.first, Tool.again, Tool.changed), strict=True):
+        seconds = in_turns({tool: partial(step, tool) for tool in (ours, theirs)}, turns[title])
         yield Row(f"{title}, over apm's CPU time", paired(seconds[ours], seconds[theirs]), MOST)
         times.append(Row(f"{title}, in CPU seconds of apistash", median(seconds[ours])))
     yield from times
@@ -140,8 +146,10 @@ def rows(bench: Rig, counts: Mapping[str, int], turns: int) -> Iterator[Row]:
 def main() -> None:
     options = rig.options_parser(__doc__).parse_args()
     install_peer()
-    counts, turns = (dict.fromkeys(COUNTS, 2), 1) if options.smoke else (COUNTS, TURNS)
-    rig.run(partial(rows, counts=counts, turns=turns), "delivery.md", options)
+    counts, turns = COUNTS, TURNS
+    if options.smoke:
+        counts, turns = dict.fromkeys(COUNTS, 2), dict.fromkeys(TURNS, 1)
+    rig.run(partial(rows, counts=counts, turns=turns), options)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ It uses the tests' server and laptop, which have no type annotations.
 
 import argparse
 import base64
+import compileall
 import io
 import sys
 import tempfile
@@ -78,24 +79,26 @@ def _encoded(content: bytes) -> str:
 def options_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--write", action="store_true", help="put the table into its page of docs/")
+    mode.add_argument("--write", action="store_true", help="put the table into docs/delivery.md")
     mode.add_argument("--smoke", action="store_true", help="measure little, and judge nothing")
     return parser
 
 
-def run(rows: Callable[[Rig], Iterable[Row]], page: str, options: argparse.Namespace) -> None:
+def run(rows: Callable[[Rig], Iterable[Row]], options: argparse.Namespace) -> None:
     """Measures and prints the rows. Exits with 1 unless every target is met."""
     with _started() as rig:
         measured = list(rows(rig))
     table.show(measured)
     if options.write:
-        table.write(ROOT / "docs" / page, measured)
+        table.write(ROOT / "docs" / "delivery.md", measured)
     sys.exit(not (options.smoke or table.all_met(measured)))
 
 
 @contextmanager
 def _started() -> Iterator[Rig]:
     import_module("tests.support.loopback").install()
+    for source in ("cli", "layers/shared"):  # as an installer does
+        compileall.compile_dir(ROOT / source, quiet=1)
     # The server runs in this process, and logs to standard output.
     with tempfile.TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
         rig = Rig(Path(name).resolve())

@@ -41,8 +41,11 @@ class Cost(NamedTuple):
     printed: str
 
 
-def start(laptop: Any, client: str, project: Path) -> Cost:
-    """Runs all of a client's entries for a session's start at once, each in a shell."""
+def start(laptop: Any, client: str, project: Path, before: Sequence[str] = ()) -> Cost:
+    """Runs all of a client's entries for a session's start at once, each in a shell.
+
+    `before` is put in front of each command, such as a tool that measures it.
+    """
     entries = hook.of(client).entries
     commands = [
         HookCommand(it.event, "", f"hook {client} {it.arguments} --from laptop", None, it.skip_if)
@@ -51,7 +54,7 @@ def start(laptop: Any, client: str, project: Path) -> Cost:
     ]
     event = {"session_id": f"session-{next(_sessions)}", "cwd": str(project)}
     return cost_of(
-        laptop, [["sh", "-c", each.posix] for each in commands], project, json.dumps(event)
+        laptop, [[*before, "sh", "-c", each.posix] for each in commands], project, json.dumps(event)
     )
 
 
@@ -72,10 +75,10 @@ def mcp_start(laptop: Any, client: str, project: Path) -> Cost:
     return cost
 
 
-def bare_request(laptop: Any, project: Path, state: str = "") -> Cost:
+def bare_request(laptop: Any, project: Path, state: str = "", before: Sequence[str] = ()) -> Cost:
     """With the server's `state`, the answer is as short as the one that the hook gets."""
     program = BARE.replace('b"{}"', repr(json.dumps({"state": state}).encode())) if state else BARE
-    return cost_of(laptop, [[sys.executable, "-c", program]], project)
+    return cost_of(laptop, [[*before, sys.executable, "-c", program]], project)
 
 
 def cost_of(laptop: Any, commands: Sequence[Sequence[str]], project: Path, stdin: str = "") -> Cost:
