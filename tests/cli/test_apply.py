@@ -130,22 +130,6 @@ def test_prune_removes_only_what_an_apply_listed_and_spares_its_own_key(world, a
 
 
 @pytest.mark.thorough
-def test_a_cut_run_shows_its_keys_and_a_second_one_finishes(world, apply):
-    text, calls = EXAMPLE.replace("account: example", "account: other"), iter(range(99))
-
-    def cut(function, event):
-        answer = world.stack.invoke(function, event)
-        lost = event["rawPath"].endswith("connections/create") and next(calls) == 2
-        return {"statusCode": 504} if lost else answer
-
-    with world.served(cut) as url:
-        first = apply(text, "--json", code=1, APISTASH_URL=url).json["keys"]
-    keys = first | apply(text, "--json").json["keys"]
-    assert (len(first), len(keys)) == (3, 6)
-    assert all(world.bootstrap(key) for key in keys.values())
-
-
-@pytest.mark.thorough
 def test_a_workspace_larger_than_lambdas_limit_applies_in_steps(world, apply):
     agents = [{"name": f"a{n}", "identity": f"{n:02}" * 190_000} for n in range(18)]
     text = json.dumps({"account": "example", "agents": agents})

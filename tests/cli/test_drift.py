@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.files import skill, write
+from tests.support.outages import sends
 from tests.support.skills import put_skill
 from tests.support.team import TEAM, with_maintainers
 from tests.tools.test_credentials import TOKEN
@@ -60,7 +61,7 @@ def test_ones_own_changes_and_a_pulled_fix_are_no_drift(world, run, tmp_path):
 @pytest.mark.parametrize("options", [(), ("--overwrite",)])
 def test_an_edit_that_arrives_during_the_run_stays_and_is_named(world, run, tmp_path, options):
     def between(function, event):
-        if event["rawPath"].endswith("content/put"):
+        if sends(event, "content/put"):
             fix(world)
         return world.stack.invoke(function, event)
 
@@ -148,7 +149,7 @@ def test_a_credential_is_placed_by_its_files_own_line(cli, tmp_path):
 @thorough
 def test_two_runs_of_one_change_at_once_both_succeed(world, run, tmp_path):
     def twice(function, event):
-        if event["rawPath"].endswith("content/put"):
+        if sends(event, "content/put"):
             world.stack.invoke(function, event)
         return world.stack.invoke(function, event)
 

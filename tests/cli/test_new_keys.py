@@ -12,6 +12,7 @@ from apistash.operations import ops
 from apistash_cli.remote import logins
 from apistash_cli.system import output
 from tests.support.command import APISTASH, as_in_a_terminal
+from tests.support.outages import sends
 
 WORKSPACE = "account: example\nconnections: [{name: a}, {name: b}, {name: c}]"
 COMMANDS = {
@@ -70,7 +71,7 @@ def test_a_key_survives_the_end_of_its_process(world, cli, own_home, name, how):
 
     def invoke(function, event):
         answer = world.stack.invoke(function, event)
-        if event["rawPath"].endswith(operation) and how.startswith("SIG") and not cut:
+        if sends(event, operation) and how.startswith("SIG") and not cut:
             started.wait()
             cut.append(process.send_signal(getattr(signal, how)))
             process.wait()

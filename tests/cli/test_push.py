@@ -42,7 +42,7 @@ def test_each_sample_is_stored_as_what_it_is_and_a_second_push_writes_nothing(wo
 def test_a_skill_comes_back_byte_for_byte_over_mcp_and_by_export(world, cli, tmp_path):
     source = write(tmp_path / "in", PDF) / "skills/pdf"
     write(source, {"__pycache__/a.pyc": "clutter"})
-    assert "pdf: sent 5 of 5 files" in cli("push", source).err
+    assert stored(cli("push", source, "--json"), "files_sent") == {"pdf": (5,)}
     shutil.rmtree(source / "__pycache__")
     assert read(world, "assigned", "skill://pdf/bin/run") == b"#!/bin/sh\r\n"
     cli("export", tmp_path / "out", "--type", "skills")
@@ -66,7 +66,9 @@ def test_a_cut_push_leaves_the_old_version_and_a_rerun_sends_only_the_rest(world
     with world.served(cut) as url:
         assert "same command" in cli("push", tmp_path, code=1, APISTASH_URL=url).err
     assert read(world, "assigned", "skill://pdf/0.md") == b"old"
-    assert stored(cli("push", tmp_path, "--json"), "version", "files_sent") == {"pdf": (2, 4)}
+    ran = cli("push", tmp_path, "--json")
+    assert stored(ran, "version", "files_sent") == {"pdf": (2, 4)}
+    assert "pdf: sent 4 of 4 files" in ran.err
     assert read(world, "assigned", "skill://pdf/0.md") == b"new 0"
 
 

@@ -3,6 +3,15 @@
 import time
 from types import SimpleNamespace
 
+from apistash.transport.gateway import Request
+
+
+def sends(event, operation):
+    """Whether an HTTP request asks for this admin operation, by itself or in a batch."""
+    if event["rawPath"] != "/v1/admin/batch":
+        return event["rawPath"] == f"/v1/admin/{operation}"
+    return any(step["operation"] == operation for step in Request.of(event).json()["steps"])
+
 
 def answering(relay, answer):
     """From now on the server answers with `answer(the real answer, the request's path)`."""

@@ -1,14 +1,13 @@
 """Asks the server what a plan's changes break, such as a Connection's role."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from apistash import Json
 from apistash.operations import AdminRequest, ops
 from apistash_cli.files.change import Change
 from apistash_cli.files.state import State
 from apistash_cli.remote.api import Refused
+from apistash_cli.remote.batches import answers
 
 LOSES_ROLE = "loses role"
 # The other consequences only repeat the change, or speak of the file that asks for it.
@@ -21,20 +20,19 @@ def add_breaks(now: State, changes: list[Change]) -> None:
         return
     connections = (change for change in changes if change.kind == "connection")
     mended = {c.name for c in connections if c.action == "delete" or "assignment" in c.fields}
-    for change in changes:
-        for request in _questions(change):
-            # What is refused here is refused again, with its cause, when it is made.
-            with suppress(Refused):
-                asked: Json = {
-                    "account": now.slug,
-                    "operation": request.operation,
-                    "request": request.fields,
-                }
-                for each in now.api.admin(ops.impact(**asked))["consequences"]:
-                    names = [name for name in each["names"] if name not in mended]
-                    remains = names or each["more"] or not each["names"]
-                    if each["kind"] in _WORTH_SAYING and remains:
-                        change.breaks.append(each | {"names": names})
+    asked = [(change, request) for change in changes for request in _questions(change)]
+    requests = [
+        ops.impact(account=now.slug, operation=each.operation, request=each.fields)
+        for _, each in asked
+    ]
+    for (change, _), answer in zip(asked, answers(now.api, requests), strict=True):
+        if isinstance(answer, Refused):
+            continue  # it is refused again, with its cause, when it is made
+        for each in answer["consequences"]:
+            names = [name for name in each["names"] if name not in mended]
+            remains = names or each["more"] or not each["names"]
+            if each["kind"] in _WORTH_SAYING and remains:
+                change.breaks.append(each | {"names": names})
 
 
 def take_roles(changes: list[Change]) -> list[Change]:

@@ -1,7 +1,8 @@
 """One planned request, with what is known of it before and after it is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from apistash import Json
@@ -30,7 +31,9 @@ class Change:
     removed: list[str] = field(default_factory=list)
     # For content that is saved.
     item: Desired | None = None
-    # The request that renames its item first, and the name until then.
+    # The files of a folder that are yet to be sent, by SHA-256.
+    blobs: Mapping[str, Path | bytes] = field(default_factory=dict)
+    # The request that renames its item first, while that is yet to be sent, and the old name.
     rename: Json | None = None
     was: str = ""
     # Why a file that has not changed gives a new version.

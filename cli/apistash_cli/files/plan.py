@@ -6,6 +6,7 @@ Every command that stores files comes through here, so each check is made in one
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from apistash import Json
@@ -105,6 +106,7 @@ class Planner:
         change = self._put(item, "create" if old is None else "update", item.definition)
         if is_new_text:
             self._refuse_credentials(item, stored)
+            change.blobs = _new_blobs(item, stored)
             change.proposes = self._proposes(item.space)
             if self.with_texts:
                 change.differences = texts_that_change(self.now, item, stored)
@@ -220,6 +222,12 @@ class Planner:
             return []
         found = self.now.api.pages(ops.proposals.list(account=self.now.slug))
         return [each for each in found if not each["outdated"]]
+
+
+def _new_blobs(item: Desired, stored: Definition | None) -> dict[str, Path | bytes]:
+    """Those of a folder's files that its active version lacks."""
+    held = (stored or item.definition).file_sizes() if item.old else {}
+    return {sha: item.blobs[sha] for sha in item.definition.file_sizes() if sha not in held}
 
 
 def _is_copy(item: Desired) -> bool:

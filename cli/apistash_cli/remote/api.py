@@ -62,13 +62,16 @@ class Api:
         error = answer.get("error")
         if not isinstance(error, dict) or "code" not in error:
             raise self.unexpected(response)
+        raise self.failure_of(error, _upgrade_hint(response, error))
+
+    def failure_of(self, error: Json, hint: str = "") -> Failure:
         if error["code"] == "internal_error":
-            raise Unconfirmed(f"The server failed. {error['message']}")
+            return Unconfirmed(f"The server failed. {error['message']}")
         if error["code"] == "unauthenticated":
-            raise Refused(
+            return Refused(
                 error["code"], f"{self.url} refused the key: it is wrong, revoked or expired."
             )
-        raise Refused(error["code"], error["message"] + _upgrade_hint(response, error), error)
+        return Refused(error["code"], error["message"] + hint, error)
 
     def pages(self, request: AdminRequest[Any]) -> Iterator[Json]:
         """Every item of a list."""
@@ -88,10 +91,7 @@ class Api:
     def post(
         self, path: str, body: object, headers: dict[str, str] | None = None
     ) -> httpx.Response:
-        try:
-            content = to_json(body)
-        except (PydanticSerializationError, UnicodeError):
-            raise Failure("The input is not valid Unicode.") from None
+        content = encoded(body)
         # The gateway escapes JSON into its event, which can double it. Binary grows by a third.
         kind = "application/json" if len(content) < 2_000_000 else "application/octet-stream"
         for attempt in range(THROTTLED_TRIES):
@@ -129,6 +129,13 @@ class Api:
             if response.is_server_error
             else Failure(f"{said} Is it an apistash server?")
         )
+
+
+def encoded(body: object) -> bytes:
+    try:
+        return to_json(body)
+    except (PydanticSerializationError, UnicodeError):
+        raise Failure("The input is not valid Unicode.") from None
 
 
 def _upgrade_hint(response: httpx.Response, error: Json) -> str:

@@ -17,10 +17,21 @@ from apistash_cli.system.failure import Failure
 FILES_PER_REQUEST = 36
 # Less than the server takes, so that only one large file comes near a transaction's limit.
 BYTES_PER_REQUEST = 2 * 1024 * 1024
+# So few go in the request that saves their version, whose transaction also holds its records.
+INLINE_FILES, INLINE_BYTES = 24, 512 * 1024
 
 
 class Unreadable(Failure):
     """A file is no longer what it was when its folder was read."""
+
+
+def fit_inline(sizes: Sequence[int]) -> bool:
+    return len(sizes) <= INLINE_FILES and sum(sizes) <= INLINE_BYTES
+
+
+def inline(blobs: Mapping[str, Path | bytes]) -> list[str]:
+    """The `files` of a request that saves a version, for files that were not staged."""
+    return [base64.b64encode(unchanged(path, digest)).decode() for digest, path in blobs.items()]
 
 
 def stage(api: Api, where: Json, blobs: Mapping[str, Path | bytes], *, quiet: bool = False) -> int:

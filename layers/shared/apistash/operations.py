@@ -13,6 +13,9 @@ from apistash import Json
 if TYPE_CHECKING:
     from apistash.operation_types import OperationName, Operations
 
+# The most requests that /v1/admin/batch takes at once.
+MAX_BATCH = 50
+
 Answer = TypeVar("Answer", covariant=True)
 Item = TypeVar("Item", covariant=True)
 

@@ -116,12 +116,14 @@ def _make(planned: Plan, run: Run, purposes: dict[str, str], summary: str, as_js
         with suppress(OSError):
             report(run.done, planned.waiting, run.keys, summary, as_json)
         raise
+    new_keys.forget(run.unused_keys)
+    keys = run.keys
     with suppress(Failure):
-        unseen = names.keys() - {purposes[name] for name in run.keys}
-        run.keys |= {names[k.purpose]: k.key for k in new_keys.unshown(run.api.url, unseen)}
+        unseen = names.keys() - {purposes[name] for name in keys}
+        keys |= {names[k.purpose]: k.key for k in new_keys.unshown(run.api.url, unseen)}
     with printing_keys():
-        report(run.done, planned.waiting, run.keys, summary, as_json)
-    new_keys.forget(run.keys.values())
+        report(run.done, planned.waiting, keys, summary, as_json)
+    new_keys.forget(keys.values())
     tell_of_proposals([each.proposal for each in (*run.done, *planned.waiting) if each.proposal])
     if failure:
         raise failure

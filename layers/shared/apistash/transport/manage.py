@@ -1,13 +1,16 @@
 """The routes of the `manage` function: management tools, the admin API and its description."""
 
 from dataclasses import replace
+from functools import partial
 
 from apistash import __version__, releases
 from apistash.models.base import Model
 from apistash.models.errors import Refusal
+from apistash.services.api.batch import Batch, Step, run_batch
 from apistash.services.api.dispatch import perform
 from apistash.services.api.operation import Operation
 from apistash.services.api.table import OPERATIONS
+from apistash.services.identity import principal_of
 from apistash.services.upkeep.sweep import tidy
 from apistash.transport import rest
 from apistash.transport.gateway import Event, Request, Response
@@ -26,15 +29,32 @@ def manage_door(exchange: Exchange) -> Response:
     if path.startswith("/v1/tools/"):
         return rest.call_tool(exchange, path.removeprefix("/v1/tools/"))
     name = path.removeprefix("/v1/admin/")
-
-    def run(body: object, notes: Notes) -> Model:
-        if operation := OPERATIONS.get(name):
-            notes.update(tool="admin", operation=name)
-            _require_recent_command(exchange.request, operation)
-        return perform(exchange.runtime.store, exchange.request.credential, name, body, notes)
-
+    run = partial(_batch, exchange) if name == "batch" else partial(_operation, exchange, name)
     response = rest.answer(exchange, run)
     return replace(response, headers=response.headers | {releases.VERSION_HEADER: __version__})
+
+
+def _operation(exchange: Exchange, name: str, body: object, notes: Notes) -> Model:
+    if operation := OPERATIONS.get(name):
+        notes.update(tool="admin", operation=name)
+        _require_recent_command(exchange.request, operation)
+    return perform(exchange.runtime.store, exchange.request.credential, name, body, notes)
+
+
+def _batch(exchange: Exchange, body: object, notes: Notes) -> Model:
+    """Each step logs a line of its own, so each counts towards its Connection's calls a minute."""
+
+    def run(index: int, step: Step) -> Model:
+        with exchange.observed() as of_step:
+            of_step["step"] = index
+            return _operation(exchange, step.operation, step.request, of_step)
+
+    notes.update(tool="admin", operation="batch")
+    credential = exchange.request.credential
+    exchange.runtime.store.read(lambda snapshot: principal_of(snapshot, credential))
+    result = run_batch(batch := Batch.parse(body), run)
+    notes.update(steps=len(batch.steps), done=len(result.answers))
+    return result
 
 
 def _require_recent_command(request: Request, operation: Operation) -> None:

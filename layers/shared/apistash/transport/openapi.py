@@ -10,6 +10,7 @@ from apistash.models.base import Model
 from apistash.models.definitions.by_type import model_of
 from apistash.models.errors import Code
 from apistash.models.kinds import KINDS
+from apistash.services.api.batch import Batch, BatchResult
 from apistash.services.api.table import OPERATIONS
 from apistash.services.registry import every_tool
 from apistash.services.session.models.custom_call import CustomCall, CustomResult
@@ -48,6 +49,8 @@ def document() -> Json:
         routes.append(
             (f"/v1/admin/{op.name}", op.summary, f"Needs: {op.needs}.", op.request, op.response)
         )
+    each = "Needs: any key. Each step needs what its operation needs."
+    routes.append(("/v1/admin/batch", "Run several operations in order", each, Batch, BatchResult))
 
     models: list[tuple[type[Model], JsonSchemaMode]] = [(Error, "serialization")]
     models += [(model_of(type), "validation") for type in KINDS]
