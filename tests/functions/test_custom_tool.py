@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from apistash.transport.outbound.guard import may_connect
-from apistash_custom_tool.replies import REDACTED, redactor
+from apistash_custom_tool.redact import REDACTED, redactor
 from tests.support.far_end import SECRET
 from tests.support.world import World, refused
 

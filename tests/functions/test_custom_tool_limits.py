@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from apistash_custom_tool.replies import REDACTED, redactor
+from apistash_custom_tool.redact import REDACTED, redactor
 from tests.support.world import refused
 
 pytestmark = pytest.mark.thorough

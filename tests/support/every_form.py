@@ -41,16 +41,11 @@ def _furniture():
     world.connect("dev", user="dev@example.com", member_rights=True, capabilities=["prompts"])
     world.admin("library/use", "dev", add=["nothing"])
     proposals = _proposals(world)
-    kept = [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"]
-    return kept, world.keys, proposals | {"agents": styled}
+    return world.saved(), proposals | {"agents": styled}
 
 
 def furnished():
-    world, (items, keys, _) = World(), _furniture()
-    for table, item in items:
-        world.stack.database.load(table, item)
-    world.keys.update(keys)
-    return world
+    return World.holding(_furniture()[0])
 
 
 def _proposals(world):
@@ -71,7 +66,7 @@ def _proposals(world):
 def _revision(name):
     """Another revision takes the place of the one that a page showed."""
     request = {"type": "prompts", "name": name, "definition": {"template": "Newer."}}
-    return lambda world: world.admin("content/put", proposal=_furniture()[2][name], **request)
+    return lambda world: world.admin("content/put", proposal=_furniture()[1][name], **request)
 
 
 def _agents_change(world):
@@ -83,7 +78,7 @@ def _agents_change(world):
 
 def agents_proposal():
     """The page of the change that `writer` made to a Rule."""
-    return f"proposal?id={_furniture()[2]['agents']}"
+    return f"proposal?id={_furniture()[1]['agents']}"
 
 
 # Each of these deletes a thing and makes another of its name, as much like it as can be.
@@ -163,11 +158,12 @@ class Case:
 
     @property
     def key(self):
-        return _furniture()[1].get(self.by)
+        (_, keys), _ = _furniture()
+        return keys.get(self.by)
 
     @property
     def path(self):
-        page = self.page.format(**_furniture()[2]) if "{" in self.page else self.page
+        page = self.page.format(**_furniture()[1]) if "{" in self.page else self.page
         return page if page.startswith("/") else f"{HOME}/{page}"
 
     def entries(self, world):

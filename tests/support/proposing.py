@@ -22,16 +22,12 @@ def _company():
     for name, team in (("peer", "engineering"), ("outsider", "marketing")):
         world.admin("members/put", user=f"{name}@example.com", teams=[team])
         world.connect(name, user=f"{name}@example.com", member_rights=True, **own)
-    return [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"], world.keys
+    return world.saved()
 
 
 def company():
     """`dev` has a member's rights and `plain` has none. Both are dev@example.com's."""
-    world, (items, keys) = World(), _company()
-    for table, item in items:
-        world.stack.database.load(table, item)
-    world.keys.update(keys)
-    return world
+    return World.holding(_company())
 
 
 def suggest(world, who="dev", text="Use spaces.", **place):

@@ -20,16 +20,12 @@ def _team():
         world.author(TEAM, name=name, types=ALL_TYPES, user=user, member_rights=True)
     world.connect("colleague", teams=["engineering"], capabilities=EVERYTHING)
     world.admin("review/set", spaces=[{"space": TEAM}])
-    return [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"], world.keys
+    return world.saved()
 
 
 def reviewed():
     """`ann` and `bob` maintain the team, and `cy` is in it. Each one's key can also write."""
-    world, (items, keys) = World(), _team()
-    for table, item in items:
-        world.stack.database.load(table, item)
-    world.keys.update(keys)
-    return world
+    return World.holding(_team())
 
 
 def propose(world, who="ann", expected_version=1, **fields):

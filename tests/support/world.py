@@ -35,12 +35,20 @@ class World(Doors):
 
     @classmethod
     def with_examples(cls, **parameters):
-        world = cls(**parameters)
-        items, keys = examples()
+        return cls.holding(examples(), **parameters)
+
+    @classmethod
+    def holding(cls, saved, **parameters):
+        """A new world with the accounts and keys that another one `saved()`."""
+        world, (items, keys) = cls(**parameters), saved
         for table, item in items:
             world.stack.database.load(table, item)
         world.keys.update(keys)
         return world
+
+    def saved(self):
+        """Its accounts' items and keys. A slow set-up runs once, and each test gets a copy."""
+        return [pair for pair in self.items() if pair[1]["pk"]["S"] != "deployment"], self.keys
 
     def items(self):
         """As a Scan would give them, only faster."""
@@ -91,4 +99,4 @@ def examples():
     world = World()
     world.apply(CONTRACT / "example-organization.yaml")
     world.apply(CONTRACT / "example-personal.yaml")
-    return [pair for pair in world.items() if pair[1]["pk"]["S"] != "deployment"], world.keys
+    return world.saved()

@@ -11,9 +11,7 @@ from pydantic_core import from_json
 from apistash.models.errors import Refusal
 from apistash.services.session.models.custom_call import CustomResult
 from apistash.transport.outbound.send import Reply
-from apistash_custom_tool.redact import REDACTED, Redact, redactor
-
-__all__ = ["ERROR_CHARACTERS", "REDACTED", "Redact", "redactor", "result_of"]
+from apistash_custom_tool.redact import Redact, redactor
 
 ERROR_CHARACTERS = 2000
 CONTENT_TYPE_CHARACTERS = 1000

@@ -34,12 +34,8 @@ def spaces(visit: Visit) -> Choices:
     if not visit.in_organization:
         return Choices({"personal": space_name("personal")})
     users = members(visit)
-    labels = [
-        "organization",
-        *(f"team:{team}" for team in teams(visit)),
-        *(f"user:{user}" for user in users.labels),
-    ]
-    return Choices({label: space_name(label) for label in labels}, users.complete)
+    private = {f"user:{user}": space_name(f"user:{user}") for user in users.labels}
+    return Choices(shared_spaces(visit) | private, users.complete)
 
 
 def shared_spaces(visit: Visit) -> dict[str, str]:

@@ -8,7 +8,7 @@ from apistash.operations import ops
 from apistash.services.usage.models import Device, LastUse
 from apistash.transport.web import origin_of
 from apistash_dashboard.web.browser import Reply
-from apistash_dashboard.web.pager import PAGE_SIZE, numbered
+from apistash_dashboard.web.pager import sliced
 from apistash_dashboard.web.visit import Page, Visit
 
 TABS = {"": "Everybody", "behind": "Behind", "never": "Never synced"}
@@ -39,11 +39,9 @@ def _show(visit: Visit) -> Reply:
     owners = [each for each in _owners(visit) if all(word in each.name for word in words)]
     by_tab = {tab: [each for each in owners if tab in ("", each.state)] for tab in TABS}
     tab = visit.query["show"] if visit.query["show"] in TABS else ""
-    start = max(0, visit.query.number("skip") or 0)
-    shown, rest = by_tab[tab][start : start + PAGE_SIZE], by_tab[tab][start + PAGE_SIZE :]
     return visit.show(
         "devices",
-        page=numbered(visit, shown, start, len(rest)),
+        page=sliced(visit, by_tab[tab]),
         tab=tab,
         tabs={each: (label, len(by_tab[each])) for each, label in TABS.items()},
         version=__version__,

@@ -7,6 +7,7 @@ from apistash.models.kinds import FINDABLE_TYPES
 from apistash.operations import ops
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.markdown import Formatter
+from apistash_dashboard.web.pager import numbered, to_skip
 from apistash_dashboard.web.submit import write
 from apistash_dashboard.web.visit import Page, Visit
 
@@ -14,15 +15,11 @@ PER_PAGE = 24
 
 
 def _list(visit: Visit) -> Reply:
-    query, skip = visit.query, visit.query.number("skip") or 0
+    query, skip = visit.query, to_skip(visit)
     narrowed = {name: query[name] for name in ("type", "owner", "standing") if query[name]}
     request = ops.library.search(query=query["search"].strip(), skip=skip, limit=PER_PAGE)
     found = visit.ask(request.but(**narrowed))
-    pages = {
-        "first": None,
-        "previous": skip and visit.here(skip=max(skip - PER_PAGE, 0) or None),
-        "next": skip + PER_PAGE < found.total and visit.here(skip=skip + PER_PAGE),
-    }
+    pages = numbered(visit, found.items, more=skip + PER_PAGE < found.total, size=PER_PAGE)
     is_narrowed = bool(narrowed or query["search"].strip())
     return visit.show(
         "library", found=found, pages=pages, is_narrowed=is_narrowed, types=FINDABLE_TYPES

@@ -4,6 +4,7 @@ The queue decides nothing. A decision is made on the page that shows the version
 """
 
 import time
+from itertools import islice
 
 from apistash import Json
 from apistash.models.kinds import KINDS
@@ -11,20 +12,21 @@ from apistash.operations import ops
 from apistash.services.content.models.items import ItemView
 from apistash_dashboard.editor import choices, proposals
 from apistash_dashboard.pages.item_lists import expose, opened, type_in
-from apistash_dashboard.pages.review_lists import proposals_page, require_review
 from apistash_dashboard.web.browser import Reply
-from apistash_dashboard.web.pager import PAGE_SIZE, Listed, listed
+from apistash_dashboard.web.pager import PAGE_SIZE, Listed, listed, sliced
 from apistash_dashboard.web.submit import write
 from apistash_dashboard.web.visit import Page, Visit
 
 UNREAD_PER_TYPE = 10
-# After this, a row only links to the page that says what can run.
+# Finding what an item can run takes a request. After this long, the remaining rows go without.
 LOOKING_SECONDS = 2
+# Proposals are stored in no useful order, so this many are read in order to sort them.
+MAX_SORTED = 5_000
 
 
 def _show(visit: Visit) -> Reply:
     if "closed" in visit.query:
-        return visit.show("review_closed", proposals=proposals_page(visit, closed=True))
+        return visit.show("review_closed", proposals=_proposals(visit, closed=True))
     if visit.query["type"]:
         page = listed(visit, ops.content.list(type=type_in(visit.query), vetted=False))
         waiting, unread, more_waiting, more_unread = [], page.items, False, []
@@ -54,11 +56,25 @@ def _show(visit: Visit) -> Reply:
         unread=[row(item) for item in unread if not item.awaiting and visit.may_decide(item)],
         more_waiting=more_waiting,
         more_unread=more_unread,
-        proposals=None if visit.query["type"] else proposals_page(visit, closed=False),
+        proposals=None if visit.query["type"] else _proposals(visit, closed=False),
         reviewed=proposals.reviewed_spaces(visit),
         shared=choices.shared_spaces(visit) if visit.is_admin else {},
         page=page,
     )
+
+
+def _proposals(visit: Visit, *, closed: bool) -> Listed:
+    """Those that wait for the visitor come first, and then the newest."""
+    asked = visit.every(ops.proposals.list(closed=closed))
+    found = sorted(islice(asked, MAX_SORTED), key=lambda e: (e.awaits_you, e.at), reverse=True)
+    return sliced(visit, found)
+
+
+def _require_review(visit: Visit) -> Reply:
+    """Sets one space, and leaves the others as they are. No approvals means no review."""
+    space, approvals = visit.form["space"], visit.form.number("approvals")
+    spaces = [{"space": space, "approvals": approvals}] if approvals != 0 else []
+    return write(visit, ops.review.set(only=space, spaces=spaces), "saved")
 
 
 def approve(visit: Visit) -> Reply:
@@ -67,4 +83,4 @@ def approve(visit: Visit) -> Reply:
     return write(visit, request, "approved", visit.url("review"))
 
 
-QUEUE = Page(_show, expose=expose, require=require_review)
+QUEUE = Page(_show, expose=expose, require=_require_review)

@@ -2,7 +2,6 @@
 
 from apistash.models.errors import Refusal
 from apistash.models.keys import hash_key
-from apistash.models.records.core import now
 from apistash.operations import ops
 from apistash.transport.web import origin_of
 from apistash_dashboard.web import keys, submit
@@ -30,8 +29,8 @@ def invite(visit: Visit) -> Reply:
 
 
 def _show_link(visit: Visit) -> Reply:
-    receipt, user = submit.find_receipt(visit, visit.query["receipt"][:64]), visit.query["user"]
-    if receipt and visit.account and now() - receipt.at < keys.SHOWN_FOR:
+    receipt, user = keys.recent_receipt(visit), visit.query["user"]
+    if receipt and visit.account:
         code = _code(visit, receipt.salt)
         for each in visit.every(ops.sign_ins.list(user=user)):
             if hash_key(code).startswith(each.sign_in):

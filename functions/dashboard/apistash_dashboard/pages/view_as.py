@@ -7,7 +7,7 @@ from apistash_dashboard.editor import choices
 from apistash_dashboard.pages.item_lists import type_in
 from apistash_dashboard.web.browser import Reply
 from apistash_dashboard.web.forms import Form
-from apistash_dashboard.web.pager import PAGE_SIZE, numbered
+from apistash_dashboard.web.pager import PAGE_SIZE, numbered, to_skip
 from apistash_dashboard.web.visit import Page, Visit
 
 
@@ -22,17 +22,17 @@ def _show(visit: Visit) -> Reply:
     query, found, findings, page = visit.query, None, [], None
     type, arguments = type_in(query), _arguments(query)
     if query["connection"]:
-        shown_from: Json = {"skip": max(0, query.number("skip") or 0), "limit": PAGE_SIZE}
         found = visit.ask(
             ops.connections.explain(
                 arguments=arguments,
                 connection=query["connection"],
                 type=type,
                 name=query["item"].strip(),
-                **shown_from,
+                skip=to_skip(visit),
+                limit=PAGE_SIZE,
             )
         )
-        page = numbered(visit, found.items, shown_from["skip"], found.more_items)
+        page = numbered(visit, found.items, more=found.more_items > 0)
         if found.bootstrap and "agent" in found.bootstrap:
             findings = bootstrap_findings(found.bootstrap)
     shown = {"found": found, "findings": findings, "type": type, "arguments": arguments}

@@ -25,13 +25,13 @@ FORMATS = {"slack": "Slack", "teams": "Teams", "standard": "Standard Webhooks, s
 
 def _show(visit: Visit) -> Reply:
     page = listed(visit, ops.webhooks.list())
-    labels = ["organization", *(f"team:{team}" for team in choices.teams(visit))]
+    spaces = choices.shared_spaces(visit) if visit.in_organization else {}
     return visit.show(
         "webhooks",
         page=page,
         topics=TOPICS,
         formats=FORMATS,
-        spaces=list(filter(visit.manages, labels)) if visit.in_organization else [],
+        spaces=list(filter(visit.manages, spaces)),
         blank=Form.of({"events": USUAL_TOPICS}),
         new_secret=_new_secret(visit),
     )

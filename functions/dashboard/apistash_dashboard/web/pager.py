@@ -21,6 +21,7 @@ class Listed:
 
 
 def listed(visit: Visit, request: AdminRequest[PageOf[Any]]) -> Listed:
+    """The requested page of an operation that lists by cursor."""
     trail = visit.query.all("after")
     page = visit.ask(request.but(cursor=trail[-1] if trail else "", limit=PAGE_SIZE))
     cut = "cut" in visit.query
@@ -32,12 +33,25 @@ def listed(visit: Visit, request: AdminRequest[PageOf[Any]]) -> Listed:
     )
 
 
-def numbered(visit: Visit, items: list[Any], skipped: int, more: int) -> Listed:
-    """For a list that is paged by how many entries to skip."""
+def to_skip(visit: Visit) -> int:
+    """How many entries the address asks to skip, in a list that is paged by number."""
+    return max(0, visit.query.number("skip") or 0)
+
+
+def sliced(visit: Visit, everything: Sequence[Any]) -> Listed:
+    """The requested page of a list that was read whole."""
+    start = to_skip(visit)
+    end = start + PAGE_SIZE
+    return numbered(visit, everything[start:end], more=end < len(everything))
+
+
+def numbered(visit: Visit, items: Sequence[Any], *, more: bool, size: int = PAGE_SIZE) -> Listed:
+    """A page whose `items` were fetched starting at `to_skip`."""
+    skipped = to_skip(visit)
     return Listed(
         items,
-        first=visit.here(skip=None) if skipped > PAGE_SIZE else None,
-        previous=visit.here(skip=max(0, skipped - PAGE_SIZE) or None) if skipped else None,
+        first=visit.here(skip=None) if skipped > size else None,
+        previous=visit.here(skip=max(0, skipped - size) or None) if skipped else None,
         next=visit.here(skip=skipped + len(items)) if more else None,
     )
 
