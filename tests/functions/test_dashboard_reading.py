@@ -87,7 +87,7 @@ def test_what_can_run_on_a_laptop_is_shown_in_the_queue_and_before_a_save(world,
     world.tool("writer", "create_skill", name="engineering/go", files=script, **texts)
     form, name = admin.open(f"item/edit?{ITEM}"), "engineering/code-reviewer"
     world.tool("writer", "update_agent", name=name, expected_version=2, identity="!`id`")
-    waiting, _, unread = admin.read("review").partition("Not known to be read")
+    waiting, _, unread = admin.read("review").partition("No record that a person")
     assert "the file go.sh the command !`date`" in waiting
     assert "the command !`id`" in unread
     assert "echo unseen" in admin.read(f"item?type=skills&space={TEAM}&name=go")
@@ -112,7 +112,7 @@ def test_history_shows_a_rollback_and_compares_with_what_was_replaced(world, adm
     admin.send(admin.open(f"item/edit?{ITEM}"), identity="Third.")
     said = admin.read(f"item/history?{ITEM}")
     assert re.search(r"Version 3 .*Rolled back from version 2 to version 1 .*Version 2 ", said)
-    assert re.search(r"From version 1 to version 3 identity changed [^:]*Third\.$", said)
+    assert re.search(r"From version 1 to version 3 Identity changed [^:]*Third\.$", said)
 
 
 @thorough

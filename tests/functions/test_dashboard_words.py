@@ -1,5 +1,7 @@
 """Pages use the words of the form that a person filled in, and not the API's field names."""
 
+import re
+
 import pytest
 
 from apistash.models.keys import new_key
@@ -54,3 +56,15 @@ def test_nothing_on_the_demo_is_said_to_belong_to_a_file_until_one_is_applied(em
     for file in (demo.FILE, demo.SKILLS_FILE):
         empty.apply(file)
     assert all(owned())
+
+
+def test_tick_boxes_and_a_webhooks_summary_are_in_words(world):
+    admin = Visitor(world)
+    assert "Custom Tools Actions Create" in admin.read("connection?name=writer")
+    webhooks = admin.read("webhooks")
+    assert ("Team engineering" in webhooks, "team:engineering" in webhooks) == (True, False)
+    assert re.search(r"\) · Proposals, .*every space", webhooks)
+
+
+def test_a_members_page_says_how_to_install_the_command_that_it_names(world):
+    assert "curl -fsSL http://localhost:1/install.sh | sh" in Visitor(world, "dev").read("you")

@@ -53,6 +53,7 @@ def test_no_key_is_called_idle_until_30_days_have_been_counted(world, feed):
         feed.deliver()
         home = Visitor(world).read("")
     assert ("made no call" in home, "Counting began less than 30 days" in home) == (False, True)
+    assert re.search(r"Nobody has used \d+ items yet", home)
 
 
 @pytest.mark.thorough

@@ -27,7 +27,7 @@ def result_of(reply: Reply, secrets: Iterable[str]) -> CustomResult:
         redirect = " Redirects are not followed." if 300 <= reply.status < 400 else ""
         raise Refusal(
             "upstream_error",
-            f"The far end answered HTTP {reply.status}.{redirect}",
+            f"The tool's server answered HTTP {reply.status}.{redirect}",
             status=reply.status,
             body=text[:ERROR_CHARACTERS],
             body_is_cut=len(text) > ERROR_CHARACTERS,

@@ -55,7 +55,7 @@ def endpoint(site: Site) -> Response:
 
 def _verdicts(site: Site, settings: Settings, view: SignInView) -> Iterator[tuple[str, Verdict]]:
     for name in view.dangling:
-        yield "settings", ("warning", f"{name} was deleted, so what names it has no effect.")
+        yield "settings", ("warning", f"{name} was deleted, so its settings have no effect.")
     if not settings.issuer:
         yield "provider", ("ok", "There is none. People sign in by `apistash members invite`.")
         return
@@ -104,7 +104,10 @@ def _client(provider: Provider) -> Verdict:
     if error in ("invalid_client", "unauthorized_client") or reply.status == 401:
         cause = "the client ID or the secret" if has_secret else "the client, which has no secret"
         return "error", f"It refuses {cause}. Check client_id, and run `apistash sign-in secret`."
-    return "warning", f"It answered a trial with {error}, which proves nothing. Try signing in."
+    return (
+        "warning",
+        f"It answered a test with {error}, which proves nothing. Try signing in.",
+    )
 
 
 def _redirect(provider: Provider) -> Verdict:
@@ -116,7 +119,7 @@ def _redirect(provider: Provider) -> Verdict:
     advice = f"Register {provider.callback} as the client's redirect URI."
     if 400 <= reply.status < 500:
         return "error", f"It refuses the request, with HTTP {reply.status}. {advice}"
-    return "warning", f"It did not send a trial back. {advice}"
+    return "warning", f"It did not redirect a test request back. {advice}"
 
 
 def _renewal(provider: Provider) -> Verdict:

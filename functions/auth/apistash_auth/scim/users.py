@@ -79,7 +79,7 @@ class Users:
     def patch(self, member: Member) -> Member:
         patch, user = patch_in(self._call.body(MAX_BODY_BYTES), User), self.show(member)
         if len(patch.operations or ()) > MAX_OPERATIONS:
-            raise InvalidValueException(detail=f"Send at most {MAX_OPERATIONS} for a user.")
+            raise InvalidValueException(detail=f"Send at most {MAX_OPERATIONS} operations.")
         patch.patch(user)
         if not user.emails and "@" not in (user.user_name or "") and user.active is not False:
             raise MutabilityException(detail="A member needs an address, so emails must stay.")

@@ -15,7 +15,7 @@ from apistash_dashboard.web.pager import listed
 from apistash_dashboard.web.visit import Page, Visit
 
 TOPICS = {
-    "proposals": "Proposals' steps",
+    "proposals": "Proposals",
     "comments": "Comments",
     "publishes": "Publishes and rollbacks",
     "audit": "The whole audit log",

@@ -15,6 +15,12 @@ from apistash_dashboard.web import multipart
 # The largest form is a Connection's, with 1,000 grants of 11 fields.
 MAX_FIELDS = 16_000
 
+# The hidden fields that pages add for their own use.
+_ADDED = re.compile(
+    r"do|nonce|id|base|accepted|revision|digest|replaces|was_in|encoding|expected_version|card"
+    r"|(keep|asked)\..*|.*\.data"
+)
+
 Pair = tuple[str, str]
 
 
@@ -116,10 +122,9 @@ class Form:
 
     def typed(self) -> list[Pair]:
         """What a person put in, without the fields that pages add."""
-        added = re.compile(r"do|nonce|id|base|accepted|revision|digest|(keep|asked)\..*|.*\.data")
         rows = {name.partition(".")[0] for name, _ in self.pairs if "." in name}
         return [
-            (n, v) for n, v in self.to_resend() if v and n not in rows and not added.fullmatch(n)
+            (n, v) for n, v in self.to_resend() if v and n not in rows and not _ADDED.fullmatch(n)
         ]
 
     def with_nth(self, name: str, nth: int, value: str) -> "Form":

@@ -21,7 +21,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals.update(
     ASSETS=assets.URLS,
-    CAPABILITIES=sorted(CAPABILITIES),
+    CAPABILITIES={name: words.CAPABILITIES[name] for name in sorted(CAPABILITIES)},
     KINDS=KINDS,
     KINDS_BY_WORD={kind.word: kind for kind in KINDS.values()},
     NOUNS={type: kind.noun for type, kind in KINDS.items()},
@@ -46,6 +46,7 @@ TEMPLATES.filters.update(
     label=words.label_of,
     limit_name=plan.label_of,
     moment=words.moment,
+    sentence=words.sentence,
     source=pass_context(lambda context, text: context["visit"].marker.marked(text)),
     space_name=words.space_name,
     tokens=estimate_tokens,

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from apistash.analysis import line_diff
 from apistash.analysis.line_diff import Differ
 from apistash.services.versions.diff import Difference
-from apistash_dashboard.web.words import label_of
+from apistash_dashboard.web.words import label_of, sentence
 
 # A page's work on lines and on words, in the steps of `Differ`.
 MAX_PAIRS = 1_000_000
@@ -83,7 +83,7 @@ def grouped(differences: list[Difference]) -> Iterator[Group]:
         differences, lambda each: (each.component, each.component or each.field)
     ):
         first, *_ = found = list(alike)
-        title = first.component or label_of(first.field)
+        title = first.component or sentence(label_of(first.field))
         whole = not first.component or any(each.field in ("key", "path") for each in found)
         if first.component and whole:
             usual = {"key": title, "path": title, "name": title} | _USUAL

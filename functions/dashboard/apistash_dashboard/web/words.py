@@ -38,7 +38,14 @@ _ON_THE_FORM: dict[Place, Place] = {
     ("spaces", 0, "approvals"): ("approvals",),
 }
 
-# An address names a notice, and so cannot put words of its own on a page.
+CAPABILITIES = {
+    "agents": "Agents, Rules, Skills and Plugins",
+    "prompts": "Prompts",
+    "resources": "Resources",
+    "tools": "Management tools and Custom Tools",
+}
+
+# A URL holds only a notice's name, so a link cannot put text of its own on a page.
 NOTICES = {
     "saved": "Saved.",
     "merged": "Saved. Somebody else had saved meanwhile, and their changes are kept too.",
@@ -48,12 +55,12 @@ NOTICES = {
     "item_deleted": "Deleted. For 30 days it can be brought back, under Deleted.",
     "undeleted": "It is back, with its history and assignments.",
     "purged": "Erased for good.",
-    "unswept": "Deleted, and out of reach. Its remains will be erased shortly.",
+    "unswept": "Deleted. Nobody can reach it, and its stored data will be erased shortly.",
     "renamed": "Renamed. Its history and assignments follow.",
     "exposed": "Exposed. Connections with access to its space get it from their next call.",
     "added": "Added. You have it from your next session, in every project and on every laptop.",
     "removed": "Taken off your list. It goes from your laptops at their next session.",
-    "shared": "Saved. That holds from everybody's next session.",
+    "shared": "Saved. It takes effect in everybody's next session.",
     "hidden": "Hidden. It is served to no Connection.",
     "approved": "Approved. That version is served in full wherever it is exposed.",
     "activated": "That version is now the active one.",
@@ -71,7 +78,7 @@ NOTICES = {
     "proposal_approved": "Approved. It goes live when somebody publishes it.",
     "proposal_rejected": "Rejected. It is served to nobody.",
     "withdrawn": "Withdrawn. It is served to nobody.",
-    "updated": "Merged with the version that is live. This revision must be approved anew.",
+    "updated": "Merged with the version that is live. This revision needs approval again.",
     "live_already": "The version that is live has this change already, so the proposal is closed.",
     "published": "Published.",
     "trying": "Those in the trial get it from their next call.",
@@ -108,6 +115,11 @@ def label_of(field: str) -> str:
     return _LABELS.get(field) or path_of([field]).replace("_", " ")
 
 
+def sentence(text: str) -> str:
+    """Upper-cases the first letter, and leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def place_name(place: Sequence[str]) -> str:
     """Where a clash is, such as 'Component tone, instructions'."""
     first, *rest = place
@@ -118,7 +130,7 @@ def place_name(place: Sequence[str]) -> str:
         name = ", ".join([f"{label_of(first).removesuffix('s')} {rest[0]}", *fields])
     else:
         name = f"the order of the {first}"
-    return name[0].upper() + name[1:]
+    return sentence(name)
 
 
 def detail(value: object) -> str:
@@ -163,4 +175,4 @@ def _fault(place: Place, cause: str) -> Fault:
     label = ", ".join(words) or "the form"
     cause = re.sub(r"entry \[(\d+)\]", lambda n: f"number {int(n[1]) + 1}", cause)
     cause = re.sub(r".* at least 1 item after validation.*", "choose at least one", cause)
-    return Fault(path_of(place), f"{label[0].upper()}{label[1:]}: {cause}")
+    return Fault(path_of(place), f"{sentence(label)}: {cause}")
