@@ -148,8 +148,9 @@ def test_a_workspace_lists_plugins_and_pull_brings_a_change_back(cli, tmp_path):
     assert {each["name"]: each["optional"] for each in found} == {"kit": False, "two": False}
     other = write(tmp_path / "b", kit(answer="TWO"))
     cli("push", other, "--overwrite")
-    cli("apply", workspace, code=1)
-    cli("pull", workspace)
+    assert "file answer.txt: content changed" in cli("apply", workspace, "--diff", code=1).out
+    assert "--account is 'other'" in cli("pull", workspace, "--account", "other", code=1).err
+    cli("pull", workspace, "--account", "example")
     assert tree(tmp_path / "a/plugins/kit") == tree(other)
 
 
@@ -170,3 +171,19 @@ def test_only_a_link_that_naming_would_follow_is_advised_so(cli, tmp_path):
         str(source / "loose.md"): "a link; name it to follow it",
         str(source / "nowhere.md"): "a link that leads nowhere",
     }
+
+
+@pytest.mark.thorough
+def test_lint_and_pull_take_a_manifest_for_its_plugin_as_push_does(cli, tmp_path):
+    source = write(tmp_path / "a", kit())
+    assert cli("lint", source / MANIFEST, "--json").json == cli("lint", source, "--json").json
+    cli("push", source / MANIFEST)
+    cli("plugins", "rename", "kit", "tools")
+    assert cli("pull", source / MANIFEST, "--json").json["files"] == [str(source / MANIFEST)]
+
+
+def test_two_entries_of_a_marketplace_with_one_name_are_both_told_of(cli, tmp_path):
+    listed = [{"name": "twin", "source": f"./{folder}"} for folder in "ab"]
+    files = {LISTING: json.dumps({"plugins": listed}), "a/agents/a.md": "A.", "b/agents/b.md": "B."}
+    [failed] = cli("push", write(tmp_path, files), "--json", code=1).json["failed"]
+    assert failed["reason"].endswith("has the name 'twin' too")

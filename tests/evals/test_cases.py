@@ -5,13 +5,14 @@ import re
 
 import pytest
 
-from apistash_cli.evals import read
+from apistash_cli.evals import read, subject
 from apistash_cli.evals.cases import Check
 from apistash_cli.files.workspace.reader import read_workspace
 from apistash_cli.local import demo
 from apistash_cli.system.failure import Failure
 from tests.support.evaluating import RULE, obedient, rule_file
 from tests.support.files import write
+from tests.support.plugins import kit
 from tests.support.stand_in import text_of
 from tests.test_docs import blocks
 
@@ -97,6 +98,18 @@ def test_a_file_that_git_ignores_is_still_among_a_cases_files(tmp_path):
     folder = write(tmp_path, {".gitignore": "*.log\n", "app/run.log": "L"})
     [case] = cases_in(folder, "cases: [{prompt: Hi, checks: [{used: x}], files: [app]}]")
     assert list(case.files) == ["app/run.log"]
+
+
+def test_cases_that_ask_the_same_keep_the_programs_that_each_may_run(tmp_path):
+    asks = "prompt: Hi, checks: [{used: x}]"
+    [case] = cases_in(tmp_path, f"[{{{asks}, may_run: [npm]}}, {{{asks}, may_run: [npm, uv]}}]")
+    assert case.may_run == ("npm", "uv")
+
+
+def test_no_run_is_given_the_answers_of_a_skill_inside_a_plugin(tmp_path):
+    others = {"skills/tidy/evals/evals.json": "[]", "docs/evals/notes.md": "No skill's."}
+    version = subject.of_file(write(tmp_path / "kit", kit() | others), None)
+    assert version.files.keys() - version.given_files().keys() == {"skills/tidy/evals/evals.json"}
 
 
 def test_skill_creators_evals_and_queries_are_read(tmp_path):

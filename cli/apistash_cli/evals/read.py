@@ -143,7 +143,8 @@ def _each_once(cases: list[Case], source: str) -> Cases:
     for case in cases:
         first = by_task.setdefault(case.task_id, case)
         checks: tuple[Check, ...] = tuple(dict.fromkeys(first.checks + case.checks))
-        by_task[case.task_id] = first._replace(checks=checks)
+        may_run = tuple(dict.fromkeys(first.may_run + case.may_run))
+        by_task[case.task_id] = first._replace(checks=checks, may_run=may_run)
     if len(by_task) > MAX_CASES:
         raise Failure(f"{source}: over the limit of {MAX_CASES:,} cases")
     same = "Some cases have the same prompt and files, so {:,} count as {:,}. See --repeats."

@@ -36,7 +36,10 @@ class Version(NamedTuple):
     files: Mapping[str, File]
 
     def given_files(self) -> dict[str, File]:
-        return {p: file for p, file in self.files.items() if not p.startswith(f"{CASES_FOLDER}/")}
+        """The files that a run gets: all but its own cases, and those of each skill inside it."""
+        skills = (p.removesuffix(MAIN_FILE) for p in self.files if p.endswith(f"/{MAIN_FILE}"))
+        cases = tuple(f"{folder}{CASES_FOLDER}/" for folder in ("", *skills))
+        return {path: file for path, file in self.files.items() if not path.startswith(cases)}
 
 
 class Subject(NamedTuple):

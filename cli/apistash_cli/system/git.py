@@ -41,6 +41,11 @@ def tracked_in(top: Path, folders: Sequence[Path]) -> list[Path]:
     return _paths(top, "ls-files", "-z", "--", *inside) if inside else []
 
 
+def tracks_any(folder: Path, *patterns: str) -> bool:
+    """Whether git tracks a file below this folder that matches these pathspecs."""
+    return bool(_paths(folder, "ls-files", "-z", "--", *patterns))
+
+
 def not_ignored(top: Path, paths: Sequence[Path]) -> set[Path]:
     """Those of the paths, which need not exist, that git would list as untracked."""
     given = b"\0".join(os.fsencode(f"./{path.relative_to(top).as_posix()}") for path in paths)

@@ -1,7 +1,6 @@
 """Claude Code's settings: hooks, MCP servers, permissions, CLAUDE.md and managed policies."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,6 +28,7 @@ from apistash_cli.clients.setup import (
     left_to_plugins,
     refuses_plugins,
 )
+from apistash_cli.system.git import tracks_any
 from apistash_cli.system.homes import THIS_OS
 from apistash_cli.system.project_file import checkout_of
 
@@ -190,11 +190,7 @@ def _up_to_top(folder: Path) -> list[Path]:
 
 
 def _has_nested_agents_md(root: Path) -> bool:
-    command = ["git", "ls-files", "--", "*/AGENTS.md", ":!.claude/AGENTS.md"]
-    try:
-        return bool(subprocess.run(command, cwd=root, capture_output=True, check=False).stdout)
-    except OSError:
-        return False
+    return tracks_any(root, "*/AGENTS.md", ":!.claude/AGENTS.md")
 
 
 SETUP = ClaudeCode()

@@ -65,8 +65,7 @@ def apply(
         raise Failure("--exit-code goes with --dry-run.")
     saving, source = Saving(propose, bypass), read_workspace(file, space)
     slug = source.workspace.account
-    if account not in (None, slug):
-        raise source.failure([(("account",), f"is '{slug}', but --account is '{account}'")])
+    source.require_account(account)
     api = logins.api(slug)
     planned = plan(api, source, prune=prune, reclaim=reclaim, saving=saving, with_texts=diff)
     for warning in planned.warnings:

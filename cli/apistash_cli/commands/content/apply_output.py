@@ -62,6 +62,6 @@ def _print(change: Change) -> None:
         output.say(f"    {each}", "red")
     for edit in change.overwrites:
         output.say(f"    overwrites a change that is not in the file: {told(edit)}", "red")
-    if change.differences:
-        print_differences(change.differences, "file" if change.kind == "skill" else "component")
+    if change.item and change.differences:
+        print_differences(change.differences, change.item.type)
         output.say()

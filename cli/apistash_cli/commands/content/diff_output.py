@@ -8,6 +8,7 @@ from rich.style import Style
 from apistash import Json
 from apistash.analysis.line_diff import Differ
 from apistash.models.definitions.folder import FolderFile
+from apistash.models.kinds import KINDS, ContentType
 from apistash.operations import ops
 from apistash.services.versions.diff import differences
 from apistash_cli.commands.options import Account
@@ -34,17 +35,17 @@ def _with_texts(at: Account, where: Json, version: int, paths: set[str]) -> Json
     return with_texts(files, contents)
 
 
-def print_diff(diff: Json, part: str = "component") -> None:
+def print_diff(diff: Json, type: ContentType) -> None:
     output.say(
         f"Version {diff['old']} to {diff['new']}"
         + ("" if diff["differences"] else ": no difference."),
         "bold",
     )
-    print_differences(diff["differences"], part)
+    print_differences(diff["differences"], type)
 
 
-def print_differences(found: list[Json], part: str = "component") -> None:
-    differ = Differ()
+def print_differences(found: list[Json], type: ContentType) -> None:
+    differ, part = Differ(), "file" if KINDS[type].has_files else "component"
     for each in found:
         where = f"{part} {each['component']}: " if each["component"] else ""
         output.say(f"\n{where}{each['field']} {each['change']}", "cyan")

@@ -152,12 +152,12 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
 
         at, where = open_account(account), located(type, name, space)
         found = at.admin(ops.content.diff(type=type, old=old, new=new, **where))
-        found, part = (
-            (by_file(at, {"type": type, **where}, found), "file")
-            if KINDS[type].has_files
-            else (found, "component")
-        )
-        output.print_json(found) if as_json else print_diff(found, part)
+        if KINDS[type].has_files:
+            found = by_file(at, {"type": type, **where}, found)
+        if as_json:
+            output.print_json(found)
+        else:
+            print_diff(found, type)
 
 
 def _exposure(item: Json) -> object:

@@ -22,7 +22,7 @@ from apistash_cli.commands.references import shown
 from apistash_cli.files.apply import Run
 from apistash_cli.files.differences import where_of
 from apistash_cli.files.export.forms import TYPES
-from apistash_cli.files.read.find import find
+from apistash_cli.files.read.find import find, is_workspace_file
 from apistash_cli.files.read.found import Found
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.workspace.planner import plan
@@ -49,7 +49,7 @@ def lint(
     ] = None,
 ) -> None:
     """Find vague conditions, hidden characters, secrets, and roles too heavy to start with."""
-    workspaces = [path for path in paths or () if path.suffix.lower() in (".yaml", ".yml", ".json")]
+    workspaces = list(filter(is_workspace_file, paths or ()))
     files = find([path for path in paths or () if path not in workspaces])
     found = list(_of_files(files) if paths else _of_account(open_account(account)))
     found += (each for path in workspaces for each in _of_workspace(path, space))

@@ -73,7 +73,7 @@ def print_detail(detail: Json) -> None:
     _section("Changes to what it can run", detail["runnable_changes"], "red")
     _section("It lets laptops run", detail["runnable"], "red")
     if not proposal["deletes"]:
-        print_differences(detail["differences"], "file" if kind.has_files else "component")
+        print_differences(detail["differences"], kind.type)
     findings = (f"{f['place']}: {f['message']} {f['remedy']}" for f in detail["findings"])
     _section("Lint", list(findings), "yellow")
     _section("Also changed by the active version", [c["place"] for c in detail["clashes"]], "red")

@@ -104,7 +104,7 @@ def _report(proposing: Proposing, answer: Json, as_json: bool) -> None:
     what = f"{'a change to the' if proposal['base'] else 'the new'} {kind.noun} {shown(proposal)}"
     output.say(f"Proposed {what} as {id}{'' if answer['changed'] else ' already'}.", "bold")
     if proposal["base"]:
-        print_differences(detail["differences"], "file" if kind.has_files else "component")
+        print_differences(detail["differences"], kind.type)
     output.say(f"\nIt goes live once a maintainer has approved it: {url}")
     if detail["in_git"]:
         output.say(IN_GIT)

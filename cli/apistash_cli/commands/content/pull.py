@@ -19,6 +19,7 @@ from apistash_cli.files.drafts import Content, Drafts
 from apistash_cli.files.drift import told
 from apistash_cli.files.pull.puller import Pulled, Puller
 from apistash_cli.files.pull.sources import Tracked, Tracking, of_pushed, of_workspace
+from apistash_cli.files.read.find import is_workspace_file
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.reader import read_workspace
 from apistash_cli.system import output
@@ -70,8 +71,10 @@ def pull(
 
 
 def _track(path: Path, space: str | None, account: str | None, split: bool) -> Tracking:
-    if path.suffix.lower() in (".yaml", ".yml", ".json"):
-        return of_workspace(read_workspace(path, space))
+    if is_workspace_file(path):
+        file = read_workspace(path, space)
+        file.require_account(account)
+        return of_workspace(file)
     at = open_account(account)
     return of_pushed(State.of(at.api, at.slug), path, space, split)
 

@@ -46,6 +46,11 @@ def find(
     return found
 
 
+def is_workspace_file(path: Path) -> bool:
+    """Whether a path that was given to `lint` or `pull` names a workspace file."""
+    return path.suffix.lower() in (".yaml", ".yml", ".json") and _whole(path) == path
+
+
 def _whole(path: Path) -> Path:
     """A manifest, or the folder that holds it, stands for the plugin or the marketplace."""
     for file in (Path(CLAUDE_MANIFEST), Path(LISTING), Path(LISTING).parent):

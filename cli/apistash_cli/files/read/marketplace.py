@@ -14,6 +14,7 @@ from apistash_cli.files.read.reader import Skipped
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.walk import link_refused
 from apistash_cli.system.failure import Failure
+from apistash_cli.text.names import unused
 
 LISTING = ".claude-plugin/marketplace.json"
 MAX_PLUGINS = 2_000
@@ -29,11 +30,12 @@ def entries_in(listing: Path) -> dict[Path, Json]:
     if len(entries) > MAX_PLUGINS:
         raise Failure(f"its plugins are over the limit of {MAX_PLUGINS:,}")
     start = about.get("pluginRoot") if isinstance(about, dict) else None
-    found = {}
+    found, labels = {}, set[str]()
     for index, entry in enumerate(entries):
         if start and isinstance(source := entry.get("source"), str) and source[:1] != ".":
             entry = entry | {"source": posixpath.join(str(start), source)}
         label = str(entry.get("name", index)).replace("/", "-").replace("\0", "")[:128]
+        labels.add(label := unused(label, labels))
         found[listing.with_name(f"{listing.name}#{label}")] = entry
     return found
 

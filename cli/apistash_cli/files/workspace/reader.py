@@ -45,6 +45,11 @@ class WorkspaceFile:
     def told(self, problem: Problem) -> str:
         return data_file.told(self.path, self.tree, self.entries.as_typed(problem))
 
+    def require_account(self, account: str | None) -> None:
+        """Refuses the file if `--account` names another account than the file's."""
+        if account not in (None, slug := self.workspace.account):
+            raise self.failure([(("account",), f"is '{slug}', but --account is '{account}'")])
+
     def failure(self, problems: list[Problem]) -> Failure:
         return _failure(self.path, self.tree, list(map(self.entries.as_typed, problems)))
 
