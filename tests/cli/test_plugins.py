@@ -150,7 +150,7 @@ def test_a_workspace_lists_plugins_and_pull_brings_a_change_back(cli, tmp_path):
     cli("push", other, "--overwrite")
     assert "file answer.txt: content changed" in cli("apply", workspace, "--diff", code=1).out
     assert "--account is 'other'" in cli("pull", workspace, "--account", "other", code=1).err
-    cli("pull", workspace, "--account", "example")
+    cli("pull", workspace, APISTASH_ACCOUNT="other")
     assert tree(tmp_path / "a/plugins/kit") == tree(other)
 
 

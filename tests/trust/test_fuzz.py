@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from apistash.access.rules import split_name
 from apistash.analysis import lint
+from apistash.models import NAME
 from apistash.models.errors import Refusal
-from apistash.models.fields import NAME
 from apistash_cli.files.read import front_matter, native
 from apistash_cli.files.read.agents import agent_from
 from apistash_cli.system.failure import Failure

@@ -126,7 +126,7 @@ class Formats:
     agent_defaults: Mapping[str, Any] = {}
     # The field that holds the text in a TOML file, by type.
     toml_text: Mapping[str, str] = {}
-    # The setting for a name such as "Test Writer", and the one for the most turns.
+    # The setting for a name such as "Test Writer", and the one that limits an agent's turns.
     display_name = ""
     most_turns = ""
     # Its tools' names by what they do, if an agent can list them. Then its other names for them.
@@ -258,12 +258,12 @@ def default() -> Formats:
 
 
 def shaped(shape: type | tuple[type, ...], *settings: str) -> dict[str, Check]:
-    """Declares settings whose values are of a type. `object` takes any."""
+    """Declares settings whose values must be of one type. `object` allows any value."""
     return dict.fromkeys(settings, lambda value: isinstance(value, shape))
 
 
 def given(settings: Json, *wanted: str) -> list[str]:
-    """Those of the names that the settings have a value for."""
+    """Returns those of the wanted names that are set."""
     return [name for name in wanted if settings.get(name) is not None]
 
 

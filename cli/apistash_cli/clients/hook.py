@@ -97,9 +97,9 @@ class Hook:
         )
 
     def folders_read(self, event: Event, upward: list[Path]) -> list[Path]:
-        """Those whose files it loads, of the folders from the session's to the repository's top.
+        """Which folders' files it loads. `upward` runs from the session's to the repository's top.
 
-        Outside a repository they go up to the disk's root.
+        Outside a repository it runs up to the disk's root.
         """
         return upward
 
@@ -145,10 +145,11 @@ class Hook:
         return numbers
 
     def room_of(self, entries: int) -> int:
+        """The characters of context that this many entries can carry together."""
         return self.room if entries == 1 else entries * (self.room - PART_MARGIN)
 
     def make_room(self, characters: int) -> None:
-        """Has the parts that a text of this length needs run from now on, and at first no others.
+        """Switches on as many parts as a text of this length needs. At first the rest are off.
 
         A part that one project has needed is never skipped again for another.
         """

@@ -22,8 +22,6 @@ KEY_HEADER = "Apistash-Key"
 READING_TOOLS = ("bootstrap", "agent_context", "rule_context", "search", "fetch")
 # What the command reads, for a client that passes on only the variables that it is told to.
 VARIABLES = ("APISTASH_KEY", "APISTASH_URL")
-# The folder, in a client's own, of the synced texts that a model reads on demand.
-LIBRARY = "apistash"
 ASK_IT = "Ask IT to run `apistash connect --system`."
 
 _MISSING = "apistash: no role is loaded, as the apistash command is missing or too old."
@@ -81,7 +79,7 @@ class Setup:
         return self.home() if scope.name == "laptop" else scope.root / formats.of(self.name).folder
 
     def hooks(self, scope: Scope) -> list[Setting]:
-        """The settings that run the hook. The first of them starts it for a session."""
+        """The settings that run the hook. The first is the one for a session's start."""
         raise NotImplementedError
 
     def server(self, scope: Scope, variable: str, helper: bool) -> list[Setting]:
@@ -104,7 +102,7 @@ class Setup:
         raise NotImplementedError
 
     def instruction_file(self, root: Path | None) -> Path | None:
-        """The first that is there, so that a new file hides none."""
+        """The file to write in: the first that exists, since a new one could hide it."""
         files = self.instruction_files(root)
         return next((file for file in files if file.is_file()), next(iter(files), None))
 

@@ -35,6 +35,11 @@ def shown(item: Json) -> str:
     return f"{item['space']}/{item['name']}"
 
 
+def place_of(item: Json) -> Json:
+    """The fields by which a request names this item."""
+    return {key: item[key] for key in ("type", "space", "name")}
+
+
 def upstream_in_words(upstream: Json | None) -> str:
     if not upstream:
         return ""

@@ -37,7 +37,7 @@ def passes(check: Check, attempt: Attempt, project: Project) -> bool:
 
 
 def _succeeds(command: str, answer: str, project: Project) -> bool:
-    """It may run code that the model wrote, so it gets none of the person's keys."""
+    """Runs a check's command, without the person's keys, as it may run what the model wrote."""
     variables = {name: value for name, value in os.environ.items() if not is_secret(name)}
     ended = project.run(command, answer, variables)
     if project.stop.is_set():

@@ -82,7 +82,7 @@ def _item(client: Formats, version: Version, place: Place) -> Item:
 
 
 def _definition(version: Version) -> dict[str, object]:
-    """With no cases among its files. A Rule for some roles is run as it is beside one of them."""
+    """The definition as a run gets it: without its cases and, for a Rule, for every role."""
     definition, given = version.definition.as_json(), version.given_files()
     if version.files:
         definition["files"] = [each for each in definition["files"] if each["path"] in given]

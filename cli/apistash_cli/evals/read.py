@@ -38,7 +38,7 @@ class Cases(NamedTuple):
 
 
 def from_file(path: Path, item: str) -> Cases:
-    """`item` is the name of what is evaluated, for trigger queries to look for."""
+    """Reads a file of cases. `item` is the name that its trigger queries look for."""
     folders = [path.resolve().parent]
     if folders[0].name == CASES_FOLDER:  # skill-creator's paths start at the skill's own folder
         folders.insert(0, folders[0].parent)

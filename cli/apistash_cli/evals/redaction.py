@@ -33,7 +33,7 @@ class Redactor:
         self._secrets = sorted((it for it in known if len(it) >= _SHORTEST), key=len, reverse=True)
 
     def __call__(self, text: str, most: int | None = None) -> str:
-        """Cuts the text only afterwards, since half of a key would not be recognized."""
+        """Removes secrets, and only then cuts to `most`: half of a key would not be recognized."""
         for secret in self._secrets:
             text = text.replace(secret, REMOVED)
         # Nobody has looked at this text, so a mark in it vouches for nothing.

@@ -25,7 +25,7 @@ from apistash_cli.system.output import count
 def report_of(
     subject: Subject, plan: Plan, outcomes: Outcomes, runner: str, source: str, redact: Redactor
 ) -> Report:
-    """A case takes part only if both of its sides have a score."""
+    """Builds the report. A case takes part only if both of its sides have a score."""
     scores, unscored = defaultdict[tuple[str, str], list[Score]](list), Counter[tuple[str, str]]()
     for run in plan.runs:
         if isinstance(outcome := outcomes[run.key], Score):
@@ -63,7 +63,7 @@ def report_of(
 
 
 def for_attaching(report: Report) -> Report:
-    """With every case's scores, but the texts of only those that a reviewer is shown."""
+    """Shrinks the report: all scores stay, but only the texts that a reviewer is shown."""
     shown = set(map(id, most_changed(report.cases)))
     cases = [
         case

@@ -14,7 +14,7 @@ from apistash_cli.evals.scoring import Score, Scorer
 # By each run's key: its score, or why it has none.
 Outcomes = dict[str, Score | str]
 
-# So many cases that fail in a row mean that the runner is broken, and not they.
+# If this many cases in a row get no score, the client or endpoint must be broken.
 _CASES_IN_A_ROW = 3
 _SECONDS_TO_END = 2
 
@@ -22,7 +22,7 @@ _SECONDS_TO_END = 2
 def make_runs(
     runs: list[Run], scorer: Scorer, at_once: int, tell: Callable[[int], None]
 ) -> Outcomes:
-    """`tell` is given the number that have ended. Raises `Unreachable` if it gives up."""
+    """Makes the runs, and tells how many have ended. Raises `Unreachable` if it gives up."""
     waiting, ended = deque(runs), SimpleQueue[tuple[Run, Score | Exception]]()
 
     def work() -> None:

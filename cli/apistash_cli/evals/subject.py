@@ -43,7 +43,7 @@ class Version(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """A side is None if it runs without the item."""
+    """The two sides of an evaluation. A side is None if it runs without the item."""
 
     before: Version | None
     after: Version | None
@@ -52,7 +52,7 @@ class Subject(NamedTuple):
 
     @property
     def versions(self) -> list[Version]:
-        """The newer first."""
+        """The sides that have the item, the newer first."""
         return [each for each in (self.after, self.before) if each]
 
     @property
@@ -102,11 +102,7 @@ def of_file(path: Path, type: ContentType | None) -> Version:
         raise Failure(f"{at.file}: {reason_for(error, at.file)}") from None
     require_evaluable(source.type)
     files = {
-        each.path: File(
-            each.sha256,
-            folder_files.unchanged(source.blobs[each.sha256], each.sha256),
-            each.executable,
-        )
+        each.path: File(each.sha256, source.content_of(each), each.executable)
         for each in files_of(source.definition)
     }
     return Version(path.resolve().name, source.type, source.name, source.definition, files)
@@ -130,7 +126,7 @@ def _outdated(id: str) -> Failure:
 
 
 def _base_of(api: Api, account: str, where: Json, proposal: Json) -> Version:
-    """Reads it as a proposer does, since it may be another team's item in the library."""
+    """Fetches the live version by `proposals/start`, which works for a library's item too."""
 
     def ask(paths: list[str]) -> Json:
         found = api.admin(ops.proposals.start(account=account, live=True, paths=paths, **where))

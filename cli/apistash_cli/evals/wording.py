@@ -35,7 +35,7 @@ def prompt_of(case: Case, version: Version | None) -> str:
 
 
 def instructions_of(version: Version, on_condition: OnCondition) -> str:
-    """Those of an Agent, as the task's role, or of a Rule. Other types have none."""
+    """The instructions of an Agent or a Rule, as one text. Other types have none."""
     item, parts = version.definition, []
     if isinstance(item, Agent):
         parts.append(item.identity)
@@ -51,7 +51,7 @@ def instructions_of(version: Version, on_condition: OnCondition) -> str:
 
 
 def all_at_once(version: Version) -> str:
-    """For a model that has no tools, and so can load nothing later."""
+    """All of the item's text, for a model that has no tools and so can load nothing later."""
     files = version.given_files()
     skills = (text_in(files[path]) for path in files if path.rpartition("/")[2] == MAIN_FILE)
     whole = instructions_of(version, lambda when, _, text: f"> Applies when: {when}\n\n{text}")

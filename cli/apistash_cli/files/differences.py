@@ -10,7 +10,7 @@ from apistash_cli.remote import folder_files
 
 
 def texts_that_change(now: State, item: Desired, old: Definition | None) -> list[Json]:
-    """As `content/diff` gives them."""
+    """How an item differs from its stored version, in the form that `content/diff` gives."""
     new = item.definition
     if not isinstance(new, Folder):
         found = differences(old.as_json() if old else {}, new.as_json())
@@ -41,7 +41,7 @@ def where_of(where: Json) -> Json:
 
 
 def is_worth_showing(found: Difference) -> bool:
-    """That a file comes or goes is said once, with its content."""
+    """Whether to show a difference in a file. Its digest and size would only repeat its text."""
     if found.field == "executable":
         return found.change == "changed" or found.new == "true"
     return found.field == "content"

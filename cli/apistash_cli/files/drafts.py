@@ -39,11 +39,11 @@ class Drafts:
         self.new[path] = content
 
     def text(self, path: Path) -> str:
-        """As the readers see it: with no BOM, and with LF for every line ending."""
+        """The file's text as the readers see it: with no BOM, and with LF for every line ending."""
         return text_of(self._existing(path).data, path)
 
     def set_text(self, path: Path, text: str) -> None:
-        """Keeps the file's BOM, and the ending of each line that stays."""
+        """Sets the file's text. It keeps its BOM, and the ending of each line that stays."""
         old = self._existing(path)
         mark = codecs.BOM_UTF8 if old.data.startswith(codecs.BOM_UTF8) else b""
         typed = io.StringIO(old.data.decode("utf-8-sig"), newline="").readlines()
@@ -66,12 +66,12 @@ class Drafts:
             yield from Differ().unified(*(str(text).splitlines() for text in texts))
 
     def write(self) -> None:
-        """Each file is replaced whole, so a pull that is cut off can be run again."""
+        """Makes the changes. Each file is replaced whole, so a cut-off pull can be run again."""
         for path in self.changed():
             if _on_disk(path) != self.old[path]:
                 raise Failure(f"{path} changed meanwhile. Nothing was written; run this again.")
         for path in sorted(self.changed(), key=lambda path: self.new[path] is not None):
-            _put(path, self.new[path])
+            put(path, self.new[path])
 
     def undo(self) -> None:
         Drafts(
@@ -90,7 +90,8 @@ def _on_disk(path: Path) -> Content | None:
     return Content(read_bytes(path, MAX_FILE_BYTES), bool(path.stat().st_mode & stat.S_IXUSR))
 
 
-def _put(path: Path, content: Content | None) -> None:
+def put(path: Path, content: Content | None) -> None:
+    """Writes a file in one step. With no content, it deletes the file."""
     if content is None:
         path.unlink()
         with suppress(OSError):

@@ -27,7 +27,10 @@ def pull_folder(
     drafts: Drafts,
     overwrite: bool,
 ) -> list[str]:
-    """`sides` are the base and the active version. Returns the paths that clash, if any do."""
+    """Drafts the server's changes in the folder, or else returns the paths that clash.
+
+    `sides` are the version that the folder was last in step with, and the active one.
+    """
     if source.folder is None:
         raise Failure("it was put together from several files, so change those by hand.")
     (base_number, base_json), (number, stored) = sides
@@ -69,7 +72,7 @@ def _at(path: str, *sides: dict[str, FolderFile]) -> list[FolderFile | None]:
 
 
 def _inside(folder: Path, path: str) -> Path:
-    """The reader refuses a folder's links, but does not look in folders such as node_modules."""
+    """The path in the folder. A link may lead out where no reader looked, as in node_modules."""
     if not (folder / path).resolve().is_relative_to(folder.resolve()):
         raise Failure(f"{folder / path} leads out of its folder, through a link")
     return folder / path

@@ -33,7 +33,7 @@ class State:
 
     @property
     def only_plans(self) -> bool:
-        """A plan-only key is told of the content alone."""
+        """Whether the key can only plan. Such a key sees the content, and no people."""
         return bool(self.caller.get("plans"))
 
     def read_items(self, types: Iterable[ContentType], space: str | None = None) -> None:
@@ -54,7 +54,7 @@ class State:
         return {"account": self.slug, "type": key[0], "space": key[1], "name": key[2]}
 
     def definition(self, item: Json) -> Definition:
-        """That of the version which was active when the item was listed."""
+        """Fetches the version that was active when the item was listed."""
         where = self.where(key := stored_key(item))
         found = self.api.admin(ops.content.get(version=item["version"], **where))
         return model_of(key[0]).parse(found["definition"])

@@ -1,1 +1,1 @@
-"""Text formats: YAML, JSON with comments, front matter, globs and merging."""
+"""Text formats: YAML, JSON with comments, TOML, Markdown, front matter and globs."""

@@ -51,7 +51,7 @@ def told(path: Path, tree: Tree, problem: Problem) -> str:
 
 
 def _check_count_of_values(text: str) -> None:
-    """JSON's smallest values take thirty times their length in memory, so they are counted."""
+    """Refuses too many values before parsing: each can take thirty times its length in memory."""
     most = yaml_tree.MAX_VALUES
     if sum(map(text.count, ",[{")) > most:
         # An object's entry is up to three matches: its key, its text and a comma.

@@ -34,7 +34,7 @@ class JsonFile:
         return jsonc.put(text, place, value)
 
     def remove(self, text: str, place: Place) -> str:
-        """An object that is then empty goes too."""
+        """Removes a value, and any object that this leaves empty."""
         text = jsonc.remove(text, *place)
         parent = jsonc.node_at(text, *place[:-1]) if place[1:] else None
         is_empty = parent and not text[parent.value_start + 1 : parent.end - 1].strip()
@@ -48,7 +48,7 @@ class JsonFile:
 
 
 class TomlFile(JsonFile):
-    """It takes only tables, whose names need no quotes."""
+    """Adds and removes whole tables only. Their names must need no quotes."""
 
     def data(self, text: str) -> dict[str, Any]:
         return tomllib.loads(text)
@@ -60,7 +60,7 @@ class TomlFile(JsonFile):
         return new
 
     def remove(self, text: str, place: Place) -> str:
-        """With any table below it, which a client adds to remember an answer. Comments stay."""
+        """Removes a table, and any below it that the client has added. Comments stay."""
         header = rf"^\[{re.escape('.'.join(place))}(?:\.[^\n]*)?\][^\n]*(?:\n|\Z)"
         lines = r"(?:(?:[ \t]*(?:#[^\n]*)?\n)*[ \t]*[^\[#\s][^\n]*(?:\n|\Z))*"
         new = re.sub(

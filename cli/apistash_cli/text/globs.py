@@ -20,12 +20,12 @@ def listed(given: object) -> Iterator[str]:
 
 
 def with_a_start(globs: list[str]) -> list[str]:
-    """Exclusions alone exclude from every file."""
+    """Puts `**` before a list that holds only exclusions, which would else match nothing."""
     return ["**", *globs] if globs and all(each.startswith("!") for each in globs) else globs
 
 
 def with_commas(globs: list[str]) -> str:
-    """For a client that divides at every comma, and so cannot read `*.{a,b}`."""
+    """Joins globs with commas. `*.{a,b}` is written out, as clients divide at every comma."""
     return ",".join(each for glob in globs for each in _without_braces(glob))
 
 
@@ -36,7 +36,7 @@ def fit_between_commas(globs: list[str]) -> bool:
 
 
 def in_words(globs: list[str]) -> str:
-    """Ends "a file that matches", for a model to judge."""
+    """The globs as words that can follow "a file that matches"."""
     wanted = " or ".join(each for each in globs if not each.startswith("!")) or "**"
     unwanted = " or ".join(each[1:] for each in globs if each.startswith("!"))
     return f"{wanted}, but not {unwanted}" if unwanted else wanted

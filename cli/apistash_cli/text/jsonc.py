@@ -22,7 +22,7 @@ class Node(NamedTuple):
 
 @lru_cache(maxsize=1)  # one edit looks at the same text several times
 def parse(text: str) -> Node:
-    """Raises ValueError, naming the line. The result is shared, so it must not be changed."""
+    """Parses the text, or raises a ValueError that names the line. Do not change the result."""
     tokens = (found for found in _TOKEN.finditer(text) if found[1])
     try:
         node = _value(next(tokens), tokens)
@@ -94,7 +94,8 @@ def put(text: str, path: tuple[str | int, ...], value: Any) -> str:
     at = len(text[: parent.end - 1].rstrip())
     last = max(parent.children.values(), key=lambda child: child.end, default=None)
     if last is None:
-        return text[:at] + member + f"\n{outer}" * ("\n" not in text[at : parent.end]) + text[at:]
+        closing_line = "" if "\n" in text[at : parent.end] else f"\n{outer}"
+        return text[:at] + member + closing_line + text[at:]
     if last.comma is None:
         return f"{text[: last.end]},{text[last.end : at]}{member}{text[at:]}"
     return f"{text[:at]}{member},{text[at:]}"
@@ -121,9 +122,10 @@ def append(text: str, path: tuple[str, ...], value: Any) -> str:
     size = 0
     for depth in range(len(path) + 1):
         if (node := node_at(text, *path[:depth])) is None:
+            new: Any = [value]
             for name in reversed(path[depth:]):
-                value = {name: value if name != path[-1] else [value]}
-            return put(text, path[:depth], value if path[depth:] else [value])
+                new = {name: new}
+            return put(text, path[:depth], new)
         if not isinstance(node.data, list if depth == len(path) else dict):
             kind = "a list" if depth == len(path) else "an object"
             raise ValueError(f"{'.'.join(path[:depth]) or 'it'} must be {kind}")

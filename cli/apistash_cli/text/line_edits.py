@@ -7,7 +7,7 @@ from apistash.analysis.line_merge import Hunk, hunks
 
 
 def carried(old: str, new: str, documents: Sequence[str]) -> list[str]:
-    """The documents that `old` was read from, with each change made where its lines are.
+    """Applies the changes from `old` to `new` to the documents that `old` was read from.
 
     A change whose lines are in none of them is left out.
     """

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Container
 
+from apistash.models import NAME
+
 MAX_SKILL_NAME = 64  # in the Agent Skills format
 
-# As models/fields.py has it, which the hook cannot afford to import.
-_NAME = r"[a-z0-9][a-z0-9._-]{0,127}"
 _DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 _SPELT_OUT = {"#": "sharp", "+": "plus", "ß": "ss", "ø": "o", "æ": "ae", "ł": "l", "đ": "d"}
 
@@ -18,9 +18,9 @@ def short_hash(text: str) -> str:
 
 
 def name_for(written: str, noun: str = "agent") -> str:
-    """Depends on nothing but what is written. What it must drop, it makes up for with a hash."""
+    """Makes a valid name of any text. If letters must be dropped, a hash keeps it distinct."""
     written = unicodedata.normalize("NFC", written.strip())
-    if re.fullmatch(_NAME, written):
+    if re.fullmatch(NAME, written):
         return written
     letters = unicodedata.normalize("NFKD", written.lower())
     letters = "".join(each for each in letters if not unicodedata.combining(each))
@@ -38,6 +38,7 @@ def key_for(title: str, taken: Container[str]) -> str:
 
 
 def unused(key: str, taken: Container[str]) -> str:
+    """The key itself if it is free, and else the key with -2, -3 and so on."""
     candidate, number = key, 1
     while candidate in taken:
         candidate = f"{key[:120]}-{(number := number + 1)}"

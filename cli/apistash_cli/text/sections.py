@@ -35,7 +35,7 @@ _PARSER = _parser(html=False)
 
 @dataclass(frozen=True)
 class Section:
-    """`text` holds the heading's own line too. What comes before any heading has the level 0."""
+    """A heading with what follows it. The text before any heading has the level 0."""
 
     title: str
     level: int
@@ -52,7 +52,10 @@ def trimmed(text: str) -> str:
 
 
 def cut(text: str, level: int) -> list[Section]:
-    """At each heading of this level and, after the first, of any level above. The lead is first."""
+    """Cuts at each heading of this level and, after the first such one, at higher ones too.
+
+    The first section is the text before any cut, and may be empty.
+    """
     tokens, starts = _PARSER.parse(text), [(0, "", 0)]
     for token, inline in pairwise(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:
@@ -115,6 +118,6 @@ def joined(sections: Sequence[Section]) -> Section:
 
 
 def at_most(sections: list[Section], most: int) -> list[Section]:
-    """Joins neighbours where there are too many."""
+    """Joins neighbouring sections until there are no more than `most`."""
     size = -(-len(sections) // most) or 1
     return [joined(sections[start : start + size]) for start in range(0, len(sections), size)]

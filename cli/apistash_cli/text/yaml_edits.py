@@ -43,7 +43,9 @@ class _Editor:
         for entry, key, value in _paired(node, old, new):
             source = self._entry(node, entry, old, value) if entry else self._new(node, key, value)
             gap = self._gap_before(node, entry)
-            pieces.append(gap + source if pieces else gap.lstrip() * ("#" in gap) + source)
+            if not pieces:  # the first entry needs no gap, but keeps a comment that stood above it
+                gap = gap.lstrip() if "#" in gap else ""
+            pieces.append(gap + source)
         opening = self.text[node.start : node.entries[0].start]
         return opening + "".join(pieces) + self.text[end : node.end]
 
@@ -55,7 +57,7 @@ class _Editor:
         first = node.entries[0]
         if node.style and "\n" not in self.text[node.start : first.start]:
             return ", "
-        return "," * bool(node.style) + "\n" + " " * self._column(first)
+        return (",\n" if node.style else "\n") + " " * self._column(first)
 
     def _column(self, entry: Entry) -> int:
         return entry.start - self.text.rfind("\n", 0, entry.start) - 1

@@ -36,7 +36,7 @@ class Entry:
 
 
 def nodes_of(text: str) -> Node:
-    """The text must have passed `yaml_tree.parse`, which bounds its depth and size."""
+    """Returns the root. Call `yaml_tree.parse` first, since only that bounds depth and size."""
     events = events_in(text)
     return _node(text, next(e for e in events if isinstance(e, yaml.NodeEvent)), events)
 

@@ -18,7 +18,10 @@ def as_json(value: object) -> str:
 
 
 def written(new: str, column: int, *, in_flow: bool, was: str = "", old: str = "") -> str:
-    """`column` is that of its key or dash. `was` is how the `old` value is written, if at all."""
+    """Spells `new` as YAML. `was` is how the `old` value is spelt, if there is one.
+
+    `column` is where its key or dash starts.
+    """
     for each in _ways(new, column, was, old):
         if _reads_as(each, new, column, in_flow):
             return each

@@ -58,11 +58,11 @@ class TooLarge(BadYaml):
 @dataclass
 class Tree:
     data: Any = None
-    # That of the whole, as an entry of `Starts`.
+    # Where the whole value starts, as an entry of `Starts`.
     start: Any = None
 
     def position_of(self, place: Place) -> Position | None:
-        """That of the value, or else of the nearest thing that holds it."""
+        """The line and column of a value, or else of the nearest thing that holds it."""
         found = self.start
         for step in place:
             try:

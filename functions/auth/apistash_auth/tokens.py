@@ -11,7 +11,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Self
 
-from apistash.models.fields import NAME
+from apistash.models import NAME
 from apistash.models.keys import hash_key
 
 _REFRESH = re.compile(rf"aps_r_({NAME})~([\w-]{{43}})~([\w-]{{43}})", re.ASCII)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apistash_cli.clients.hook import SECONDS
+from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.clients.settings import (
     SERVER,
     Hooks,
@@ -17,7 +18,6 @@ from apistash_cli.clients.settings import (
 )
 from apistash_cli.clients.setup import (
     KEY_HEADER,
-    LIBRARY,
     READING_TOOLS,
     SYSTEM,
     Scope,

@@ -1,7 +1,5 @@
 """`codex exec`. Its sandbox confines every command, so a task needs no list of those allowed."""
 
-import json
-
 from apistash import Json
 from apistash_cli.clients import formats
 from apistash_cli.clients.headless import (
@@ -15,6 +13,7 @@ from apistash_cli.clients.headless import (
     option,
 )
 from apistash_cli.clients.settings import list_in, table_in, value_in
+from apistash_cli.text.toml import inline
 
 _SETTINGS = (
     # What would need more than the sandbox gives is refused, and no reviewing model allows it.
@@ -33,13 +32,12 @@ class Codex(Headless):
     def launch(self, task: Task) -> Launch:
         config, settings = formats.of("codex").home() / "config.toml", list(_SETTINGS)
         # For this run alone. Otherwise it would load none of the project's subagents.
-        settings.append(f"projects={_inline({str(task.project): {'trust_level': 'trusted'}})}")
+        settings.append(f"projects={inline({str(task.project): {'trust_level': 'trusted'}})}")
         if servers := table_in(config, "mcp_servers"):
-            settings.append(f"mcp_servers={_inline({n: {'enabled': False} for n in servers})}")
+            settings.append(f"mcp_servers={inline({n: {'enabled': False} for n in servers})}")
         if task.hidden:
             off = [{"path": str(each / "SKILL.md"), "enabled": False} for each in task.hidden]
-            listed = ",".join(map(_inline, [*list_in(config, "skills", "config"), *off]))
-            settings.append(f"skills.config=[{listed}]")
+            settings.append(f"skills.config={inline([*list_in(config, 'skills', 'config'), *off])}")
         arguments = [
             # A person's rules can let a command out of the sandbox.
             *("exec", "--json", "--ephemeral", "--sandbox=workspace-write", "--ignore-rules"),
@@ -65,13 +63,6 @@ class Codex(Headless):
 def _call(item: Json) -> Call:
     given: Json = {name: item[name] for name in ("command", "changes", "query") if name in item}
     return Call(item.get("tool") or item["type"], given or item.get("arguments") or {})
-
-
-def _inline(value: object) -> str:
-    """A table, a text or a switch, as TOML on one line."""
-    if not isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
-    return "{" + ",".join(f"{_inline(name)}={_inline(each)}" for name, each in value.items()) + "}"
 
 
 HEADLESS = Codex()

@@ -91,7 +91,7 @@ class Codex(Setup):
         return [(root or self.home()) / n for n in ("AGENTS.override.md", "AGENTS.md", *others)]
 
     def instruction_file(self, root: Path | None) -> Path | None:
-        """It skips an empty file."""
+        """The first file that holds anything, since Codex skips an empty one."""
         files = self.instruction_files(root)
         return next((file for file in files if file.is_file() and file.stat().st_size), files[1])
 
@@ -122,7 +122,10 @@ class Codex(Setup):
             yield f"By default, Codex reads only the first 32 KiB of {file}."
 
     def helper_addresses(self, here: Path) -> set[str | None]:
-        """It does not say. It merges these files, so a project's can redirect another's entry."""
+        """Every address in its settings files, since Codex does not tell the helper which.
+
+        It merges those files, so a project's can redirect an entry of the person's.
+        """
         folders = [self.home(), *(each / ".codex" for each in (here, *here.parents))]
         files = [file for folder in folders if (file := folder / "config.toml").is_file()]
         configs = [tomllib.loads(file.read_text("utf-8-sig")) for file in files]

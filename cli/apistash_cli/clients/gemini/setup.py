@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apistash_cli.clients.hook import SECONDS
+from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.clients.settings import (
     SERVER,
     Hooks,
@@ -21,7 +22,6 @@ from apistash_cli.clients.settings import (
 )
 from apistash_cli.clients.setup import (
     KEY_HEADER,
-    LIBRARY,
     READING_TOOLS,
     SYSTEM,
     VARIABLES,
@@ -122,7 +122,7 @@ class Gemini(Setup):
         return self.folder(scope) / name
 
     def _every_settings(self, start: Path) -> list[Path]:
-        """The first wins."""
+        """All of its settings files. Where they disagree, the first wins."""
         moved = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
         return [
             Path(moved or self.folder(SYSTEM) / "settings.json"),

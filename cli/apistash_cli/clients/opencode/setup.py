@@ -47,10 +47,9 @@ class OpenCode(Setup):
         return [root / "AGENTS.md", root / "CLAUDE.md"]
 
     def blocked(self, scope: Scope, start: Path) -> str:
-        switches = [
-            "OPENCODE_PURE",
-            *["OPENCODE_DISABLE_PROJECT_CONFIG"] * (scope.name == "project"),
-        ]
+        switches = ["OPENCODE_PURE"]
+        if scope.name == "project":
+            switches.append("OPENCODE_DISABLE_PROJECT_CONFIG")
         on = [name for name in switches if os.environ.get(name, "").lower() in ("1", "true")]
         return f"{on[0]} is set, so OpenCode loads no such plugin." if on else ""
 

@@ -22,9 +22,8 @@ def write(client: Formats, item: Item) -> Written:
         else:
             unenforced += (f"{client.title} cannot enforce its {name}",)
         carried.add(name)
-    settings = {
-        name: settings[name] for name in kept.all | settings if name in settings
-    }  # as typed
+    # The settings keep the order in which they were typed.
+    settings = {name: settings[name] for name in kept.all | settings if name in settings}
     fields = _names(client, item, kept) | {
         "description": item.definition["description"] or item.name
     }
@@ -46,7 +45,7 @@ def limits_tools(client: Formats, agent: Json) -> bool:
 
 
 def whole_text(agent: Json) -> str:
-    """A client's file cannot load a component on demand, so each states its condition."""
+    """The Agent as one text. A component that would load on demand states its condition."""
     parts = [agent["identity"].strip("\n")]
     for component in agent["components"]:
         heading, newline, rest = headed(component).partition("\n")
@@ -57,12 +56,13 @@ def whole_text(agent: Json) -> str:
 
 
 def headed(component: Json) -> str:
+    """A component's text, with its name as a heading if it has none."""
     text: str = component["instructions"].strip("\n")
     return text if text.startswith("#") else f"## {component['name']}\n\n{text}"
 
 
 def _names(client: Formats, item: Item, kept: Kept) -> Json:
-    """Other files refer to an agent by the name that its author gave it, such as Test Writer."""
+    """The fields that name it. Other files may use its author's spelling, as in Test Writer."""
     shown = kept.display_name
     if not isinstance(shown, str) or client.file_name("agents", name_for(shown)) != item.name:
         return {"name": item.name}  # it had no other, or has since been renamed

@@ -16,7 +16,7 @@ _WRITERS: dict[str, Callable[[Formats, Item], Written]] = {
 
 
 def write(client: Formats, item: Item) -> Written:
-    """Depends on nothing but the item, so its result holds until that item changes."""
+    """Writes an item as this client's files. The result depends on the item alone."""
     if item.type == "plugins":
         from apistash_cli.clients.translate import plugins  # late, as most syncs have none
 

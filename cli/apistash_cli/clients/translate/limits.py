@@ -49,7 +49,10 @@ def _as_list(
     allowed: frozenset[Ability],
     forbidden: frozenset[Ability],
 ) -> Limit:
-    """The client's own names stay. A tool with no counterpart is left out, so none is gained."""
+    """Translates the limit into the client's own list of tools.
+
+    A tool with no counterpart there is left out, so the Agent never gains one.
+    """
     own = [name for name in listed or () if _is_own(client, kept, name)]
     foreign = [name for name in listed or () if not _is_own(client, kept, name)]
     typed = kept.all.get("tools")
@@ -59,22 +62,26 @@ def _as_list(
     names = [*own, *(name for does, row in client.tools.items() if does in wanted for name in row)]
     names = [n for n in dict.fromkeys(names) if not client.abilities([_bare(n)]) & forbidden]
     gone = [name for name in foreign if not _doing(kept, [name]) & client.tools.keys()]
-    lost = (f"{client.title} has no tool like {', '.join(gone)}",) * bool(gone)
+    lost = (f"{client.title} has no tool like {', '.join(gone)}",) if gone else ()
     return Limit(
         {"tools": ", ".join(names) if client.tools_as_text and names else names}, lost=lost
     )
 
 
 def _as_switches(client: Formats, allowed: frozenset[Ability], has_list: bool) -> Limit:
+    """Translates the limit for a client that has switches, such as read-only, and no list."""
     settings = client.switches(allowed)
     possible = _EVERYTHING - client.forbids(settings)
     gained = [risk for risk, does in _RISKS.items() if does & possible and not does & allowed]
-    unenforced = (f"in {client.title} it can also {' and '.join(gained)}",) * bool(gained)
-    lost = (f"{client.title} takes no list of tools, so it keeps any MCP tools",) * has_list
+    unenforced = (f"in {client.title} it can also {' and '.join(gained)}",) if gained else ()
+    lost = (
+        (f"{client.title} takes no list of tools, so it keeps any MCP tools",) if has_list else ()
+    )
     return Limit(settings, lost=lost, unenforced=unenforced)
 
 
 def _doing(kept: Kept, tools: list[str]) -> frozenset[Ability]:
+    """What these tools can do, in any client that the Agent may have been written for."""
     return frozenset[Ability]().union(*(each.abilities(tools) for each in kept.authors))
 
 

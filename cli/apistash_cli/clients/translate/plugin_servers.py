@@ -6,9 +6,10 @@ variables and starts it. So every client reads those alike, and no secret is wri
 
 import json
 import re
+from collections.abc import Iterable
 
 from apistash import Json
-from apistash.models.plugin.layout import Layout
+from apistash.models.plugin.layout import Layout, Server
 from apistash_cli.clients.plugins import VARIABLE, Plugins
 
 PORTABLE_SERVERS = "mcp.json"
@@ -19,7 +20,7 @@ PROJECT = "CLAUDE_PROJECT_DIR"
 def launched(layout: Layout) -> dict[str, Json]:
     """By name, the command, variables and folder of each server that runs on the laptop."""
     found = {}
-    for name, settings, path in {each.name: each for each in layout.servers}.values():
+    for name, settings, path in _servers_of(layout):
         if isinstance(command := settings.get("command"), str):
             cwd = settings.get("cwd")
             if path == PORTABLE_SERVERS:  # there, a relative path starts from the plugin's folder
@@ -50,7 +51,7 @@ def remote(own: Plugins, layout: Layout) -> dict[str, Json | None]:
         return VARIABLE.sub(lambda found: found[2] or f"${{{found[1]}}}", _plain(text, layout))
 
     found: dict[str, Json | None] = {}
-    for name, settings, _ in {each.name: each for each in layout.servers}.values():
+    for name, settings, _ in _servers_of(layout):
         if not isinstance(settings.get("command"), str):
             kind = settings.get("type", "http")
             headers = {key: fixed(value) for key, value in settings.get("headers", {}).items()}
@@ -65,7 +66,7 @@ def remote(own: Plugins, layout: Layout) -> dict[str, Json | None]:
 def for_claude_code(client: str, layout: Layout) -> dict[str, Json]:
     """The servers that only Agent Plugins' own file lists, as a .mcp.json would."""
     started, found = launched(layout), {}
-    for name, settings, path in {each.name: each for each in layout.servers}.values():
+    for name, settings, path in _servers_of(layout):
         if path == PORTABLE_SERVERS and name in started:
             program, *arguments = launcher(client, "${CLAUDE_PLUGIN_ROOT}", name)
             found[name] = {"command": program, "args": arguments}
@@ -74,8 +75,13 @@ def for_claude_code(client: str, layout: Layout) -> dict[str, Json]:
     return found
 
 
+def _servers_of(layout: Layout) -> Iterable[Server]:
+    """Each server once. Of two with one name, the later is used."""
+    return {each.name: each for each in layout.servers}.values()
+
+
 def _plain(text: str, layout: Layout) -> str:
-    """Claude Code asks the person for ${user_config.key}. Elsewhere that is the variable KEY."""
+    """Turns ${user_config.key}, which only Claude Code asks a person for, into ${KEY}."""
 
     def as_variable(found: re.Match[str]) -> str:
         options = layout.manifest.get("userConfig")

@@ -23,7 +23,10 @@ _WRITERS = {"skills": skills.write, "agents": agents.write, "prompts": prompts.w
 
 
 def write(client: Formats, item: Item) -> Written:
-    """Its own folder is the first unit. `item.folder` should be the client's whole path."""
+    """Writes the Plugin's folder, which is the first unit, and any parts that the client needs.
+
+    `item.folder` should be the whole path of the client's folder.
+    """
     own, unit = plugins.of(client.name), f"{PLUGIN_FOLDER}/{item.name}"
     if not item.definition["files"]:
         return Written({}, unenforced=(f"{NOT_IN_FORCE}: no person has approved it",))
@@ -67,7 +70,7 @@ def guards_of(layout: Layout) -> tuple[list[str], list[str]]:
 
 
 def with_own_name(text: str, layout: Layout, name: str) -> str:
-    """A guard names the plugin's tools by the plugin's name, which a collision may have changed."""
+    """Updates the plugin's name inside its tools' names, in case a collision has changed it."""
     old, new = (re.sub(r"[^\w-]", "_", each) for each in (layout.manifest["name"], name))
     return text.replace(f"plugin_{old}_", f"plugin_{new}_")
 
@@ -99,7 +102,7 @@ def _whole(client: Formats, item: Item, layout: Layout, stored: dict[str, File])
 
 
 def _parts(client: Formats, item: Item, layout: Layout) -> Iterator[Written]:
-    """Each is named PLUGIN-PART, where Claude Code would say PLUGIN:PART."""
+    """Writes each part as an item named PLUGIN-PART, where Claude Code would say PLUGIN:PART."""
     root = f"{item.folder or client.folder}/{PLUGIN_FOLDER}/{item.name}"
     stored, taken = {file["path"]: file for file in item.definition["files"]}, set[str]()
     for type, paths in layout.parts.items():

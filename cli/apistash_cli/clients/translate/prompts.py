@@ -76,7 +76,10 @@ def command_files(client: Formats, name: str, fields: Json, text: str) -> dict[s
 
 
 def agent_of(settings: Json) -> tuple[str, bool]:
-    """The served agent that a command runs, or else whether it runs a built-in one that reads."""
+    """Returns the agent that a command runs, and whether that is a built-in read-only one.
+
+    The name is empty for any built-in agent.
+    """
     agent = settings.get("agent") or settings.get("mode")
     if not isinstance(agent, str):
         return "", False

@@ -22,8 +22,8 @@ def write(client: Formats, item: Item) -> Written:
     if scope and not client.holds_globs(scope):
         unenforced += (f"{client.title} may not honour a glob that has a ! or a space",)
     if condition and scope:
-        # A sync gives the model a hint for it.
-        lost += ("its load_when is left out, so only its globs load it",) * (item.place == "export")
+        if item.place == "export":  # a sync tells the model of the condition in another way
+            lost += ("its load_when is left out, so only its globs load it",)
     elif condition and not client.rules_wait:
         body = f"> Applies when: {' '.join(condition.split())}\n\n{body}"
     elif condition and (fields or not condition.startswith(ON_REQUEST)):

@@ -22,7 +22,7 @@ class Kept:
         self.all = {k: v for k, v in stored.items() if k not in _SET_APART and v is not None}
         self.display_name = stored.get("name")
         self._is_marked = WRITTEN_FOR in stored
-        # The clients whose words the settings can be in.
+        # The clients that the settings may have been written for.
         self.authors = [
             each for each in formats.every() if stored.get(WRITTEN_FOR, each.name) == each.name
         ]
@@ -34,18 +34,20 @@ class Kept:
         return self.authors[0] if len(self.authors) == 1 else formats.default()
 
     def accepted(self) -> Json:
-        """A file's own client gets all that it had. Another gets what means the same to it."""
+        """The settings that this client gets: all if the file was its own, else those it knows."""
         return {k: v for k, v in self.all.items() if self.is_own or self._accepts(k, v)}
 
     def lost(self, carried: Iterable[str]) -> tuple[str, ...]:
-        """`carried` are the settings that were written, or translated."""
+        """Names the settings that this client does not get. `carried` are those that it does."""
         names = self.all.keys() - {*carried, *self._limits(carried)}
         listed = ", ".join(name for name in self.all if name in names)
-        return (f"left out, as {self._client.title} would not accept it: {listed}",) * bool(names)
+        return (
+            (f"left out, as {self._client.title} would not accept it: {listed}",) if names else ()
+        )
 
     def unenforced(self, carried: Iterable[str]) -> tuple[str, ...]:
         listed = ", ".join(self._limits(carried))
-        return (f"{self._client.title} cannot enforce its {listed}",) * bool(listed)
+        return (f"{self._client.title} cannot enforce its {listed}",) if listed else ()
 
     def _limits(self, carried: Iterable[str]) -> list[str]:
         return sorted(self._other_limits - set(carried))
@@ -64,7 +66,7 @@ class Kept:
         return is_unknown and self._client.is_default and not self._is_marked
 
     def _is_own_model(self, model: str) -> bool:
-        """A model that we do not know is the client's if every other setting is only that one's."""
+        """Whether an unknown model is this client's, judged by whose the other settings are."""
         others = [self._knowing(name) for name in self.all if name != "model"]
         is_its_file = bool(others) and all(each == [self._client] for each in others)
         plain = formats.default()  # people give its files any model's name

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from apistash import Json
 from apistash_cli.clients import formats
 from apistash_cli.clients.formats import ARGUMENTS, MANUAL_ONLY, File, Formats, Item, Piece, Written
+from apistash_cli.clients.marks import LIBRARY
 from apistash_cli.clients.translate.prompts import command_files
 from apistash_cli.text import front_matter, names
 
@@ -13,7 +14,7 @@ MAIN_FILE = "SKILL.md"
 # Where a Skill holds the files beside its folder that it refers to, such as ../_shared/list.md.
 OUTSIDE = "_outside"
 # Where a skill goes that the client must not find, since it would offer it to the model.
-_UNLISTED = "apistash/skills"
+_UNLISTED = f"{LIBRARY}/skills"
 
 
 def write(client: Formats, item: Item) -> Written:
@@ -51,7 +52,9 @@ def write(client: Formats, item: Item) -> Written:
         files, units = files | command, [*command, unit]
     others = (each for each in formats.every() if each is not client)
     limits = {name for each in others for name in each.other_limits("skills", settings)}
-    unenforced = (f"{client.title} cannot enforce its {', '.join(sorted(limits))}",) * bool(limits)
+    unenforced = (
+        (f"{client.title} cannot enforce its {', '.join(sorted(limits))}",) if limits else ()
+    )
     return Written(files, tuple(units), item.name, offered=not is_manual, unenforced=unenforced)
 
 

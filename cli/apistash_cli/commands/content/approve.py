@@ -15,7 +15,7 @@ from apistash_cli.commands.options import (
     YesOption,
     open_account,
 )
-from apistash_cli.commands.references import Reference, located, shown
+from apistash_cli.commands.references import Reference, located, place_of, shown
 from apistash_cli.remote.in_browser import send_in_person
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
@@ -107,5 +107,5 @@ def _version(at: Account, where: Json, version: int | None) -> Json:
 
 
 def _runnable_parts(at: Account, found: Json) -> list[str]:
-    where = {key: found["item"][key] for key in ("type", "space", "name")}
+    where = place_of(found["item"])
     return list(at.admin(ops.content.runnable(version=found["version"], **where))["parts"])

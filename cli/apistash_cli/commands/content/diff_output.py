@@ -54,7 +54,7 @@ def print_differences(found: list[Json], type: ContentType) -> None:
 
 
 def print_lines(lines: list[str]) -> None:
-    """As ready-made segments, since laying out a million lines would take minutes."""
+    """Prints a diff's lines in colour. It skips rich's layout, which is slow on a large diff."""
     styles = {"+": Style(color="green"), "-": Style(color="red"), "@": Style(dim=True)}
     segments = (
         Segment(output.text("\n".join(alike) + "\n").plain, styles.get(mark))

@@ -10,6 +10,7 @@ from apistash.models.evaluation import MAX_REPEATS, Report
 from apistash.operations import ops
 from apistash_cli.commands.content import evaluate_output
 from apistash_cli.commands.content.evaluate_target import cases_for, subject_for
+from apistash_cli.commands.content.proposal_report import page_of
 from apistash_cli.commands.options import (
     AccountOption,
     DryRunOption,
@@ -124,7 +125,7 @@ def evaluate(
 
 
 def _attached(subject: Subject, report: Report, account: str | None) -> str | None:
-    """The address of the page that shows it, if it is a proposal's and the server took it."""
+    """Attaches the report to its proposal, if it has one, and returns that page's address."""
     if not subject.proposal:
         return None
     at = open_account(account)  # a sign-in's token may have expired during the runs
@@ -136,7 +137,7 @@ def _attached(subject: Subject, report: Report, account: str | None) -> str | No
             raise
         output.warn(f"The result is not attached. {refused}")
         return None
-    return f"{at.api.url}/dashboard/accounts/{at.slug}/proposal?id={subject.proposal}"
+    return page_of(at, subject.proposal)
 
 
 def _id_of(subject: Subject, runner: Runner, *models: str) -> str:

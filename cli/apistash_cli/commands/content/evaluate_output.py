@@ -35,7 +35,7 @@ def dry_run(plan: Plan, done: int, as_json: bool) -> None:
 
 
 def show(subject: Subject, report: Report, page: str | None, as_json: bool) -> str:
-    """Returns the verdict. `page` is where the result was attached."""
+    """Prints the result, and returns the verdict. `page` is where the result was attached."""
     if page:
         output.note(f"Its reviewers can read the result at {page}")
     summary = summary_of(report.cases)

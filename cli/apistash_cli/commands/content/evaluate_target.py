@@ -18,7 +18,7 @@ _LIKE_A_PATH = re.compile(r"[./~\\].*|.*\.(md|mdc|toml)|.*[/\\]")
 
 
 def subject_for(target: str, against: str | None, type: str | None, account: str | None) -> Subject:
-    """Files alone need no server."""
+    """Finds the two sides to compare. The server is asked only for what is not a file."""
     if type and not (known := [each for each in TYPES if type in (each, KINDS[each].word)]):
         raise Failure(f"--type must be one of: {', '.join(TYPES)}.")
     server = cache(lambda: open_account(account))

@@ -25,8 +25,7 @@ from apistash_cli.commands.options import (
     listed,
     open_account,
 )
-from apistash_cli.commands.references import shown
-from apistash_cli.files.differences import where_of
+from apistash_cli.commands.references import place_of, shown
 from apistash_cli.files.export.folder import Version, at_risk, write_form
 from apistash_cli.files.export.forms import FORMATS, TYPES, form_of, usual_types
 from apistash_cli.remote import folder_files
@@ -87,7 +86,7 @@ class _Export:
     _taken: set[Path] = field(default_factory=set)
 
     def write(self, item: Json, content: Definition) -> list[str]:
-        """Returns warnings."""
+        """Exports one item, and returns warnings."""
         kind, _, owner = item["space"].partition(":")
         inside = self.folder / kind / quote(owner, "@+") if owner else self.folder
         if isinstance(content, Folder):
@@ -114,13 +113,13 @@ class _Export:
         return warnings
 
     def _files(self, item: Json, version: int, files: list[FolderFile]) -> dict[str, bytes]:
-        where = where_of(item | {"account": self.at.slug})
+        where = place_of(item) | {"account": self.at.slug}
         contents = folder_files.fetch(self.at.api, where, version, files)
         return {file.sha256: contents[file.path] for file in files}
 
     def _versions(self, item: Json) -> Iterator[Version]:
-        """Newest first, and each fetched only when it is needed."""
-        where = {key: item[key] for key in ("type", "space", "name")}
+        """The item's versions, newest first. Each is fetched only when it is needed."""
+        where = place_of(item)
         for number in (each["version"] for each in self.at.pages(ops.content.history(**where))):
             found = self.at.admin(ops.content.get(version=number, **where))
             content = model_of(item["type"]).parse(found["definition"])

@@ -166,7 +166,8 @@ def _exposure(item: Json) -> object:
 
 
 def _file_line(file: Json) -> str:
-    return f"{file['path']}  ({file['size']:,} bytes{', executable' * file['executable']})\n"
+    mode = ", executable" if file["executable"] else ""
+    return f"{file['path']}  ({file['size']:,} bytes{mode})\n"
 
 
 def _standing(version: Json) -> str:

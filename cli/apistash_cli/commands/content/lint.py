@@ -18,9 +18,8 @@ from apistash.models.kinds import KINDS
 from apistash.operations import ops
 from apistash_cli.commands.content.export import stored
 from apistash_cli.commands.options import Account, AccountOption, JsonOption, open_account
-from apistash_cli.commands.references import shown
+from apistash_cli.commands.references import place_of, shown
 from apistash_cli.files.apply import Run
-from apistash_cli.files.differences import where_of
 from apistash_cli.files.export.forms import TYPES
 from apistash_cli.files.read.find import find, is_workspace_file
 from apistash_cli.files.read.found import Found
@@ -38,14 +37,15 @@ def lint(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", help="Files, folders or workspace files. None: the server."
+            metavar="[PATH]...", help="Files, folders or workspace files. By default, the server."
         ),
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
     space: Annotated[
-        str | None, typer.Option("--space", metavar="SPACE", help="The workspace file is its own.")
+        str | None,
+        typer.Option("--space", metavar="SPACE", help="Read a workspace file as this space's own."),
     ] = None,
 ) -> None:
     """Find vague conditions, hidden characters, secrets, and roles too heavy to start with."""
@@ -75,17 +75,14 @@ def _of_files(files: Found) -> Findings:
 
 
 def _of_source(source: Source, content: Definition) -> Iterable[Finding]:
-    files = files_of(content)
-    return findings_in(
-        content, {f.path: folder_files.unchanged(source.blobs[f.sha256], f.sha256) for f in files}
-    )
+    return findings_in(content, {file.path: source.content_of(file) for file in files_of(content)})
 
 
 def _of_account(at: Account) -> Findings:
     for type in TYPES:
         kind = KINDS[type]
         for item, content in stored(at, type, f"Linting {kind.noun}s"):
-            where = where_of(item | {"account": at.slug})
+            where = place_of(item) | {"account": at.slug}
             files = folder_files.fetch(at.api, where, item["version"], files_of(content))
             subject = shown(item) if kind.role else f"{kind.word} {shown(item)}"
             yield from ((subject, each) for each in findings_in(content, files))
@@ -102,13 +99,13 @@ def _of_account(at: Account) -> Findings:
 
 
 def _make_room(at: Account, space: str) -> None:
-    """A space's own file takes its account and its team for granted."""
+    """Creates the account, and the team or member, that a space's own file expects to exist."""
     at.admin(ops.accounts.put())
     kind, _, name = space.partition(":")
-    if name:
-        at.admin(ops.teams.put(name=name)) if kind == "team" else at.admin(
-            ops.members.put(user=name)
-        )
+    if kind == "team":
+        at.admin(ops.teams.put(name=name))
+    elif name:
+        at.admin(ops.members.put(user=name))
 
 
 def _of_entries(file: WorkspaceFile) -> Findings:

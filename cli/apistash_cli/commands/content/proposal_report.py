@@ -5,10 +5,16 @@ from apistash.analysis.verdict import in_words
 from apistash.models.evaluation import Evaluation
 from apistash.models.kinds import KINDS
 from apistash_cli.commands.content.diff_output import print_differences
+from apistash_cli.commands.options import Account
 from apistash_cli.commands.references import shown, upstream_in_words
 from apistash_cli.system import output
 
 IN_GIT = "Its team keeps it in git. Once this is published, `apistash pull` brings it there."
+
+
+def page_of(at: Account, id: str) -> str:
+    """The address of a proposal's page in the dashboard."""
+    return f"{at.api.url}/dashboard/accounts/{at.slug}/proposal?id={id}"
 
 
 def state_of(proposal: Json) -> str:
@@ -34,7 +40,7 @@ def trial_of(proposal: Json) -> str:
 
 
 def reach_of(detail: Json) -> str:
-    """The same, with how many people that is. In a small team a percentage can be nobody."""
+    """Who is in its trial, and how many people that is: a share of a small team can be nobody."""
     if not ((who := trial_of(detail["proposal"])) and (audience := detail["audience"])):
         return who
     people = output.count(audience["people"], "member")

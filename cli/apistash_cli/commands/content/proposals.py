@@ -74,7 +74,10 @@ def show(id: Id, account: AccountOption = None, as_json: JsonOption = False) -> 
     detail = open_account(account).admin(ops.proposals.get(proposal=id))
     if (latest := detail["proposal"]["id"]) != id:
         output.warn(f"{id} has been revised. This is {latest}.")
-    output.print_json(detail.pop("proposal") | detail) if as_json else print_detail(detail)
+    if as_json:
+        output.print_json(detail.pop("proposal") | detail)
+    else:
+        print_detail(detail)
 
 
 @proposals.command()

@@ -11,7 +11,7 @@ from apistash.operations import ops
 from apistash_cli.clients.marks import is_synced
 from apistash_cli.commands.content import propose_input
 from apistash_cli.commands.content.diff_output import print_differences
-from apistash_cli.commands.content.proposal_report import IN_GIT
+from apistash_cli.commands.content.proposal_report import IN_GIT, page_of
 from apistash_cli.commands.content.proposing import Proposing
 from apistash_cli.commands.options import (
     AccountOption,
@@ -57,12 +57,11 @@ def propose(
         edit = propose_input.of_file(proposing, file, name, space)
     elif name:
         subject = propose_input.existing(proposing, name, space)
-        found = [] if in_editor else proposing.edits(subject)
-        edit = (
-            found[0]
-            if found
-            else propose_input.of_draft(file := propose_input.opened_in_editor(proposing, subject))
-        )
+        if not in_editor and (found := proposing.edits(subject)):
+            edit = found[0]
+        else:
+            file = propose_input.opened_in_editor(proposing, subject)
+            edit = propose_input.of_draft(file)
     else:
         edit = propose_input.only_one(proposing, proposing.edits())
     is_draft = file and given.is_draft(file)
@@ -95,7 +94,7 @@ def proposed(proposing: Proposing, edit: Edit, why: str) -> Json:
 def _report(proposing: Proposing, answer: Json, as_json: bool) -> None:
     at, proposal = proposing.at, answer["proposal"]
     id, detail = proposal["id"], at.admin(ops.proposals.get(proposal=proposal["id"]))
-    url = f"{at.api.url}/dashboard/accounts/{at.slug}/proposal?id={id}"
+    url = page_of(at, id)
     if as_json:
         more = {"changed": answer["changed"], "url": url, "in_git": detail["in_git"]}
         output.print_json(proposal | more)

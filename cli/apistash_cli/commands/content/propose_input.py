@@ -30,7 +30,7 @@ def existing(proposing: Proposing, name: str, space: str | None) -> Subject:
 
 
 def only_one(proposing: Proposing, edits: list[Edit]) -> Edit:
-    """An edit that is proposed already leaves no doubt about which is meant."""
+    """Picks the one edit that is meant. Of several, those proposed already are passed over."""
     if len(edits) > 1:
         edits = [each for each in edits if not _is_proposed(proposing, each)] or edits
     if not edits:
@@ -88,7 +88,7 @@ def _source(path: Path) -> Source:
 
 
 def opened_in_editor(proposing: Proposing, subject: Subject) -> Path:
-    """With no terminal and no editor, as for an agent, the draft is only written."""
+    """Writes a draft, and opens it if there is an editor or a terminal. An agent has neither."""
     if (start := proposing.start_of(subject)) is None:
         raise Failure(f"{subject} is not served to you any more, so it cannot be changed.")
     draft = given.write_draft(subject, start)

@@ -83,7 +83,7 @@ class Proposing:
     def _in(
         self, synced: Synced, changed: Changed, only: Subject | None
     ) -> Iterator[tuple[Changed, Edit]]:
-        """Another item's file is not read, so that a fault in it stops nothing."""
+        """The edits in one folder. With `only`, other items' files are not read, so cannot fail."""
         for unit, files in changed.items():
             owner = owner_of(synced, unit)
             if not (only and owner) or self.subject_of(owner) == only:
@@ -92,7 +92,7 @@ class Proposing:
                         yield {unit: files}, edit
 
     def note_sent(self, subject: Subject) -> None:
-        """So that the edit is not found again once a sync has set it aside."""
+        """Records that the edit was proposed, so it is not found again after a sync."""
         for folder, changed in self._read.get(subject, ()):
             kept.note_proposed(
                 folder, (c for files in changed.values() for c in files.values() if c)

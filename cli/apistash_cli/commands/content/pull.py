@@ -29,6 +29,7 @@ USUAL_FILES = ("apistash.yaml", "apistash.yml", "workspace.yaml", "workspace.yml
 
 
 def pull(
+    context: typer.Context,
     path: Annotated[
         Path | None,
         typer.Argument(help="A workspace file, or what you pushed. By default, apistash.yaml."),
@@ -44,6 +45,9 @@ def pull(
 ) -> None:
     """Write what was changed on the server into the files that it came from."""
     path = path or _usual_file()
+    source = context.get_parameter_source("account")
+    if is_workspace_file(path) and source and source.name == "ENVIRONMENT":
+        account = None  # as in `apply`, the file's account wins over APISTASH_ACCOUNT
     tracking = _track(path, space, account, split)
     for warning in tracking.warnings:
         output.warn(warning)
@@ -116,7 +120,7 @@ def _print(pulled: list[Pulled], drafts: Drafts, dry_run: bool) -> None:
             output.say(f"    {told(edit)}", "dim")
     changed = drafts.changed()
     for path in changed:
-        output.say(f"\n{path}{' (deleted)' * (drafts.new[path] is None)}", "cyan")
+        output.say(f"\n{path}" if drafts.new[path] else f"\n{path} (deleted)", "cyan")
         print_lines(list(drafts.diff(path)))
     files = output.count(len(changed), "file") if changed else "no file"
     output.say(f"{'Would change' if dry_run else 'Changed'} {files}.", "bold")

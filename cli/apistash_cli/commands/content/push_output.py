@@ -87,7 +87,7 @@ def show(entries: list[Json], found: Found, dry_run: bool) -> None:
     counts = Counter(each["change"] for each in entries)
     counts.update(skipped=len(found.skipped), failed=len(found.failed))
     summary = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "Nothing was stored"
-    output.say(f"{summary}.{' Nothing was changed.' * dry_run}", "bold")
+    output.say(f"{summary}. Nothing was changed." if dry_run else f"{summary}.", "bold")
     _show_who_gets([each for each in entries if each["change"] != "proposed"], dry_run)
 
 
@@ -104,7 +104,7 @@ def _show_who_gets(entries: list[Json], dry_run: bool) -> None:
 
 
 def _show_skipped(skipped: list[dict[str, str]]) -> None:
-    """All that git ignores is named, since somebody may miss it. Synced files are only counted."""
+    """Names every file that git ignores, and some of the others. Synced files are only counted."""
     ignored = [each for each in skipped if each["reason"] == IGNORED]
     others = [each for each in skipped if each["reason"] not in (IGNORED, OURS)]
     for each in (*ignored, *others[:_SKIPPED_SHOWN]):

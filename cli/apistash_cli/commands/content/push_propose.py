@@ -24,6 +24,7 @@ from apistash_cli.system.failure import Failure
 
 
 def is_needed(now: State, paths: list[Path], found: Found, space: str | None) -> bool:
+    """Whether the person cannot save one of the files there, or one is a synced file."""
     if now.caller["role"] == "connection" or any(is_synced(path.resolve()) for path in paths):
         return True
     if now.caller["role"] != "member":
@@ -42,7 +43,7 @@ def _space_of(now: State, source: Source, space: str | None) -> str:
 def propose_each(
     now: State, paths: list[Path], found: Found, space: str | None, *, dry_run: bool, as_json: bool
 ) -> None:
-    """A file that fails is added to `found`, and stops no other."""
+    """Proposes each file. One that fails is added to `found`, and does not stop the rest."""
     entries = []
     for path, proposing, edit in _edits(now, paths, found, space):
         try:

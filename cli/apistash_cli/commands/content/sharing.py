@@ -56,7 +56,8 @@ def who_gets(item: Json) -> str:
     if item["optional"]:
         whose = "anybody in the organization" if is_lent else people.replace("every", "any", 1)
         return f"{whose}, only where they or their project ask for it"
-    return f"{people}, in every project{', and anybody else who asks for it' * is_lent}"
+    others = ", and anybody else who asks for it" if is_lent else ""
+    return f"{people}, in every project{others}"
 
 
 def add_setting(app: typer.Typer, type: ContentType) -> None:

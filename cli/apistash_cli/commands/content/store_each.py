@@ -30,7 +30,10 @@ def store_each(
     overwrite: bool,
     dry_run: bool,
 ) -> None:
-    """Files that fail are added to `found`. `remedy` is what to do if the server is ahead."""
+    """Plans and saves the items, and shows the result. Files that fail are added to `found`.
+
+    `remedy` tells the person what to do if the server has a change that a file lacks.
+    """
     run = Run(planner.now.api)
     try:
         plan = planner.plan(items)

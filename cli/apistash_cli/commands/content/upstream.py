@@ -17,7 +17,7 @@ from apistash_cli.commands.options import (
     group,
     open_account,
 )
-from apistash_cli.commands.references import located, shown
+from apistash_cli.commands.references import located, place_of, shown
 from apistash_cli.commands.save_options import tell_of_proposals
 from apistash_cli.files.read.source import UNREADABLE
 from apistash_cli.files.state import State
@@ -125,7 +125,7 @@ class _Following:
         return list(self.now.caller.get("plans") or [None])
 
     def moved(self) -> Iterator[Moved]:
-        """One that cannot be read stops no other."""
+        """The items whose upstream has moved. One that cannot be read does not stop the rest."""
         repositories = Repositories()
         for item in self.items:
             try:
@@ -137,12 +137,8 @@ class _Following:
                 yield moved
 
     def fail(self, item: Json, error: Exception) -> None:
-        self.failed.append(_named(item) | {"reason": cause_of(error)})
+        self.failed.append(place_of(item) | {"reason": cause_of(error)})
         output.note(f"failed: {_label(item)}: {cause_of(error)}", "red")
-
-
-def _named(item: Json) -> Json:
-    return {key: item[key] for key in ("type", "space", "name")}
 
 
 def _label(item: Json) -> str:
@@ -152,7 +148,9 @@ def _label(item: Json) -> str:
 def _facts(moved: Moved) -> Json:
     was = moved.was.model_dump(include={"repository", "ref", "path", "commit"})
     changed = moved.item["digest"] != moved.was.digest
-    return _named(moved.item) | was | {"new_commit": moved.checkout.commit, "changed_here": changed}
+    return (
+        place_of(moved.item) | was | {"new_commit": moved.checkout.commit, "changed_here": changed}
+    )
 
 
 def _print_moved(found: Json) -> None:

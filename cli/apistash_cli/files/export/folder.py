@@ -1,7 +1,6 @@
 """Writes exported items into a folder, and loses no bytes that the server does not hold."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,13 +11,14 @@ from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.skill import MAIN_FILE
 from apistash.models.plugin.manifest import MANIFESTS
-from apistash_cli.clients.formats import File, Written
+from apistash_cli.clients.formats import Written
+from apistash_cli.files.drafts import Content, put
 from apistash_cli.files.export.forms import FORMATS, form_of
 from apistash_cli.files.read import native
 from apistash_cli.files.read.location import is_clutter
 from apistash_cli.files.read.source import MAX_FILE_BYTES, UNREADABLE
 from apistash_cli.files.walk import walk
-from apistash_cli.system.disk import read_text, replacing
+from apistash_cli.system.disk import read_text
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.front_matter import block_of
 
@@ -56,29 +56,23 @@ def at_risk(folder: Path, form: Written, item: Json, versions: Iterable[Version]
 
 
 def write_form(folder: Path, form: Written, read: Callable[[str], bytes]) -> list[str]:
-    """Returns warnings. No file is removed, and no link inside a folder is followed."""
+    """Writes an item's files, and returns warnings. It removes no file, and follows no link."""
     folders = filter(Path.is_dir, (folder / unit for unit in form.units))
     there = [walk(each, is_clutter, sources_only=False) for each in folders]
     if link := next((link for walked in there for link in walked.links), None):
         raise Failure(f"{link} is a link, which could lead out of its folder. Remove it.")
     # Last, so that a first export that is cut off leaves nothing that a client would load.
     for name in sorted(form.files, key=lambda name: name.endswith((f"/{MAIN_FILE}", *MANIFESTS))):
-        _write(folder / name, form.files[name], read)
+        file = form.files[name]
+        content = read(file.sha256) if file.content is None else file.content
+        put(folder / name, Content(content, file.executable))
     names = (path.relative_to(folder).as_posix() for walked in there for path in walked.files)
     others = [name for name in names if name not in form.files]
     return [f"its folder also holds what is no part of it: {', '.join(others)}"] if others else []
 
 
-def _write(path: Path, file: File, read: Callable[[str], bytes]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write(read(file.sha256) if file.content is None else file.content)
-        mode = os.fstat(draft.fileno()).st_mode & 0o666
-        Path(draft.name).chmod(mode | (mode & 0o444) >> 2 if file.executable else mode)
-
-
 def _digest(path: Path) -> str | None:
-    """None if there are no bytes to lose."""
+    """The file's SHA-256. None if it is missing or empty, and so has nothing to lose."""
     if not path.is_file() or not path.stat().st_size:
         return None
     with path.open("rb") as file:

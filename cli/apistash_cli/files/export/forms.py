@@ -21,13 +21,16 @@ TYPES = tuple(kind.type for kind in KINDS.values() if kind.synced)
 
 
 def usual_types(format: str) -> tuple[str, ...]:
-    """A client takes all that is in its agents' folder for agents, so it gets one type."""
+    """The types that are exported when --type is not given.
+
+    A client's format has only one, since the client takes every file in a folder for one type.
+    """
     own = {"native": TYPES, "skill": ("agents", "skills")}
     return own.get(format) or formats.of(format).exports
 
 
 def form_of(item: Json, content: Definition, format: str, read: Callable[[str], bytes]) -> Written:
-    """`read` gives a folder's file by its digest."""
+    """The item's files in a format. `read` gives a folder's file by its digest."""
     name, type = item["name"], item["type"]
     if isinstance(content, Plugin) and format != "skill":  # its folder is its form in any client
         return _as_stored(f"plugins/{name}", content)
@@ -59,7 +62,7 @@ def _as_stored(folder: str, content: Folder) -> Written:
 
 
 def _with_agents_on_top(written: Written) -> Written:
-    """So that `export .claude/agents` fills that folder."""
+    """Drops `agents/` from the paths, so that `export .claude/agents` fills that folder."""
     return written._replace(
         files={path.removeprefix("agents/"): file for path, file in written.files.items()},
         units=tuple(unit.removeprefix("agents/") for unit in written.units),

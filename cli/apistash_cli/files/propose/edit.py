@@ -52,7 +52,7 @@ class Edit:
     def onto(
         self, theirs: Definition, read: Callable[[FolderFile], bytes], *, wins: bool
     ) -> Definition:
-        """The change made to another definition. If it `wins`, that settles any clash."""
+        """Makes the same change to another definition. A clash fails, unless this edit `wins`."""
         if self.before is None or self.before == theirs:
             return self.after
         result = combine(self.before, self.after, theirs, read, lambda _: "ours" if wins else None)
@@ -69,7 +69,7 @@ class Clashing(Failure):
 
 @dataclass
 class Start:
-    """What the server would have a proposal of this person's start from."""
+    """What a new proposal starts from: the live version, merged with the person's open one."""
 
     api: Api
     place: Json
@@ -104,7 +104,7 @@ class Start:
         return content
 
     def with_edit(self, edit: Edit) -> Definition:
-        """A later edit of a line replaces the person's own earlier one."""
+        """Merges the edit in. Where it clashes with the person's open proposal, the edit wins."""
         edit.add(_decoded(self.answer["merged_files"]))
 
         def read(file: FolderFile) -> bytes:
@@ -114,7 +114,7 @@ class Start:
 
 
 def send(api: Api, account: str, edit: Edit, why: str, start: Start | None) -> Json:
-    """Returns the answer of `proposals/create`."""
+    """Proposes the edit, and returns the answer of `proposals/create`."""
     if start is None and edit.before:
         raise Failure(f"{edit.subject} is not served to you any more, so it cannot be changed.")
     definition = start.with_edit(edit) if start else edit.after

@@ -14,7 +14,10 @@ from apistash_cli.system.failure import Failure
 def with_files(
     folder: Folder, changed: Mapping[str, FolderFile | None], main: tuple[bytes, bytes] | None
 ) -> Folder:
-    """None removes a file. `main` is the main file's bytes before and after, if those differ."""
+    """Replaces files in a folder, where None removes one.
+
+    If the main file changed, `main` has its bytes before and after, and its settings follow.
+    """
     files = {file.path: file for file in folder.files} | dict(changed)
     fields = folder.as_json() | {"files": list(filter(None, files.values()))}
     if main and isinstance(folder, Skill):

@@ -27,7 +27,7 @@ _DRAFTS = "apistash-propose-"
 
 
 def of_source(subject: Subject, source: Source, start: Start | None) -> Edit:
-    """A file with no front matter gives only the text, so the item's settings stay."""
+    """An edit that replaces the item. A file with no front matter replaces only its text."""
     after = source.definition
     if start and not (source.blobs or _has_settings(source.path)):
         texts = ("instructions", "template", "arguments", "identity", "components")

@@ -20,7 +20,7 @@ _WORD = re.compile(r"\w+|\W")
 
 
 def carried(synced: str, edited: str, texts: Sequence[str], *, verbatim: bool) -> list[str]:
-    """The texts with the edit. If `verbatim`, the file holds each whole and in order, if at all.
+    """Makes the edit in the texts. If `verbatim`, the file holds each whole or not at all.
 
     Otherwise it holds the first, with some lines changed for the client.
     """
@@ -60,7 +60,7 @@ def _found(file: list[str], texts: list[list[str]]) -> Origins:
 
 
 def _aligned(file: list[str], text: list[str]) -> Origins:
-    """Blank lines are all alike, so they only fill the gaps between the others."""
+    """Pairs the file's lines with the text's. Blank lines only fill the gaps between pairs."""
     here, there = ([n for n, line in enumerate(side) if line.strip()] for side in (file, text))
     pairs, old, new = [], 0, 0
     for run in Differ().runs([file[n] for n in here], [text[n] for n in there]):

@@ -11,7 +11,7 @@ from apistash_cli.system.failure import Failure
 
 
 def with_settings(type: str, definition: Json, file: Path, synced: Json, edited: Json) -> Json:
-    """`synced` and `edited` are the file's own fields, before and after."""
+    """Changes the definition as the file's front matter changed, from `synced` to `edited`."""
     if synced == edited:
         return definition
     if synced.get("name") != edited.get("name"):
@@ -43,7 +43,7 @@ def _changed(stored: Json, old: Json, new: Json) -> Json:
 
 
 def _value(name: str, stored: Any, old: Any, new: Any) -> Any:
-    """A setting that was translated for the client has no sure way back."""
+    """The value to store. A setting that was translated for the client cannot be changed here."""
     if stored == old or name in ("description", "globs"):
         return new
     if name == "load_when" and stored and old and new:

@@ -23,7 +23,10 @@ from apistash_cli.text.sections import cut, trimmed
 
 
 def edit_source(source: Source, new: Definition, drafts: Drafts) -> None:
-    """What the file's format has no place for is left out. The caller reads it again to see."""
+    """Drafts the change to a source's files.
+
+    What their format cannot hold is left out, so the caller reads them again to find that.
+    """
     if source.path.suffix.lower() == ".toml":
         _edit_toml(source, new.as_json(), drafts)
     elif source.native:
@@ -33,7 +36,7 @@ def edit_source(source: Source, new: Definition, drafts: Drafts) -> None:
 
 
 def as_a_file_reads(stored: Json, in_file: Json, base: Json) -> Json:
-    """Plain Markdown knows a component by its heading, so a new one that has none is given one."""
+    """Gives each new component a heading, since plain Markdown has no other way to mark one."""
     if "components" not in stored:
         return stored
     known = {each["key"] for each in base["components"]}

@@ -41,7 +41,7 @@ class Puller:
     _data: dict[Path, Any] = field(default_factory=dict)
 
     def pull(self, tracked: Tracked) -> Pulled | None:
-        """None if the files lack nothing. An item that has a problem changes no file."""
+        """Drafts one item's changes, or none if it has a problem. None if there are no changes."""
         pulled, before = Pulled(tracked), dict(self.drafts.new)
         try:
             changed = self._definition(pulled)
@@ -88,7 +88,7 @@ class Puller:
         return True
 
     def _write(self, tracked: Tracked, new: Json) -> None:
-        """A field goes to the entry if that gives it, and else to the entry's file."""
+        """Writes each changed field where it was typed: in the entry, or in the entry's file."""
         old, entry, source = tracked.definition.as_json(), tracked.entry, tracked.source
         names = fields.changed(old, new)
         in_entry = [name for name in names if entry and (source is None or name in entry.own)]
@@ -108,7 +108,7 @@ class Puller:
         documents.edit_source(source, type(source.definition).parse(new), self.drafts)
 
     def _settings(self, tracked: Tracked) -> bool:
-        """Only those that the files give, such as `exposed`. `apply` leaves the others be."""
+        """Pulls settings such as `exposed`, but only those that the files already give."""
         if (entry := tracked.entry) is None:
             return False
         changed = {name: not on for name, on in entry.settings.items() if on != tracked.item[name]}

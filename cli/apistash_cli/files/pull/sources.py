@@ -66,10 +66,8 @@ def of_workspace(file: WorkspaceFile) -> Tracking:
     warnings = [f"{label} is not on the server, so its entry stays." for label in new]
     listed = {stored_key(item.old) for item in items.values() if item.old}
     if file.workspace.space and (others := [key[2] for key in now.items if key not in listed]):
-        warnings.append(
-            f"The file does not list {', '.join(others[:20])}{' and more' * bool(others[20:])}. "
-            "`apistash export` writes them as files."
-        )
+        names = ", ".join(others[:20]) + (" and more" if others[20:] else "")
+        warnings.append(f"The file does not list {names}. `apistash export` writes them as files.")
     tracked = [_tracked(now, i, i.old, _entry(file, at, i)) for at, i in items.items() if i.old]
     for at, item in items.items():
         if live := item.other_live_commit:

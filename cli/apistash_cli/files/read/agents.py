@@ -28,7 +28,10 @@ def agent_from(
     references: Sequence[Section] = (),
     globs: list[str] | None = None,
 ) -> Source:
-    """`stem` is the name that the path suggests. `globs` replace those of its fields."""
+    """Makes a component of each `##` section, and the identity of the text before them.
+
+    `stem` is the name that the path suggests. `globs` replace any that the fields give.
+    """
     if not body.strip():
         raise Failure("the body is empty: there are no instructions")
     if len(body.strip()) > MAX_AGENT_BYTES:
@@ -45,10 +48,9 @@ def agent_from(
         globs = []
     if globs:
         if lead.text and (prose_of(lead.text) or "\n" in lead.text or not sections):
-            identity, sections = (
-                "",
-                [replace(lead, title="Overview" if sections else written[:200]), *sections],
-            )
+            # The identity is always on, so text that the globs limit becomes a component.
+            title = "Overview" if sections else written[:200]
+            identity, sections = "", [replace(lead, title=title), *sections]
         condition = f"The task reads or changes a file that matches {in_words(globs)}"
         why = {"load_when": condition, "reason": "its file's own globs"}
         sections = [replace(each, **why) for each in at_most(sections, KEYS_PER_CALL)]  # type: ignore[arg-type]

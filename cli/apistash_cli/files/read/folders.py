@@ -48,7 +48,7 @@ def files_in(
 
 
 def entry(name: str, path: Path | bytes, content: bytes) -> FolderFile:
-    """`path` is the file on the disk, if there is one."""
+    """Describes one file for a definition. `path` is the file on the disk, if there is one."""
     executable = isinstance(path, Path) and bool(path.stat().st_mode & stat.S_IXUSR)
     try:
         return FolderFile.of(name, content, executable)

@@ -75,6 +75,7 @@ def _key_by_key(block: str) -> Json:
 
 
 def _is_sound(fields: object) -> bool:
+    """Whether YAML read the fields as they were meant, and took no example for keys."""
     return (
         isinstance(fields, dict)
         and not {"user", "assistant"} <= fields.keys()
@@ -83,6 +84,7 @@ def _is_sound(fields: object) -> bool:
 
 
 def by_key(block: str) -> dict[str, list[str]]:
+    """Divides front matter into each key's lines, without parsing them as YAML."""
     chunks: dict[str, list[str]] = {}
     current, in_example = "", False
     # If only a # that is meant as text keeps it from being YAML, its keys are YAML's.

@@ -30,7 +30,10 @@ def is_clutter(name: str) -> bool:
 
 
 def is_skill(file: Path) -> bool:
-    """A skill.md may be an agent of that name. It is a skill's if it names its folder."""
+    """Whether this is a skill's main file.
+
+    A skill.md in lower case may be an agent, so it must lie under skills/ or name its folder.
+    """
     if file.name.lower() != "skill.md":
         return False
     if file.stem == "SKILL" or "skills" in file.parts:
@@ -204,7 +207,7 @@ class Location:
             return None
         if self.stem == self.file.name and not self._instructed:
             return "not an agent file"
-        # The searched folder counts only as a client's: to name .claude/plans is to want them.
+        # Folders above the searched one do not count, so `push .claude/plans` takes the plans.
         searched = self.folders[-len(self.folders_below_root) - 1 :]
         working = any(
             _owner(Path("/", outer)) and _WORKING_FOLDERS.fullmatch(inner)
@@ -227,7 +230,7 @@ class Location:
 
     @property
     def looks_like_documentation(self) -> bool:
-        """It is still read if it has a description. A client loads no agent without one."""
+        """Whether its name or place suggests documentation. A description overrides that."""
         if self.named or self.file.name != f"{self.stem}.md" or self.stem == "RULE":
             return False
         if self.loaded_as not in (None, "agents"):

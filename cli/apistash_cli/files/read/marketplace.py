@@ -22,7 +22,7 @@ _OF_THE_LISTING = ("source", "strict", "category", "tags")
 
 
 def entries_in(listing: Path) -> dict[Path, Json]:
-    """Each by the path that stands for it, such as marketplace.json#NAME."""
+    """The marketplace's entries, each under a made-up path such as marketplace.json#NAME."""
     whole = json_file(listing)
     entries, about = whole.get("plugins"), whole.get("metadata")
     if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
@@ -41,7 +41,7 @@ def entries_in(listing: Path) -> dict[Path, Json]:
 
 
 def folder_of(at: Path, entry: Json) -> Path:
-    """Raises Skipped for one whose source is elsewhere."""
+    """The folder of an entry's plugin. Raises Skipped if it is in another repository."""
     root, source = at.parents[1], entry.get("source")
     if isinstance(source, dict):
         raise Skipped(f"its source is elsewhere. {_how_to_get(source)}")
@@ -51,7 +51,7 @@ def folder_of(at: Path, entry: Json) -> Path:
 
 
 def listed_plugin(at: Path, entry: Json, folder: Path) -> Source:
-    """An entry is its plugin's manifest if the folder has none, and can add parts to one."""
+    """Reads an entry's plugin. The entry serves as its manifest, or adds parts to its own."""
     own = {name: value for name, value in entry.items() if name not in _OF_THE_LISTING}
     added = {field: own[field] for field in PATH_FIELDS if own.get(field)}
     if not (folder / CLAUDE_MANIFEST).exists():
@@ -64,9 +64,12 @@ def listed_plugin(at: Path, entry: Json, folder: Path) -> Source:
     for field, value in added.items():
         has = _listed(manifest.get(field, []))
         # What lies in the usual folder loads without being named, unless the manifest names others.
-        usual = f"./{field}/" if not has and field in ("agents", "commands", "skills") else "\0"
-        if new := [it for it in _listed(value) if it not in has and not f"{it}/".startswith(usual)]:
-            is_replacing = usual != "\0" and (folder / field).is_dir()
+        loads_usual = not has and field in ("agents", "commands", "skills")
+        new = [it for it in _listed(value) if it not in has]
+        if loads_usual:
+            new = [it for it in new if not f"{it}/".startswith(f"./{field}/")]
+        if new:
+            is_replacing = loads_usual and (folder / field).is_dir()
             merged[field] = [*has, *(_listed(value) if is_replacing else new)]
     if merged == manifest:
         return plugin_from(folder)

@@ -84,7 +84,7 @@ def _with_text(fields: Json, name: str, below: str) -> Json:
 
 
 def write_other(word: str, item: Json, definition: Definition) -> str:
-    """A Rule or a Prompt. `word` is 'rule' or 'prompt'."""
+    """Writes a Rule or a Prompt. `word` is 'rule' or 'prompt'."""
     own, text_field = definition.model_dump(mode="json", exclude_defaults=True), _OTHERS[word][1]
     text = own.pop(text_field)
     fields = {MARK: FORMAT, "type": word} | _placement(item) | own
@@ -92,7 +92,7 @@ def write_other(word: str, item: Json, definition: Definition) -> str:
 
 
 def _placement(item: Json) -> Json:
-    """`item` is as the admin API lists it. Only its name is required."""
+    """The fields for an item's name, space and sharing. `item` needs only a name."""
     fields: Json = {"name": item["name"]}
     fields |= {"space": item["space"]} if ":" in item.get("space", "") else {}
     fields |= {} if item.get("exposed", True) else {"exposed": False}

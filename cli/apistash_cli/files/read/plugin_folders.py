@@ -51,7 +51,7 @@ def plugin_of(
     warnings: list[str],
     rewritten: Mapping[str, bytes] = {},
 ) -> Source:
-    """`path` stands for it in reports. `rewritten` replaces some files' bytes."""
+    """Makes a Plugin of files. Reports call it `path`. `rewritten` replaces some files' bytes."""
     folders.check_sizes(files)
     contents = {
         name: rewritten.get(name)

@@ -79,7 +79,10 @@ def project_plugin(project: Path, name: str) -> Source:
 
 
 def _declared(project: Path) -> Json:
-    """Without apistash's own hooks and server. A person's settings.local.json is never read."""
+    """The project's hooks, servers and permission rules, apart from apistash's own.
+
+    A person's settings.local.json is never read.
+    """
     paths = project / formats.default().folder / SETTINGS, project / SERVERS
     settings, listed = (json_file(path) if path.exists() else {} for path in paths)
     try:
@@ -130,7 +133,7 @@ class _Packed:
             self._added.add(name)
 
     def moved(self, value: Any, *, by_shell: bool) -> Any:
-        """Settings that name the plugin's copy of each script, which is added."""
+        """Adds each script that the settings name, and points them at the plugin's copy."""
         if isinstance(value, dict):
             by_shell = by_shell and "args" not in value
             return {name: self.moved(each, by_shell=by_shell) for name, each in value.items()}
@@ -148,7 +151,7 @@ class _Packed:
         return _PATH.sub(in_plugin, value)
 
     def _script(self, path: str) -> str | None:
-        """Its path in the plugin. None for what is no script, such as a log that a hook writes."""
+        """Adds a script, and returns its path in the plugin. None for another file, as a log."""
         file, (top, _, rest) = self.project / path, path.partition("/")
         if (
             ".." in file.parts[len(self.project.parts) :]
@@ -174,7 +177,7 @@ class _Packed:
         return inside
 
     def rewritten_documents(self, tools: str, renamed: str) -> dict[str, bytes]:
-        """The Markdown that names the plugin's files or tools. A script that does is warned of."""
+        """Updates the Markdown that names a moved file or a tool. A script only gets a warning."""
 
         def in_plugin(found: re.Match[str]) -> str:
             top, _, rest = found["path"].rstrip(".").partition("/")

@@ -20,7 +20,7 @@ _INPUT = re.compile(rf"\$\{{input:({ARGUMENT})(?::([^{{}}]*))?\}}")
 
 
 def prompt_from(at: Location, client: Formats | None, fields: Json, body: str) -> Source:
-    """The text stays as typed. Last lines carry its arguments over MCP, and any free text."""
+    """Keeps the text as typed, and adds last lines through which MCP can pass its arguments."""
     if not body.strip():
         if not (agent := agent_of(fields)[0]):
             raise Failure("the body is empty: there is no template")

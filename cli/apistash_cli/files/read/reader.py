@@ -29,7 +29,7 @@ class Skipped(Failure):
 
 
 def read(at: Location, *, split: bool = False) -> Source:
-    """Reads a file as what it is."""
+    """Reads a file as the type that its name and place suggest."""
     if reason := at.why_passed_over():
         raise Skipped(reason)
     if is_skill(at.file):
@@ -70,7 +70,7 @@ def _is_toml(at: Location) -> bool:
 
 
 def _toml_type(at: Location) -> str:
-    """Most TOML files are some program's settings, so its place or its fields must say more."""
+    """Whether a TOML file is an agent or a command. Most are neither, and are skipped."""
     content = at.file.read_bytes() if at.file.stat().st_size <= MAX_FILE_BYTES else b""
     agent, command = (toml.form_of(type)[1].encode() for type in ("agents", "prompts"))
     if at.loaded_as or agent in content:
@@ -140,7 +140,7 @@ def _agent(at: Location, text: str, fields: Json, body: str, split: bool) -> Sou
 
 
 def _for_client(client: Formats | None, source: Source) -> Source:
-    """Records whose file it is, but only if that changes what a client is sent."""
+    """Records which client the file was written for, if that changes what any client is sent."""
     if client is None:
         return source
     definition = source.definition.as_json()

@@ -48,12 +48,13 @@ def files_in_scope(at: Location, fields: Json) -> list[str]:
 
 
 def _scope(at: Location, fields: Json, name: str, topic: str) -> Json:
+    """The Rule's `globs` and `load_when`, so that it applies when its client would apply it."""
     condition = str(fields.get("load_when") or "")
-    if scope.globs_of(fields):
-        return {"globs": files_in_scope(at, fields)} | (
-            {"load_when": condition} if condition else {}
-        )
-    if not condition and (scope.always_applies(fields) or not at.needs_a_reason_to_apply):
+    has_globs = bool(scope.globs_of(fields))
+    if has_globs and condition:
+        return {"globs": files_in_scope(at, fields), "load_when": condition}
+    applies_unasked = has_globs or scope.always_applies(fields) or not at.needs_a_reason_to_apply
+    if applies_unasked and not condition:
         return {"globs": files_in_scope(at, fields)}
     # With a description the client lets the model choose. Without one, only a person can.
     if not condition and fields.get("description", "").strip():

@@ -23,7 +23,7 @@ def globs_of(fields: Json, scope: str = "") -> list[str]:
 
 
 def why_unread(text: str, fields: Json) -> str | None:
-    """Says so if the file's front matter seems to give a scope that `fields` lack."""
+    """A complaint, if the front matter seems to give globs that could not be read as a field."""
     start = text.lstrip()[:8000]
     block = start[3:].partition("\n---")[0] if start.startswith("---") else ""
     lines = re.findall(r"(?im)^[^\w\n]*(globs?|apply_?to|paths|always_?apply) ?:", block)

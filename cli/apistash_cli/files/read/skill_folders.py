@@ -20,7 +20,7 @@ from apistash_cli.text.sections import plain
 
 
 def skill_from(at: Location) -> Source:
-    """`at` is its SKILL.md."""
+    """Reads the folder of the SKILL.md at `at`, with the shared files that it refers to."""
     file, folder = at.file, at.file.parent
     found, left_out = folders.files_in(folder, "skill", at.ignored)
     paths = list(found.values())
@@ -46,7 +46,7 @@ def skill_from(at: Location) -> Source:
     if "folder" in skill:
         reasons.append("it now starts by its folder's name too")
     settings = skill["front_matter"]
-    # Said here too, it holds where those files are withheld, and for a client that reads over MCP.
+    # Another file may say it. As a setting, it also holds where that file is withheld or unread.
     if not is_yes(settings.get(MANUAL_ONLY)) and is_manual_only(
         settings, lambda path: contents.get(path, b"").decode(errors="replace")
     ):
@@ -88,7 +88,7 @@ def _named(at: Location, fields: Json, body: str) -> Json:
 
 
 def _own_paths_in(skill: Json, contents: dict[str, bytes]) -> Iterator[str]:
-    """A sync rewrites such a path in SKILL.md. It leaves scripts and other files as they are."""
+    """Warns of files that spell out the skill's own folder. A sync corrects only SKILL.md."""
     pattern = own_paths(skill)
     for path, content in contents.items():
         text = content.decode(errors="replace") if b"/skills/" in content else ""

@@ -8,9 +8,11 @@ from apistash import Json
 from apistash.models.definitions.agent import Agent
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
+from apistash.models.definitions.folder import FolderFile
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.upstream import Upstream
+from apistash_cli.remote.folder_files import unchanged
 from apistash_cli.system.disk import cause_of
 from apistash_cli.system.failure import Failure
 
@@ -45,7 +47,7 @@ class Source:
     included: list[Path] = field(default_factory=list)
     # The commit of the repository that it was fetched from, if it was.
     upstream: Upstream | None = None
-    # Why an unchanged file may differ from a stored item that remembers no name of its file.
+    # Why this file, unchanged, may be read otherwise than release 0.2 stored it.
     reread: str = ""
 
     @property
@@ -55,6 +57,10 @@ class Source:
     @property
     def noun(self) -> str:
         return KINDS[self.type].noun
+
+    def content_of(self, file: FolderFile) -> bytes:
+        """Reads one of a folder's files. It fails if the file has changed since it was listed."""
+        return unchanged(self.blobs[file.sha256], file.sha256)
 
     def reread_as(self, reason: str) -> "Source":
         return replace(self, reread=f"{self.reread}, and {reason}" if self.reread else reason)

@@ -101,7 +101,7 @@ def split(section: Section) -> list[Section]:
 
 
 def _judge(outer: str, part: Section, long: bool) -> _Verdict:
-    """`outer` is the title of the section that holds the part, and `long` is said of it too."""
+    """Decides whether a part can load on demand. `outer` and `long` describe its section."""
     own = part.title
     # A fence that names no language often holds advice.
     prose = prose_of(part.text, plain_fences=True)

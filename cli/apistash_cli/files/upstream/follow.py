@@ -12,7 +12,6 @@ from apistash.models.upstream import Upstream
 from apistash.operations import ops
 from apistash.services.versions.merge import combine
 from apistash_cli.files.desired import stored_key
-from apistash_cli.files.differences import where_of
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
 from apistash_cli.files.upstream.repository import HISTORY, Repositories
@@ -40,7 +39,7 @@ class Moved:
 
     @classmethod
     def of(cls, item: Json, repositories: Repositories) -> "Moved | None":
-        """None if no commit has changed the item."""
+        """Fetches the item's upstream. None if no commit there has changed the item."""
         was = Upstream.parse(item["upstream"])
         repository = repositories.at(was.repository)
         if (commit := repository.tip(was.ref, HISTORY)) == was.commit:
@@ -67,7 +66,7 @@ class Moved:
         return self.was.commit, self.checkout.commit, folder_of(self.was.path)
 
     def propose(self, now: State, take: Side | None) -> Proposed:
-        """`take` is the side that wins where both changed the same lines."""
+        """Proposes the merge. `take` is the side that wins where both changed the same lines."""
         item, where = self.item, now.where(stored_key(self.item))
         self._require_no_other_proposal(now)
         ours, blobs = now.definition(item), dict(self.source.blobs)
@@ -91,7 +90,7 @@ class Moved:
         definition, made = renamed(ours.parse(merged.value), item["name"], read)
         blobs |= {hashlib.sha256(each).hexdigest(): each for each in made}
         if new := {digest: blobs[digest] for digest in definition.file_sizes() if digest in blobs}:
-            folder_files.stage(now.api, where_of(where), new, quiet=True)
+            folder_files.stage(now.api, where, new, quiet=True)
         assert self.source.upstream is not None
         request = ops.content.put(
             definition=definition.as_json(),

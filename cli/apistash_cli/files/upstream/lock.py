@@ -39,7 +39,7 @@ class Lock:
 
     @cached_property
     def pins(self) -> dict[Pin, str]:
-        """As the file has them."""
+        """The commits that the lock file pins now."""
         if self.path.is_symlink():
             raise link_refused(self.path, self.path)
         if not self.path.exists():
@@ -66,7 +66,7 @@ class Lock:
         return json.dumps({"sources": listed}, indent=2) + "\n"
 
     def save(self) -> bool:
-        """Returns whether it changed. A workspace with no `git` never touches the file."""
+        """Writes the file if a pin changed, and returns whether one did."""
         if is_changed := bool(self.used) and self.used != self.pins:
             write_whole(self.path, self.text().encode())
         return is_changed

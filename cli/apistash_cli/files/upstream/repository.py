@@ -26,7 +26,7 @@ def is_address(text: str) -> bool:
 
 class Repository:
     def __init__(self, address: str, start: Path = Path()) -> None:
-        """A path is that of a repository on this machine, from `start`."""
+        """`address` can also be the path of a repository on this machine, counted from `start`."""
         if not is_address(address) and address[:1] != "-" and (start / address).is_dir():
             address = (start / address).resolve().as_uri()
         self.address, self._typed = without_credentials(address), address
@@ -135,7 +135,7 @@ class Repository:
 
 
 class Repositories:
-    """Each is fetched once in a command."""
+    """Keeps the repositories of one command, so that each is fetched only once."""
 
     def __init__(self, start: Path = Path()) -> None:
         self._start, self._known = start, dict[str, Repository]()

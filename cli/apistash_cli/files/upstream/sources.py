@@ -16,7 +16,6 @@ from apistash_cli.files.read.project_plugin import project_plugin
 from apistash_cli.files.read.reader import read_as
 from apistash_cli.files.read.source import Source
 from apistash_cli.files.upstream.repository import Repository
-from apistash_cli.remote.folder_files import unchanged
 from apistash_cli.system.failure import Failure
 
 # Words from the start of the usual licences. Any other is named by its file.
@@ -42,7 +41,7 @@ class Checkout(NamedTuple):
 
     @classmethod
     def of(cls, repository: Repository, ref: str, commit: str | None, path: str) -> "Checkout":
-        """With no `commit`, it is the one that `ref` stands for now."""
+        """Checks out `commit` or, with none, the commit that `ref` stands for now."""
         if commit:
             repository.require(commit, ref)
         commit = commit or repository.tip(ref)
@@ -57,7 +56,7 @@ class Checkout(NamedTuple):
         return place
 
     def read(self, type: ContentType, path: str, split: bool) -> Source:
-        """The item at a path that `noted` gave."""
+        """Reads the item at a path that `noted` recorded earlier."""
         start, _, name = path.rpartition("#")
         if type == "plugins" and start.endswith(marketplace.LISTING):
             at = self.folder / path
@@ -74,6 +73,7 @@ class Checkout(NamedTuple):
         return self.noted(source, split)
 
     def noted(self, source: Source, split: bool) -> Source:
+        """Adds to a source where in the repository it came from, and its licence."""
         place = (source.folder or source.path).absolute()
         path = place.relative_to(self.folder).as_posix()
         upstream = {
@@ -116,7 +116,7 @@ def _stated(source: Source) -> str:
     """The licence that the item itself names."""
     item, fields = source.definition, source.definition.as_json().get("front_matter", {})
     if isinstance(item, Plugin):
-        fields = item.layout(lambda f: unchanged(source.blobs[f.sha256], f.sha256)).manifest
+        fields = item.layout(source.content_of).manifest
     stated = fields.get("license")
     # As in "Complete terms in LICENSE.txt", where that file says more.
     is_pointer = isinstance(item, Folder) and "LICENSE" in str(stated)

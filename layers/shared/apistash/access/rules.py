@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from apistash.models import NAME
 from apistash.models.errors import Refusal, unauthenticated
-from apistash.models.fields import MAX_BOUND_TEAMS, NAME, SLUG
+from apistash.models.fields import MAX_BOUND_TEAMS, SLUG
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.plan import PER_SPACE, account_wide, private_share
 from apistash.models.records.core import (

@@ -9,13 +9,13 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, JsonValue
 from pydantic_core import CoreSchema, core_schema, to_json
 
+from apistash.models import NAME
 from apistash.models.base import invalid, over_limit
 from apistash.models.kinds import KINDS, ContentType
 
 CONTENT_TYPES: tuple[ContentType, ...] = get_args(ContentType)
 NOUNS: dict[ContentType, str] = {kind.type: kind.noun for kind in KINDS.values()}
 
-NAME = r"[a-z0-9][a-z0-9._-]{0,127}"
 SLUG = r"[a-z0-9][a-z0-9_-]{0,63}"
 EMAIL = r"[^@\s\x00-\x1f\x7f-\x9f]+@[^@\s\x00-\x1f\x7f-\x9f]+"
 PROPOSAL_ID = r"[0-9a-f]{8}-[1-9][0-9]{0,8}"

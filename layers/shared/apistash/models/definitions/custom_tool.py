@@ -18,12 +18,13 @@ from pydantic import (
 )
 
 from apistash import Json
+from apistash.models import NAME
 from apistash.models.base import invalid, over_limit
 from apistash.models.definitions.argument_schema import checked_schema
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.prompt import ARGUMENT
 from apistash.models.errors import Place
-from apistash.models.fields import NAME, characters, size_of
+from apistash.models.fields import characters, size_of
 from apistash.models.hosts import canonical_host
 from apistash.models.space import Space
 

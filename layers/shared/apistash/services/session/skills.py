@@ -10,9 +10,10 @@ from pydantic_core import to_json
 from apistash import Json
 from apistash.access import rules
 from apistash.access.rules import Caller
+from apistash.models import NAME
 from apistash.models.definitions.resource import mime_type_for
 from apistash.models.definitions.skill import MAIN_FILE
-from apistash.models.fields import NAME, SLUG
+from apistash.models.fields import SLUG
 from apistash.models.records.core import File, Head
 from apistash.services.call import Call
 from apistash.services.log_notes import note_load
