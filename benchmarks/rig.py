@@ -1,4 +1,4 @@
-"""What the laptop's benchmarks run on: an emulated server, throwaway homes, and their options.
+"""What the command's benchmarks run on: an emulated server, throwaway homes, and their options.
 
 It uses the tests' server and laptop, which have no type annotations.
 """
@@ -76,26 +76,28 @@ def _encoded(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
-def options_parser(description: str | None) -> argparse.ArgumentParser:
+def options_parser(description: str | None, page: str = "delivery.md") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--write", action="store_true", help="put the table into docs/delivery.md")
+    mode.add_argument("--write", action="store_true", help=f"put the table into docs/{page}")
     mode.add_argument("--smoke", action="store_true", help="measure little, and judge nothing")
     return parser
 
 
-def run(rows: Callable[[Rig], Iterable[Row]], options: argparse.Namespace) -> None:
+def run(
+    rows: Callable[[Rig], Iterable[Row]], options: argparse.Namespace, page: str = "delivery.md"
+) -> None:
     """Measures and prints the rows. Exits with 1 unless every target is met."""
-    with _started() as rig:
+    with started() as rig:
         measured = list(rows(rig))
     table.show(measured)
     if options.write:
-        table.write(ROOT / "docs" / "delivery.md", measured)
+        table.write(ROOT / "docs" / page, measured)
     sys.exit(not (options.smoke or table.all_met(measured)))
 
 
 @contextmanager
-def _started() -> Iterator[Rig]:
+def started() -> Iterator[Rig]:
     import_module("tests.support.loopback").install()
     for source in ("cli", "layers/shared"):  # as an installer does
         compileall.compile_dir(ROOT / source, quiet=1)

@@ -19,13 +19,13 @@ def tables_in(text):
     return [{row[1]: (row[2], row[4]) for row in rows} for rows in cells]
 
 
-def smoke(name, *arguments):
+def smoke(name, *arguments, page="delivery.md"):
     """Its rows, which must be those of a table in the manual, for `--write` to replace."""
     command = [sys.executable, "-m", f"benchmarks.{name}", *arguments, "--smoke"]
     ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     [rows] = tables_in(ran.stdout)
-    published = tables_in((ROOT / "docs/delivery.md").read_text())
+    published = tables_in((ROOT / "docs" / page).read_text())
     # Only a full run counts instructions.
     assert list(rows) in [[it for it in each if "instructions" not in it] for each in published]
     return rows
@@ -54,3 +54,8 @@ def test_the_cost_of_a_start(tmp_path):
 def test_the_budget_for_lists():
     verdicts = [target.rpartition(" ")[2] for _, target in smoke("list_budget").values() if target]
     assert verdicts == ["met"] * 3
+
+
+def test_a_first_apply():
+    rows = smoke("first_apply", page="workspace.md")
+    assert rows["Changes that it made"] == rows["Entries in the audit log"] == ("134", "")
