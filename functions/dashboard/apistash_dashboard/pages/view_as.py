@@ -1,7 +1,8 @@
 """What a Connection gets from `bootstrap`, and why anything is hidden from it."""
 
 from apistash import Json
-from apistash.analysis.lint import bootstrap_findings
+from apistash.analysis.lint import size_findings
+from apistash.analysis.tokens import sizes_of
 from apistash.operations import ops
 from apistash_dashboard.editor import choices
 from apistash_dashboard.pages.item_lists import type_in
@@ -34,7 +35,7 @@ def _show(visit: Visit) -> Reply:
         )
         page = numbered(visit, found.items, more=found.more_items > 0)
         if found.bootstrap and "agent" in found.bootstrap:
-            findings = bootstrap_findings(found.bootstrap)
+            findings = size_findings(sizes_of(found.bootstrap))
     shown = {"found": found, "findings": findings, "type": type, "arguments": arguments}
     return visit.show("view_as", connections=choices.connections(visit), page=page, **shown)
 

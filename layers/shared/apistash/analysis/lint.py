@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic_core import to_json
 
 from apistash.analysis import hazards
-from apistash.analysis.tokens import agent_tokens, estimate_tokens, sizes_of
+from apistash.analysis.tokens import agent_tokens, estimate_tokens
 from apistash.models.base import Model
 from apistash.models.definitions.agent import Agent, Component
 
@@ -90,13 +90,8 @@ def hazards_in(text: str, place: str, component: str | None = None) -> Iterator[
         )
 
 
-def bootstrap_findings(result: dict[str, object]) -> list[Finding]:
-    """For one Connection's `bootstrap` result."""
-    return size_findings(sizes_of(result))
-
-
 def size_findings(sizes: Mapping[str, int]) -> list[Finding]:
-    """The same, from what `sizes_of` says of that result."""
+    """Reports a `bootstrap` result that is too long, given what `sizes_of` says of it."""
     if sizes["total"] <= SHOWN_CHARACTERS:
         return []
     parts = [part for part in _PARTS if part in sizes]
@@ -109,8 +104,18 @@ def size_findings(sizes: Mapping[str, int]) -> list[Finding]:
     return [Finding(rule="large-bootstrap", place="bootstrap", message=message, remedy=remedy)]
 
 
-def is_vague(condition: str) -> bool:
-    return all(_EMPTY_WORD.fullmatch(word) for word in re.findall(r"\w+", condition.lower()))
+def vagueness(
+    condition: str, noun: str, place: str, component: str | None = None
+) -> Iterator[Finding]:
+    """Reports a `load_when` that tells a model nothing about the task."""
+    if all(_EMPTY_WORD.fullmatch(word) for word in re.findall(r"\w+", condition.lower())):
+        yield Finding(
+            rule="vague-load-when",
+            component=component,
+            place=place,
+            message=f"It does not say which work needs this {noun}.",
+            remedy="Name the task, file or topic: 'Writing or reviewing a database migration'.",
+        )
 
 
 def _texts(agent: Agent) -> Iterator[tuple[str, str, str | None]]:
@@ -125,13 +130,7 @@ def _texts(agent: Agent) -> Iterator[tuple[str, str, str | None]]:
 def _condition(component: Component) -> Iterator[Finding]:
     where = {"component": component.key, "place": f"{component.key}: load_when"}
     if component.load_when is not None:
-        if is_vague(component.load_when):
-            yield Finding(
-                rule="vague-load-when",
-                message="It does not say which work needs this component.",
-                remedy="Name the task, file or topic: 'Writing or reviewing a database migration'.",
-                **where,
-            )
+        yield from vagueness(component.load_when, "component", **where)
     elif _OCCASIONAL.search(component.name):
         tokens = estimate_tokens(component.instructions)
         if tokens >= WORTH_DEFERRING_TOKENS:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from pydantic_core import to_json
 
 from apistash.analysis import globs
-from apistash.analysis.lint import HEAVY_TOKENS, MOST_PER_TEXT, Finding, hazards_in, is_vague
+from apistash.analysis.lint import HEAVY_TOKENS, MOST_PER_TEXT, Finding, hazards_in, vagueness
 from apistash.analysis.skill_format import departures
 from apistash.analysis.tokens import estimate_tokens
 from apistash.models.definitions.prompt import Prompt
@@ -33,13 +33,8 @@ def rule_findings(rule: Rule) -> Iterator[Finding]:
             message=f"'{glob}' is one pattern, and matches only names that hold its comma.",
             remedy="Give each pattern an entry of its own.",
         )
-    if rule.load_when and is_vague(rule.load_when):
-        yield Finding(
-            rule="vague-load-when",
-            place="load_when",
-            message="It does not say which work needs this Rule.",
-            remedy="Name the task, file or topic: 'Writing or reviewing a database migration'.",
-        )
+    if rule.load_when:
+        yield from vagueness(rule.load_when, "Rule", "load_when")
     if rule.always_on and (tokens := estimate_tokens(rule.instructions)) > HEAVY_RULE_TOKENS:
         yield Finding(
             rule="heavy-always-on",

@@ -13,7 +13,9 @@ from apistash.models.definitions.agent import Agent
 _PIECE = re.compile(r"[A-Za-z][a-z]{0,9}|[0-9]{1,3}|[!-/:-@\[-`{-~]{1,3}|\s{2,16}|[^\x00-\x7f]")
 
 
-class AgentTokens(Model):
+class Tokens(Model):
+    """Estimates: what every task that gets the item starts with, and what it can load."""
+
     at_start: int
     on_demand: int
 
@@ -29,10 +31,10 @@ def sizes_of(result: Mapping[str, object]) -> dict[str, int]:
     }
 
 
-def agent_tokens(agent: Agent) -> AgentTokens:
+def agent_tokens(agent: Agent) -> Tokens:
     """As sent: the role in `bootstrap`, with its list of context, and all of `agent_context`."""
     outline, body = agent.split()
-    return AgentTokens(
+    return Tokens(
         at_start=estimate_tokens(to_json(outline).decode()),
         on_demand=sum(estimate_tokens(to_json(t).decode()) for t in body["instructions"].values()),
     )

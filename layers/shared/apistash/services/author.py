@@ -16,6 +16,7 @@ from apistash.models.records.core import (
     Connection,
     Deletion,
     Head,
+    Header,
     Record,
     Secret,
     new_id,
@@ -69,6 +70,12 @@ class Author:
         transaction.check(self.account, *self.proof)
         return transaction
 
+    def header_of(self, space: Space) -> Header:
+        """Reads a space's header. If the space has just been deleted, the write starts again."""
+        if (header := self.store.read(lambda snapshot: snapshot.header(space))) is None:
+            raise Stale
+        return header
+
     def use(self, transaction: Transaction, amounts: Mapping[str, int]) -> None:
         rules.require_room(self.account, amounts)
         transaction.use(self.account, amounts)
@@ -77,9 +84,7 @@ class Author:
         """Holds what a change adds to a space to that space's own limits."""
         limits = rules.space_limits(self.account, space, rationed=self.rationed)
         if growing := {what: n for what, n in amounts.items() if n > 0 and what in limits}:
-            if (header := self.store.read(lambda snapshot: snapshot.header(space))) is None:
-                raise Stale
-            rules.require_room_in(header, growing, limits)
+            rules.require_room_in(self.header_of(space), growing, limits)
             transaction.cap_space(space, {what: limits[what] for what in growing})
 
     def commit(

@@ -6,14 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, JsonValue
 
 from apistash.models.base import Input, Model, invalid
-from apistash.models.fields import (
-    Email,
-    Moment,
-    ResourcePath,
-    Slug,
-    SpaceLabel,
-    size_of,
-)
+from apistash.models.fields import Email, Moment, ResourcePath, Slug, SpaceLabel, size_of
 from apistash.models.kinds import ContentType
 
 Search = Annotated[str, Field(max_length=1024)]

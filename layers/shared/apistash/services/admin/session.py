@@ -1,22 +1,26 @@
 """What an admin operation works with: its principal, its account and the store."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
-from apistash.access import permissions
+from apistash.access import permissions, review
 from apistash.access.permissions import Permission
 from apistash.access.principals import Principal
 from apistash.access.rules import Caller
 from apistash.models.errors import Refusal, bad_field
 from apistash.models.keys import Credential
-from apistash.models.records.core import Account, Record
+from apistash.models.kinds import ContentType
+from apistash.models.records.core import Account, Head, Record
+from apistash.models.records.sign_in import Settings
 from apistash.models.space import Space
 from apistash.services.admin.mask import masked
 from apistash.services.admin.models import Paging
 from apistash.services.author import Author
 from apistash.services.identity import principal_of
+from apistash.store import sign_ins
 from apistash.store.snapshot import Snapshot
 from apistash.store.store import Store
 
@@ -68,9 +72,22 @@ class AdminSession:
     def require_operator(self, to: str) -> None:
         permissions.require(self.principal, "operate", to)
 
+    def require_in_person(self, page: str) -> None:
+        """Refuses a login that an agent could be using, and sends it to a page of the dashboard."""
+        slug = self.author.account.tenant.slug
+        review.require_in_person(self.principal, f"/dashboard/accounts/{slug}/{page}")
+
     def require_organization(self, lacks: str) -> None:
         if self.author.account.tenant.scope != "organization":
             raise Refusal("invalid_params", f"A personal account has no {lacks}.")
+
+    def knows(self, space: Space) -> bool:
+        """Whether the principal may know that this space exists."""
+        return self.member is None or space in self._known_spaces
+
+    @cached_property
+    def _known_spaces(self) -> frozenset[Space]:
+        return frozenset(permissions.known_spaces(self.member) if self.member else ())
 
     def space(self, snapshot: Snapshot, label: str | None) -> Space:
         root = self.author.account.tenant.space
@@ -80,11 +97,19 @@ class AdminSession:
         if not name:
             raise bad_field(f"leave it out, as this account is {root.label}", "space")
         owner = snapshot.team(root.id, name) if kind == "team" else snapshot.member(root.id, name)
-        if owner is None or (
-            self.member and owner.space not in permissions.known_spaces(self.member)
-        ):
+        if owner is None or not self.knows(owner.space):
             raise no_such("team" if kind == "team" else "member", name)
         return owner.space
+
+    def heads(self, type: ContentType, *, drafts: bool = False) -> Iterator[Head]:
+        """The account's items of one type, without those whose space has been deleted."""
+        deleted = {trash.id for trash in self.store.lists.trash(self.account_id)}
+        heads = self.store.lists.heads(self.account_id, type, drafts=drafts)
+        return (head for head in heads if head.space.id not in deleted)
+
+    def sign_in_settings(self) -> Settings:
+        tenant = self.author.account.tenant
+        return self.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant))
 
     def page(
         self, records: Iterable[R], paging: Paging, keep: Callable[[R], bool] = lambda _: True
@@ -163,11 +188,6 @@ def teams_named(session: AdminSession, names: Sequence[str]) -> list[Space]:
     # No transaction guards these: a reference to a team that is gone means nothing anywhere.
     found = session.store.lists.teams_named(session.account_id, names)
     for name in names:
-        unknown = (
-            session.member
-            and name in found
-            and found[name].space not in permissions.known_spaces(session.member)
-        )
-        if name not in found or unknown:
+        if name not in found or not session.knows(found[name].space):
             raise no_such("team", name)
     return [found[name].space for name in sorted(set(names))]

@@ -9,7 +9,8 @@ from apistash.access.sign_in import settled
 from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.admin.session import AdminSession
-from apistash.store import sign_ins
+
+ROLE_DELETED = "It was deleted. A new Agent of the same name does not inherit the assignment."
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Standing:
         if self.connection.assignment is None or self.member_left:
             return []
         if self.role is None:
-            return ["It was deleted. A new Agent of the same name does not inherit the assignment."]
+            return [ROLE_DELETED]
         return reasons.why_hidden(self.caller(), self.role)
 
     @property
@@ -69,8 +70,7 @@ def _with_settings(
 ) -> list[r.Connection]:
     if not any(each.client for each in connections):
         return list(connections)
-    tenant = session.author.account.tenant
-    settings = session.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant))
+    settings = session.sign_in_settings()
     # A member's record still lists a team that was deleted, and that team's role no longer counts.
     teams = session.store.lists.existing(
         role.team for role in settings.roles if role.team and role.team != deleted

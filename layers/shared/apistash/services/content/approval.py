@@ -19,7 +19,7 @@ def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWr
     head, who = _as_read(session, request), session.principal
     if request.version == head.active:
         exposure.require_approver(session, head)
-        review.require_in_person(who, f"/dashboard/accounts/{request.account}/review")
+        session.require_in_person("review")
         new = edits.vet(session.author, head)
         return m.ItemWritten(item=views_of(session, [new])[0], changed=new != head)
     if (found := _proposing(session, head, request.version)) is None:
@@ -30,7 +30,7 @@ def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWr
     if found.outdated:
         told = f"Another version went live since. Merge the two: `apistash proposals update {id}`."
         raise Refusal("version_conflict", told, current_version=head.active)
-    review.require_in_person(who, f"/dashboard/accounts/{request.account}/proposal?id={id}")
+    session.require_in_person(f"proposal?id={id}")
     after = decide.approve_and_publish(session.author, found, review.person_of(who))
     return m.ItemWritten(
         item=views_of(session, [after.head])[0],

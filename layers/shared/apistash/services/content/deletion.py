@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from apistash.access import permissions, review
+from apistash.access import permissions
 from apistash.analysis.credentials import require_none, texts_of
 from apistash.models.errors import Refusal
 from apistash.models.kinds import KINDS
@@ -84,8 +84,7 @@ def purge_content(session: AdminSession, request: OneItem) -> Deleted:
     if author.account.approvals_in(item.head.space):  # what was approved could be undone
         if session.member:
             raise permissions.only_an_admin("erase a deleted item where changes are reviewed")
-        page = f"/dashboard/accounts/{request.account}/deleted?type={request.type}"
-        review.require_in_person(session.principal, page)
+        session.require_in_person(f"deleted?type={request.type}")
     removal.purge(author, item)
     return Deleted(swept=author.sweep())
 

@@ -36,8 +36,7 @@ def require_approver(session: AdminSession, head: Head) -> None:
         version = version_of(session.store, head, head.active)
         if head.unreviewed_author or version.held:
             review.require_second_person(session.principal, account, head.space, version)
-            page = f"/dashboard/accounts/{account.tenant.slug}/review"
-            review.require_in_person(session.principal, page)
+            session.require_in_person("review")
 
 
 def until_reviewed(session: AdminSession, type: ContentType, head: Head | None) -> dict[str, Any]:

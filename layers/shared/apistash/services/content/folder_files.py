@@ -1,9 +1,7 @@
 """The files of a Skill or a Plugin, as administrators send and fetch them."""
 
-import base64
-from typing import cast
-
-from apistash.models.definitions.folder import MAX_FILE_BYTES, Folder
+from apistash.models.definitions.base import Definition
+from apistash.models.definitions.folder import MAX_FILE_BYTES, FolderFile, files_of
 from apistash.models.errors import bad_field
 from apistash.models.records.core import Head, Upload
 from apistash.services.admin import models
@@ -29,21 +27,23 @@ def stage_files(session: AdminSession, request: m.StageFiles) -> models.Changed:
 
 def read_files(session: AdminSession, request: m.ReadFiles) -> m.FileContents:
     head, version = _asked_for(session, request)
-    folder = cast("Folder", definition_of(session.store, head, version))
-    wanted, room = [], MAX_FILE_BYTES
-    for path in request.paths:
-        if (file := folder.file(path)) is None:
-            raise no_such("file", f"{request.name}/{path}")
-        if (room := room - file.size) < 0:
-            break
-        wanted.append(file)
+    definition = definition_of(session.store, head, version)
+    wanted = as_many_as_fit(definition, request.name, request.paths)
     contents = session.store.files.read(head.id, wanted)
     return m.FileContents(
         files=[
-            m.FileContent(path=file.path, content=base64.b64encode(content).decode())
+            m.FileContent.of(file.path, content)
             for file, content in zip(wanted, contents, strict=True)
         ]
     )
+
+
+def as_many_as_fit(definition: Definition, name: str, paths: list[str]) -> list[FolderFile]:
+    """The first of the files at these paths, up to what one response can hold."""
+    by_path, room = {file.path: file for file in files_of(definition)}, MAX_FILE_BYTES
+    if missing := [path for path in paths if path not in by_path]:
+        raise no_such("file", f"{name}/{missing[0]}")
+    return [by_path[path] for path in paths if (room := room - by_path[path].size) >= 0]
 
 
 def _asked_for(session: AdminSession, request: m.ReadFiles) -> tuple[Head, int | None]:

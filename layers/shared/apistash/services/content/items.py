@@ -14,9 +14,7 @@ from apistash.services.author import Author
 from apistash.services.content import exposure
 from apistash.services.content.lookup import existing_item, find_item, no_such_item, require_digest
 from apistash.services.content.models import items as m
-from apistash.services.content.views import (
-    view_of,
-)
+from apistash.services.content.views import view_of
 from apistash.services.review.lookup import open_proposal
 from apistash.services.review.propose import propose
 from apistash.services.review.revise import Change
@@ -29,9 +27,7 @@ def put_content(session: AdminSession, request: m.PutContent) -> m.ItemWritten:
     if old is None and request.expected_version:
         raise no_such_item(request)
     if old:
-        if request.expected_version == 0:
-            edits.require_free(old)
-        edits.require_version(old, request.expected_version or old.active)
+        edits.require_version(old, request.expected_version)
     digest = definition.named(old.name if old else request.name).digest()
     settings = request.given("source", "source_name") | _as_listed(request, digest)
     if settings:
@@ -71,7 +67,7 @@ def bypassing(session: AdminSession, request: m.Reviewable) -> Author:
         review.require_bypasser(session.principal)
     if session.member or review.may_be_an_agent(session.principal):
         return session.author
-    return replace(session.author, bypass=request.bypass or "apply" * request.managed)
+    return replace(session.author, bypass=request.bypass or ("apply" if request.managed else ""))
 
 
 def _propose(
@@ -103,7 +99,7 @@ def set_content(session: AdminSession, request: m.SetContent) -> m.ItemWritten:
 def activate_content(session: AdminSession, request: m.ActivateContent) -> m.ItemWritten:
     head = existing_item(session, request)
     if request.version != head.active:
-        edits.require_version(head, request.expected_version or head.active)
+        edits.require_version(head, request.expected_version)
     hidden = exposure.until_reviewed(session, head.type, head)
     return _written(head, edits.activate(session.author, head, request.version, **hidden))
 
@@ -112,7 +108,7 @@ def rename_content(session: AdminSession, request: m.RenameContent) -> m.ItemWri
     head = existing_item(session, request)
     permissions.require_not_hidden_by_admin(session.principal, head, "rename")
     model_of(head.type).check_name(request.new_name)
-    edits.require_version(head, request.expected_version or head.active)
+    edits.require_version(head, request.expected_version)
     taken = session.store.read(
         lambda s: s.head(head.space, head.type, request.new_name, drafts=True)
     )

@@ -33,14 +33,11 @@ def joined_to(session: AdminSession, head: Head) -> list[Head]:
 
 def _seen_beside(session: AdminSession, head: Head, types: list[ContentType]) -> list[Head]:
     """The exposed items that a caller could see beside this one. None sees two private spaces."""
-    lists, account = session.store.lists, session.account_id
-    deleted = {trash.id for trash in lists.trash(account)}
     return [
         other
         for type in types
-        for other in lists.heads(account, type)
+        for other in session.heads(type)
         if other.exposed
         and permissions.may_read(session.principal, other)
-        and other.space.id not in deleted
         and (other.space == head.space or not other.space.kind == head.space.kind == "user")
     ]

@@ -7,6 +7,7 @@ from apistash.models.records.core import Head
 from apistash.models.space import Space
 from apistash.services.admin.session import AdminSession, no_such, require_same
 from apistash.services.content.models import items as m
+from apistash.services.content.models.suggestions import Subject
 from apistash.store.snapshot import Snapshot
 
 
@@ -35,7 +36,7 @@ def existing_item(session: AdminSession, request: m.OneItem, version: int | None
     return head
 
 
-def no_such_item(request: m.OneItem) -> Refusal:
+def no_such_item(request: m.OneItem | Subject) -> Refusal:
     return no_such(
         NOUNS[request.type], f"{request.space}/{request.name}" if request.space else request.name
     )

@@ -43,10 +43,7 @@ def _users(session: AdminSession, secret: str, host: str) -> Iterator[str]:
 
 
 def _tools(session: AdminSession, keep: Callable[[CustomTool], bool]) -> Iterator[str]:
-    lists = session.store.lists
-    heads = list(lists.heads(session.account_id, "tools"))
-    existing = lists.existing(head.space for head in heads)
-    heads = [head for head in heads if head.space.id in existing]
+    heads = list(session.heads("tools"))
     # The body has the address and the placeholders, and was checked when it was saved.
     bodies = session.store.texts.load([(head.id, head.body) for head in heads])
     for head, body in zip(heads, bodies, strict=True):

@@ -4,21 +4,20 @@ An item that the caller may not read is answered for as if it did not exist. The
 then stored on it all the same, and its reviewers see that the two clash.
 """
 
-import base64
 import hashlib
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from apistash.access import permissions, review
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
-from apistash.models.definitions.folder import MAX_FILE_BYTES, files_of
+from apistash.models.definitions.folder import files_of
 from apistash.models.errors import Refusal, bad_field
-from apistash.models.fields import NOUNS
 from apistash.models.records.core import Head
 from apistash.models.space import Space
-from apistash.services.admin.session import AdminSession, NoSuch, no_such
+from apistash.services.admin.session import AdminSession, NoSuch
+from apistash.services.content.folder_files import as_many_as_fit
+from apistash.services.content.lookup import no_such_item
 from apistash.services.content.models import suggestions as m
 from apistash.services.content.models.items import FileContent
 from apistash.services.review import bounds, decide
@@ -53,13 +52,11 @@ def get_start(session: AdminSession, request: m.GetStart) -> m.Start:
     if request.live:
         place = place._replace(own=None)
     if not (head := place.stored) or not (place.readable or place.own_text):
-        raise _no_such(request)
+        raise no_such_item(request)
     own, made = _own_so_far(session, place)
     definition = own or definition_of(session.store, head)
-    by_path, room = {file.path: file for file in files_of(definition)}, MAX_FILE_BYTES
-    if missing := [path for path in request.paths if path not in by_path]:
-        raise no_such("file", f"{request.name}/{missing[0]}")
-    wanted = [by_path[path] for path in request.paths if (room := room - by_path[path].size) >= 0]
+    wanted = as_many_as_fit(definition, request.name, request.paths)
+    merged = [file for file in files_of(definition) if file.sha256 in made]
     stored = [file for file in wanted if file.sha256 not in made]
     read = zip(stored, session.store.files.read(head.id, stored), strict=True)
     contents = made | {file.sha256: content for file, content in read}
@@ -69,8 +66,8 @@ def get_start(session: AdminSession, request: m.GetStart) -> m.Start:
         definition=definition.as_json(),
         proposal=place.own.proposal.id if place.own else None,
         holds_proposal=own is not None,
-        files=[_sent(file.path, contents[file.sha256]) for file in wanted],
-        merged_files=[_sent(f.path, made[f.sha256]) for f in by_path.values() if f.sha256 in made],
+        files=[FileContent.of(file.path, contents[file.sha256]) for file in wanted],
+        merged_files=[FileContent.of(file.path, made[file.sha256]) for file in merged],
         in_git=bool(place.readable) and (head.managed or head.in_space_file),
     )
 
@@ -79,21 +76,25 @@ def create_proposal(session: AdminSession, request: m.CreateProposal) -> Proposa
     """It revises the caller's own proposal for the item, if they have one."""
     definition, place = model_of(request.type).parse(request.definition), _find(session, request)
     if head := place.readable:
-        if request.expected_version == 0:
-            edits.require_free(head)
-        edits.require_version(head, request.expected_version or head.active)
+        edits.require_version(head, request.expected_version)
         if definition.named(head.name).digest() == head.digest:
             more = f" To give up {place.own.proposal.id}, withdraw it." if place.own else ""
             raise Refusal("invalid_params", f"That is just what is live now.{more}")
     elif request.expected_version:
-        raise _no_such(request)
+        raise no_such_item(request)
     suggested = not permissions.manages(session.principal, place.space)
     if suggested:
         _require_files(session, place, definition, request.files)
         if place.own:
             bounds.require_revisable(place.own.proposal)
-    change = Change(definition, request.note, request.files, suggested=suggested, as_new=not head)
-    change = replace(change, upstream=request.upstream)
+    change = Change(
+        definition,
+        request.note,
+        request.files,
+        suggested=suggested,
+        as_new=not head,
+        upstream=request.upstream,
+    )
     author = bounds.as_suggester(session.author) if suggested else session.author
     where = (place.space, request.type, request.name)
     try:
@@ -118,12 +119,12 @@ def _find(session: AdminSession, request: m.Subject) -> _Place:
             if not session.member:
                 raise
             if not (team := snapshot.team(session.account_id, name)) or kind != "team":
-                raise _no_such(request) from None
+                raise no_such_item(request) from None
             space, is_known = team.space, False
         head = snapshot.head(space, request.type, request.name, drafts=True)
         readable = head if head and not head.is_draft and review.may_suggest_on(who, head) else None
         if not (is_known or readable):
-            raise _no_such(request)
+            raise no_such_item(request)
         return _Place(space, head, readable, own_proposal(snapshot, who, head))
 
     return session.store.read(view)
@@ -156,12 +157,3 @@ def _require_files(
         lacking -= definition_of(session.store, own.head, own.proposal.version).file_sizes().keys()
     if lacking:
         raise bad_field("some have not been sent", "files")
-
-
-def _sent(path: str, content: bytes) -> FileContent:
-    return FileContent(path=path, content=base64.b64encode(content).decode())
-
-
-def _no_such(request: m.Subject) -> Refusal:
-    name = f"{request.space}/{request.name}" if request.space else request.name
-    return no_such(NOUNS[request.type], name)

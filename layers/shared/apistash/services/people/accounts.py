@@ -15,7 +15,7 @@ from apistash.services.admin.session import (
 )
 from apistash.services.author import entry_for
 from apistash.services.people.models import accounts as m
-from apistash.store.failures import Stale, until_settled
+from apistash.store.failures import until_settled
 from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
@@ -67,9 +67,7 @@ def put_account(session: AdminSession, request: m.PutAccount) -> models.Changed:
     if copied := {
         n: getattr(new, n) for n in r.FOR_LAPTOPS if getattr(new, n) != getattr(account, n)
     }:
-        if (header := session.store.read(lambda s: s.header(account.tenant.space))) is None:
-            raise Stale
-        transaction.put(header.but(**copied))
+        transaction.put(session.author.header_of(account.tenant.space).but(**copied))
         changes |= copied
     session.author.commit(transaction, action, request.account, None, **changes)
     return models.Changed(changed=True)

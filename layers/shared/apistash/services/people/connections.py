@@ -16,12 +16,7 @@ from apistash.models.specs import (
 )
 from apistash.models.trust import ANY_BRANCH, admits_any_branch
 from apistash.services.admin import models
-from apistash.services.admin.session import (
-    AdminSession,
-    no_such,
-    require_same,
-    require_unchanged,
-)
+from apistash.services.admin.session import AdminSession, no_such, require_same, require_unchanged
 from apistash.services.people.models import connections as m
 from apistash.services.people.references import settings_by_id
 from apistash.store.snapshot import Snapshot

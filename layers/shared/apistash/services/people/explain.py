@@ -1,25 +1,22 @@
 """What a Connection gets, and why. It runs the real `bootstrap` and asks the real rules."""
 
-from collections.abc import Iterator
-
 from apistash import Json
 from apistash.access import library, pace, reasons, rules
 from apistash.access.rules import Caller
 from apistash.analysis.tokens import sizes_of
 from apistash.models.definitions.custom_tool import mcp_name
 from apistash.models.errors import Refusal
-from apistash.models.kinds import KINDS, ContentType
+from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
 from apistash.services import registry
 from apistash.services.admin.session import AdminSession
+from apistash.services.admin.standings import ROLE_DELETED
 from apistash.services.call import Call
 from apistash.services.identity import standing
 from apistash.services.people.connections import existing
 from apistash.services.people.models import explain as m
 from apistash.services.session.bootstrap import BOOTSTRAP
 from apistash.store.snapshot import Snapshot
-
-MAX_ITEMS = 500
 
 
 def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
@@ -46,7 +43,7 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
     caller, assignment = call.read(lambda snapshot, caller: (caller, _assignment(snapshot, caller)))
     verdicts = [
         _with_asking(caller, head)
-        for head in (_heads(session, request.type) if request.with_items else ())
+        for head in (session.heads(request.type, drafts=True) if request.with_items else ())
         if request.name in _names(head) and (not head.is_draft or rules.served(caller, head))
     ]
     if session.member:  # is told what their Connection sees, and nothing of what it does not
@@ -84,16 +81,10 @@ def _bootstrap(call: Call, request: m.Explain) -> Json:
         return refusal.as_json()
 
 
-def _heads(session: AdminSession, type: ContentType) -> Iterator[Head]:
-    deleted = {trash.id for trash in session.store.lists.trash(session.account_id)}
-    heads = session.store.lists.heads(session.account_id, type, drafts=True)
-    return (head for head in heads if head.space.id not in deleted)
-
-
 def _idle_policy(session: AdminSession, caller: Caller) -> list[str]:
     if not caller.connection.tools:
         return []
-    heads = _heads(session, "tools") if rules.may_have_custom_tools(caller) else ()
+    heads = session.heads("tools") if rules.may_have_custom_tools(caller) else ()
     custom = (mcp_name(head.space, head.name) for head in heads if rules.visible(caller, head))
     return reasons.idle_policy(caller, [*registry.governed_tools(), *custom])
 
@@ -108,9 +99,8 @@ def _assignment(snapshot: Snapshot, caller: Caller) -> m.Verdict | None:
     head = snapshot.head_by_id(caller.tenant.id, assignment.id)
     if head and snapshot.header(head.space):
         return _verdict(caller, head)
-    why = "It was deleted. A new Agent of the same name does not inherit the assignment."
     return m.Verdict(
-        space=assignment.space.label, name=assignment.name, visible_as=None, reasons=[why]
+        space=assignment.space.label, name=assignment.name, visible_as=None, reasons=[ROLE_DELETED]
     )
 
 

@@ -15,7 +15,6 @@ from apistash.services.admin.standings import Standing, standings
 from apistash.services.people import members, spaces, teams
 from apistash.services.people.models import accounts as m
 from apistash.services.webhooks.views import warn_of_pausing
-from apistash.store import sign_ins
 
 
 def delete_account(session: AdminSession, request: models.InAccount) -> Report:
@@ -61,11 +60,7 @@ def delete_team(session: AdminSession, request: m.DeleteTeam) -> Report:
 def delete_member(session: AdminSession, request: m.DeleteMember) -> Report:
     member = members.opened_member(session, request)
     report = _erasing(session, f"Remove {request.user}", member, request.with_content)
-    ended = [s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)]
-    names = map(actors.label_of, ended)
-    report.name("ends access", "The keys of these Connections stop working for good:", names)
-    warn_of_pausing(session, report, ended, member.space)
-    report.own_access(session, ended)
+    _losing_access(session, report, member, "The keys of these Connections stop working for good:")
     report.returns(member.managed)
     return report
 
@@ -74,15 +69,17 @@ def suspend_member(session: AdminSession, request: m.SuspendMember) -> Report:
     member = members.opened_member(session, request)
     report = Report(f"Suspend {request.user}", member.space.id)
     if request.suspended:
-        ended = [
-            s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)
-        ]
         told = "These Connections stop working until they are resumed:"
-        report.name("ends access", told, map(actors.label_of, ended))
+        _losing_access(session, report, member, told)
         report.undoable.add(told)
-        warn_of_pausing(session, report, ended, member.space)
-        report.own_access(session, ended)
     return report
+
+
+def _losing_access(session: AdminSession, report: Report, member: r.Member, told: str) -> None:
+    ended = [s.connection for s in standings_where(session, lambda c: c.ends_with == member.space)]
+    report.name("ends access", told, map(actors.label_of, ended))
+    warn_of_pausing(session, report, ended, member.space)
+    report.own_access(session, ended)
 
 
 def update_member(session: AdminSession, request: m.UpdateMember) -> Report:
@@ -139,8 +136,7 @@ def _roles(report: Report, before: list[Standing], after: list[Standing]) -> Non
 
 
 def _settings_naming(session: AdminSession, team: Space) -> Iterator[str]:
-    tenant = session.author.account.tenant
-    settings = session.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant))
+    settings = session.sign_in_settings()
     for role in settings.roles:
         if team in (role.team, role.agent.space):
             whom = f"the team {role.team.name}" if role.team else "everybody"

@@ -3,15 +3,8 @@
 from typing import Any
 
 from apistash.models.records import core as r
-from apistash.models.specs import (
-    AssignmentSpec,
-    GrantSpec,
-)
-from apistash.services.admin.session import (
-    AdminSession,
-    no_such,
-    teams_named,
-)
+from apistash.models.specs import AssignmentSpec, GrantSpec
+from apistash.services.admin.session import AdminSession, no_such, teams_named
 
 
 def settings_by_id(session: AdminSession, settings: dict[str, Any]) -> dict[str, Any]:

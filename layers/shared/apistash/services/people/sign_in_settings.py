@@ -7,13 +7,12 @@ from apistash.models.records import core as r
 from apistash.models.records.sign_in import CLIENT_SECRET, RegisteredClient, Role, Settings
 from apistash.models.sign_in_spec import SignInSpec
 from apistash.services.admin import models
+from apistash.services.admin.secret_values import trash_of
 from apistash.services.admin.session import AdminSession, teams_named
 from apistash.services.content import outbound
 from apistash.services.people import references
 from apistash.services.people.models import sign_in as m
 from apistash.store import sign_ins
-from apistash.store.failures import Stale
-from apistash.store.snapshot import Snapshot
 
 MAX_BYTES = 200_000
 # The template lets the auth function read only the parameters whose names start with this.
@@ -21,7 +20,7 @@ SECRET_ID_PREFIX = "sign-in-"
 
 
 def get_settings(session: AdminSession, _: models.InAccount) -> m.SignInView:
-    settings, secret, _header = session.store.read(lambda snapshot: _stored(session, snapshot))
+    settings, secret = _stored(session)
     lists, agents = session.store.lists, [role.agent for role in settings.roles]
     teams = {team.space.id for team in lists.teams(session.account_id)}
     spaces = lists.existing(agent.space for agent in agents)
@@ -39,39 +38,36 @@ def get_settings(session: AdminSession, _: models.InAccount) -> m.SignInView:
 
 def put_settings(session: AdminSession, request: m.PutSignIn) -> models.Changed:
     session.require_organization("members to sign in")
-    old, secret, header = session.store.read(lambda snapshot: _stored(session, snapshot))
+    old, secret = _stored(session)
     new = _by_id(session, request.sign_in).but(id=old.id, revision=old.revision)
     if new.as_bytes() == old.as_bytes():
         return models.Changed(changed=False)
     if len(new.as_bytes()) > MAX_BYTES:
         raise Refusal("limit_exceeded", f"The settings are over the limit of {MAX_BYTES:,} bytes.")
-    if header is None:
-        raise Stale
     author, id = session.author, r.new_id()
-    transaction = author.begin()
+    transaction, header = author.begin(), author.header_of(author.account.tenant.space)
     transaction.put(new.but(id=id), header.but(sign_in=id), author.account.but(sign_in=id))
     if secret and secret.host != new.provider:
         transaction.delete(secret)
-        transaction.put(r.Trash(account=secret.account, id=secret.id, kind="secret"))
+        transaction.put(trash_of(secret.account, secret.id))
     details = request.sign_in.model_dump(mode="json", exclude_defaults=True)
     author.commit(transaction, "account.sign_in", request.account, **details)
     return models.Changed(changed=True)
 
 
 def set_client_secret(session: AdminSession, request: m.SetClientSecret) -> models.Changed:
-    settings, old, _header = session.store.read(lambda snapshot: _stored(session, snapshot))
+    settings, old = _stored(session)
     if not settings.issuer:
         raise Refusal("invalid_params", "Set sign_in's issuer and client_id first.")
     id = SECRET_ID_PREFIX + r.new_id()
     return outbound.keep_secret(session, old, CLIENT_SECRET, id, settings.provider, request.value)
 
 
-def _stored(
-    session: AdminSession, snapshot: Snapshot
-) -> tuple[Settings, r.Secret | None, r.Header | None]:
+def _stored(session: AdminSession) -> tuple[Settings, r.Secret | None]:
     tenant = session.author.account.tenant
-    secret = snapshot.secret(tenant.id, CLIENT_SECRET)
-    return sign_ins.settings(snapshot, tenant), secret, snapshot.header(tenant.space)
+    return session.store.read(
+        lambda s: (sign_ins.settings(s, tenant), s.secret(tenant.id, CLIENT_SECRET))
+    )
 
 
 def _by_id(session: AdminSession, spec: SignInSpec) -> Settings:

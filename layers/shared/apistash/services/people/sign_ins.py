@@ -30,7 +30,7 @@ def invite(session: AdminSession, request: m.Invite) -> m.Invitation:
     if not access.may_invite(session.principal, request.user):
         own = f"To sign in another browser of your own, open /o/{tenant.slug} in one that is."
         raise Refusal("permission_denied", f"Only an admin can invite somebody. {own}")
-    if session.store.read(lambda snapshot: sign_ins.settings(snapshot, tenant)).issuer:
+    if session.sign_in_settings().issuer:
         cause = f"This account signs in with its provider, at /o/{tenant.slug}, and needs no link."
         raise Refusal("invalid_params", cause)
     member, now = _member(session, request.user), r.now()

@@ -13,7 +13,6 @@ from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.admin import models
 from apistash.services.admin.session import AdminSession
-from apistash.store.failures import Stale
 
 # The names in one audit entry, and the entries of one deletion. Together they fit a transaction.
 ERASED_BYTES = 200_000
@@ -40,8 +39,7 @@ def content_of(
     session: AdminSession, space: Space, with_content: bool
 ) -> tuple[r.Header, list[r.Head]]:
     """What would go with a space. If there is any, `with_content` must allow that."""
-    if (header := session.store.read(lambda snapshot: snapshot.header(space))) is None:
-        raise Stale
+    header = session.author.header_of(space)
     if (held := _held(header)) and not with_content:
         what = ", ".join(f"{type}: {count}" for type, count in held.items())
         raise Refusal("not_empty", f"The {_noun(space)} {space.name} still owns content ({what}).")

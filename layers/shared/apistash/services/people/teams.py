@@ -1,8 +1,5 @@
 """The admin operations on teams."""
 
-from collections.abc import Iterable
-
-from apistash.access import permissions
 from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.admin import models
@@ -13,10 +10,8 @@ from apistash.services.people.spaces import delete_owner, save_owner
 
 
 def list_teams(session: AdminSession, request: models.ListInAccount) -> m.Teams:
-    teams: Iterable[r.Team] = session.store.lists.teams(session.account_id, request.cursor)
-    if session.member:
-        known = permissions.known_spaces(session.member)
-        teams = (team for team in teams if team.space in known)
+    stored = session.store.lists.teams(session.account_id, request.cursor)
+    teams = (team for team in stored if session.knows(team.space))
     page, more = session.page(teams, request, lambda team: finds(request.query, team.space.name))
     views = [
         m.TeamView(name=team.space.name, id=team.space.id, managed=team.managed) for team in page

@@ -9,7 +9,6 @@ from apistash.models.plan import private_share
 from apistash.models.records.core import VERSION_BYTES, Head, Header, now
 from apistash.models.records.proposal import Proposal
 from apistash.services.author import Author
-from apistash.store.failures import Stale
 from apistash.store.transaction import Transaction
 
 MAX_PER_ITEM = 8
@@ -65,11 +64,8 @@ def count_suggested(
 
 
 def _own_header(author: Author) -> Header:
-    own = author.person
-    assert own is not None
-    if (header := author.store.read(lambda snapshot: snapshot.header(own))) is None:
-        raise Stale
-    return header
+    assert author.person is not None
+    return author.header_of(author.person)
 
 
 def require_revisable(suggestion: Proposal) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from apistash.analysis.tokens import Tokens
 from apistash.models.base import Input, Model, invalid
 from apistash.models.evaluation import Evaluation
 from apistash.models.fields import (
@@ -149,13 +150,6 @@ class ClashView(Model):
     text_file: str | None = Field(description="If it is in a folder's text file: that file's path.")
     proposed: str | None
     active: str | None
-
-
-class Tokens(Model):
-    """Estimates: what every task that gets the item starts with, and what it can load."""
-
-    at_start: int
-    on_demand: int
 
 
 class Audience(Model):

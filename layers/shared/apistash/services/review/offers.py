@@ -4,6 +4,7 @@ from apistash.access import permissions, review
 from apistash.access.principals import Principal
 from apistash.models.kinds import KINDS
 from apistash.models.records.core import Account
+from apistash.models.records.proposal import Proposal
 from apistash.services.review.models import Step
 from apistash.services.review.opened import Open
 from apistash.services.review.trials import can_be_served, trial_of
@@ -14,13 +15,11 @@ def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -
     proposal, head = found
     manages, trial = permissions.manages(who, proposal.space), trial_of(found)
     current, approved = not found.outdated, review.is_approved(account, proposal)
-    has_approved = any(each.id == who.person for each in proposal.approvals)
-    can_approve = not (has_approved or review.why_not_approver(who, account, proposal))
     ready = approved and current
     part, is_author = review.part_of(who, proposal, head), review.is_author(who, proposal)
     offered: dict[Step, object] = {
         "comment": True,
-        "approve": current and can_approve,
+        "approve": current and can_approve(who, account, proposal),
         "reject": manages,
         "withdraw": is_author,
         "revise": manages and not proposal.deletes,
@@ -37,6 +36,12 @@ def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -
             "stop": trial,
         }
     return [step for step, is_offered in offered.items() if is_offered]
+
+
+def can_approve(who: Principal, account: Account, proposal: Proposal) -> bool:
+    """Whether they may approve this revision, and have not done so yet."""
+    has_approved = any(each.id == who.person for each in proposal.approvals)
+    return not (has_approved or review.why_not_approver(who, account, proposal))
 
 
 def may_try_on_oneself(who: Principal, found: Open) -> bool:

@@ -86,8 +86,8 @@ def _with_text(session: AdminSession, detail: m.ProposalDetail, found: Open) -> 
     return detail.but(
         definition=after.as_json(),
         differences=between(session, head, before, after),
-        tokens_before=before and m.Tokens(**dict(tokens_of(before))),
-        tokens_after=m.Tokens(**dict(tokens_of(after))),
+        tokens_before=before and tokens_of(before),
+        tokens_after=tokens_of(after),
         findings=[each.model_dump() for each in findings],
         upstream=upstream,
         upstream_caveats=upstream.caveats(after.digest(), was) if upstream else [],

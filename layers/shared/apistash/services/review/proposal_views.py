@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from apistash.access import permissions, review
+from apistash.access import review
 from apistash.models.records.core import Head
 from apistash.models.records.proposal import Proposal
 from apistash.services.admin.session import AdminSession
 from apistash.services.review import format_2
 from apistash.services.review import models as m
+from apistash.services.review.offers import can_approve
 from apistash.services.review.opened import Open
 from apistash.services.review.trials import trial_of
 
@@ -30,12 +31,11 @@ def _seen(
     session: AdminSession, request: m.ListProposals
 ) -> Iterator[tuple[Proposal, Head | None]]:
     lists, account, who = session.store.lists, session.account_id, session.principal
-    known = permissions.known_spaces(session.member) if session.member else None
     possible = (
         each
         for each in lists.proposals(account, request.cursor, closed=request.closed)
         if request.space in (None, each.space.label)
-        if known is None or each.space in known or review.is_author(who, each)
+        if session.knows(each.space) or review.is_author(who, each)
     )
     while some := list(islice(possible, HEADS_PER_READ)):
         heads = lists.heads_at(lists.pointers_to(account, {p.item_id for p in some}).values())
@@ -49,10 +49,10 @@ def view_of(session: AdminSession, proposal: Proposal, head: Head | None) -> m.P
     state: Literal["open", "approved"] = (
         "approved" if review.is_approved(account, proposal) else "open"
     )
-    has_approved = any(each.id == who.person for each in proposal.approvals)
-    can_approve = not (has_approved or review.why_not_approver(who, account, proposal))
-    # Somebody who asks for review of their own text means another person's.
-    is_asked = can_approve and (proposal.by_model or not review.is_author(who, proposal))
+    # An author who proposes a change that they could have saved wants somebody else's approval.
+    is_asked = can_approve(who, account, proposal) and (
+        proposal.by_model or not review.is_author(who, proposal)
+    )
     part = review.part_of(who, proposal, head)
     # A version's number would tell how many versions they cannot read.
     is_numbered = part == "reviewer" or not proposal.suggested or proposal.ending == "published"

@@ -18,9 +18,7 @@ from apistash.services.review.proposal_views import view_of
 
 def get_review(session: AdminSession, _: models.InAccount) -> m.Reviews:
     settings = session.author.account.review
-    known = session.store.lists.existing(each.space for each in settings)
-    if session.member:
-        known &= {space.id for space in permissions.known_spaces(session.member)}
+    known = session.store.lists.existing(e.space for e in settings if session.knows(e.space))
     specs = (
         m.ReviewSpec(space=e.space.label, approvals=e.approvals)
         for e in settings
@@ -43,7 +41,7 @@ def set_review(session: AdminSession, request: m.SetReview) -> models.Changed:
     if settings == author.account.review:
         return models.Changed(changed=False)
     if any(wanted.get(each.space, 0) < each.approvals for each in now):  # as good as a bypass
-        review.require_in_person(session.principal, f"/dashboard/accounts/{request.account}/review")
+        session.require_in_person("review")
     transaction = author.begin()
     transaction.put(author.account.but(review=settings))
     author.commit(transaction, "account.review", request.account, approvals=dict(wanted))
@@ -60,7 +58,7 @@ def approve(session: AdminSession, request: m.Decide) -> m.ProposalChanged:
     found, by = open_proposal(session, request.proposal), review.person_of(session.principal)
     review.require_approver(session.principal, session.author.account, found.proposal)
     if by not in found.proposal.approvals:
-        review.require_in_person(session.principal, _page(request))
+        session.require_in_person(f"proposal?id={request.proposal}")
     return _changed(session, found, decide.approve(session.author, found, by, request.comment))
 
 
@@ -102,14 +100,13 @@ def publish(session: AdminSession, request: m.Publish) -> m.ProposalChanged:
         permissions.require_not_hidden_by_admin(session.principal, found.head, "delete")
     if request.bypass:
         review.require_bypasser(session.principal)
-        review.require_in_person(session.principal, _page(request))
+        session.require_in_person(f"proposal?id={request.proposal}")
         author = replace(author, bypass=request.bypass)
     elif not review.is_approved(author.account, found.proposal):
         given = review.approvers(author.account, found.proposal)
         more = review.approvals_needed(author.account, found.proposal) - len(given)
-        raise Refusal(
-            "permission_denied", f"It needs {more} more approval{'s' * (more > 1)} first."
-        )
+        noun = "approval" if more == 1 else "approvals"
+        raise Refusal("permission_denied", f"It needs {more} more {noun} first.")
     act = decide.bring_up_to_date if found.outdated else decide.publish
     return _changed(session, found, act(author, found))
 
@@ -147,7 +144,3 @@ def _ended_so(
 
 def _changed(session: AdminSession, old: Open, new: Open) -> m.ProposalChanged:
     return m.ProposalChanged(proposal=view_of(session, *new), changed=new != old)
-
-
-def _page(request: m.OneProposal) -> str:
-    return f"/dashboard/accounts/{request.account}/proposal?id={request.proposal}"

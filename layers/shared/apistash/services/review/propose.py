@@ -13,12 +13,7 @@ from apistash.models.space import Space
 from apistash.services.author import Author
 from apistash.services.review import bounds
 from apistash.services.review.opened import Open, own_proposal
-from apistash.services.review.revise import (
-    Change,
-    brought_upstream,
-    revise,
-    revise_to_deletion,
-)
+from apistash.services.review.revise import Change, brought_upstream, revise, revise_to_deletion
 from apistash.services.versions import edits, removal
 from apistash.services.versions.commit import commit
 from apistash.services.versions.save import save

@@ -14,7 +14,7 @@ from apistash.models.kinds import KINDS
 from apistash.models.records import core as r
 from apistash.models.space import Space
 from apistash.services.review.format_2 import with_its_proposal
-from apistash.services.versions.history import AuditLog, based_on
+from apistash.services.versions.format_1 import AuditLog, based_on
 from apistash.services.versions.load import definition_of
 from apistash.services.versions.words import words_of
 from apistash.store import library

@@ -8,7 +8,7 @@ from apistash.models.kinds import KINDS
 from apistash.models.records.core import Head
 from apistash.services.admin.session import AdminSession
 from apistash.services.versions.diff import Diff, Difference, differences, text_in
-from apistash.services.versions.history import AuditLog, based_on
+from apistash.services.versions.format_1 import AuditLog, based_on
 from apistash.services.versions.load import definition_of, file_reader, version_of
 from apistash.services.versions.rollback import made_active_over
 

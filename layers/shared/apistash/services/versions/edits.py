@@ -164,8 +164,11 @@ def require_free(taken: Head | None) -> None:
         raise Refusal("already_exists", f"That {NOUNS[taken.type]} exists already.")
 
 
-def require_version(head: Head, expected: int) -> None:
-    if head.active != expected:
+def require_version(head: Head, expected: int | None) -> None:
+    """Refuses unless this version is active. None accepts any, and 0 expects a new item."""
+    if expected == 0:
+        require_free(head)
+    if expected not in (None, head.active):
         raise Refusal(
             "version_conflict",
             f"The active version is {head.active}. Read it, and make the change again on that.",

@@ -20,7 +20,7 @@ from apistash.services.call import Call
 from apistash.services.content.management import arguments as composing
 from apistash.services.content.management import lists, source
 from apistash.services.content.models import management as m
-from apistash.services.content.models import management_rules_skills as later
+from apistash.services.content.models import management_rules_skills as rules_skills
 from apistash.services.declaration import Tool
 from apistash.services.session.resources import uri_of
 
@@ -247,24 +247,24 @@ RULES = Managed(
     "rules",
     "A Rule is an instruction beside any role: always on, for some files, or on a condition.",
     lists.list_rules,
-    later.RulePage,
-    later.RuleSource,
-    later.CreateRule,
-    later.UpdateRule,
+    rules_skills.RulePage,
+    rules_skills.RuleSource,
+    rules_skills.CreateRule,
+    rules_skills.UpdateRule,
     after_write=WAITS,
-    written=later.Reviewed,
+    written=rules_skills.Reviewed,
 )
 SKILLS = Managed(
     "skills",
     "A Skill is a folder of instructions, references and scripts for one kind of task.",
     lists.list_skills,
-    later.SkillPage,
-    later.SkillSource,
-    later.CreateSkill,
-    later.UpdateSkill,
+    rules_skills.SkillPage,
+    rules_skills.SkillSource,
+    rules_skills.CreateSkill,
+    rules_skills.UpdateSkill,
     after_write=WAITS,
-    get=later.GetSkill,
-    written=later.Reviewed,
+    get=rules_skills.GetSkill,
+    written=rules_skills.Reviewed,
     compose=composing.skill_from,
     show=composing.skill_shown,
 )

@@ -2,7 +2,7 @@
 
 import base64
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
@@ -21,14 +21,7 @@ from apistash.models.fields import (
 )
 from apistash.models.kinds import ContentType
 from apistash.models.upstream import Upstream
-from apistash.services.admin.models import (
-    Adopting,
-    InAccount,
-    ListInAccount,
-    Opened,
-    Paged,
-    Paging,
-)
+from apistash.services.admin.models import Adopting, InAccount, ListInAccount, Opened, Paged, Paging
 
 
 def _decoded(text: object) -> object:
@@ -164,6 +157,10 @@ class ReadFiles(OneFolder):
 class FileContent(Model):
     path: str
     content: str = Field(description="In base64.")
+
+    @classmethod
+    def of(cls, path: str, content: bytes) -> Self:
+        return cls(path=path, content=base64.b64encode(content).decode())
 
 
 class FileContents(Model):

@@ -5,13 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from apistash.models.base import Input, Model
-from apistash.models.fields import (
-    Email,
-    KeyHash,
-    ListBudget,
-    OfflineHours,
-    TeamName,
-)
+from apistash.models.fields import Email, KeyHash, ListBudget, OfflineHours, TeamName
 from apistash.models.plan import Plan
 from apistash.models.records.core import LIST_BUDGET, OFFLINE_HOURS, Scope
 from apistash.models.specs import MemberSpec, MemberTeams

@@ -6,11 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from apistash.models.base import Model
-from apistash.models.fields import (
-    Email,
-    KeyHash,
-    Name,
-)
+from apistash.models.fields import Email, KeyHash, Name
 from apistash.models.records.core import Trust
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec
 from apistash.services.admin.models import (

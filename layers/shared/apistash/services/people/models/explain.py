@@ -5,14 +5,9 @@ from typing import Any
 from pydantic import Field
 
 from apistash.models.base import Model
-from apistash.models.fields import (
-    Name,
-)
+from apistash.models.fields import Name
 from apistash.models.kinds import ContentType
-from apistash.services.admin.models import (
-    InAccount,
-    Search,
-)
+from apistash.services.admin.models import InAccount, Search
 
 
 class Explain(InAccount):
