@@ -8,7 +8,7 @@ from apistash.models.definitions.plugin import Plugin
 
 
 def runs_of(definition: Definition, read: Read) -> list[str]:
-    """Each part in words. A Plugin's hooks and servers come first."""
+    """Describes each part that can run. A Plugin's hooks and servers come first."""
     if isinstance(definition, Plugin):
         by_path = {file.path: file for file in definition.files}
         return plugin_runs(definition.as_json()["files"], lambda path: read(by_path[path]))
@@ -17,7 +17,7 @@ def runs_of(definition: Definition, read: Read) -> list[str]:
 
 
 def run_changes(before: Definition, was: list[str], after: Definition, now: list[str]) -> list[str]:
-    """`was` and `now` are what each can run."""
+    """Describes what is new, changed and gone. `was` and `now` list what each side can run."""
     old, new, files = set(was), set(now), set(files_of(before))
     edited = {f"the file {file.path}" for file in files_of(after) if file not in files}
     return [

@@ -28,7 +28,7 @@ _LIKELY = {
 
 
 def hidden_characters(text: str) -> Iterator[tuple[int, str]]:
-    """The first of each line, as (line number, code point)."""
+    """Finds the first invisible character of each line, as (line number, code point)."""
     for number, line in enumerate(text.split("\n"), 1):
         if found := _HIDDEN.search(_REGIONAL_FLAG.sub("", line)):
             yield number, f"U+{ord(found[0][0]):04X}"

@@ -24,7 +24,7 @@ class Run(NamedTuple):
 
 
 class Differ:
-    """Use one for a whole page or command, so that its comparisons share one limit."""
+    """Compares lists. Use one for a whole page or command, so that all share one limit of work."""
 
     def __init__(self, steps: int = STEPS) -> None:
         self.steps = steps
@@ -88,7 +88,7 @@ class Differ:
 def around(
     lines: Sequence[str], *, first: bool, last: bool
 ) -> tuple[Sequence[str], int, Sequence[str]]:
-    """Of unchanged lines: those to show after a change, how many to skip, and those before one."""
+    """Splits unchanged lines: context after a change, a count to skip, and context before one."""
     start, end = (0 if first else CONTEXT_LINES), len(lines) - (0 if last else CONTEXT_LINES)
     return (lines, 0, []) if end - start < 2 else (lines[:start], end - start, lines[end:])
 

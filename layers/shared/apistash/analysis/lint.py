@@ -63,7 +63,7 @@ class Finding(Model):
 
 
 def findings(agent: Agent) -> list[Finding]:
-    """Errors first."""
+    """Lints an Agent. Errors come first."""
     found = [each for text in _texts(agent) for each in hazards_in(*text)]
     found += (each for component in agent.components for each in _condition(component))
     return [*found, *_weight(agent)]

@@ -51,7 +51,7 @@ def prompt_findings(prompt: Prompt) -> Iterator[Finding]:
 
 
 def file_findings(contents: Mapping[str, bytes]) -> Iterator[Finding]:
-    """`contents` are files' bytes by path. Those that are not UTF-8 text are passed over."""
+    """Lints files, given by path. It skips those that are not UTF-8 text."""
     for path, content in contents.items():
         try:
             text = content.decode("utf-8-sig")

@@ -23,9 +23,10 @@ KEYED_BY: Mapping[str, str] = {"components": "key", "arguments": "name", "files"
 
 @dataclass(frozen=True)
 class Clash:
-    """`place` is like ("identity",), ("components", KEY) or ("components", KEY, "instructions").
+    """A place that both sides changed differently.
 
-    A list's own place stands for its order. A side that removed the thing has None.
+    `place` is like ("identity",), ("components", KEY) or ("components", KEY, "instructions"). A
+    list's own place stands for its order. A side that removed the thing has None.
     """
 
     place: tuple[str, ...]
@@ -42,7 +43,7 @@ Decide = Callable[[Clash], Decision | None]
 
 @dataclass(frozen=True)
 class Merged:
-    """Where a clash is left, `value` has our side."""
+    """The result of a merge. Where a clash is left, `value` has our side."""
 
     value: Json
     clashes: list[Clash]
@@ -56,7 +57,7 @@ def merge(
     sets: Collection[str] = (),
     decide: Decide = lambda _: None,
 ) -> Merged:
-    """Both sides started from `base`. `sets` names the lists in which order means nothing."""
+    """Merges two changes to `base`. `sets` names the lists in which order means nothing."""
     merger = Merger(decide, sets)
     return Merged(merger.fields((), base, ours, theirs), merger.clashes)
 

@@ -20,7 +20,7 @@ _NEVER_LOADED = re.compile(r"LICEN[CS]E|NOTICE|\.gitignore|\.(codex|cursor)-plug
 
 
 def plugin_runs(files: list[Json], read: Callable[[str], bytes]) -> list[str]:
-    """Its hooks and servers first, then its scripts. `read` takes a file's path."""
+    """Describes its hooks and servers, and then its scripts. `read` takes a file's path."""
     found = list(dict.fromkeys(map(_on_one_line, _in_plugin(files, read))))
     more = len(found) - MAX_LISTED
     return found if more <= 0 else [*found[:MAX_LISTED], f"{more:,} more, in its files"]

@@ -116,7 +116,7 @@ def _risky_settings(definition: Json) -> list[str]:
 
 
 def _narrows(name: str, value: Any) -> bool:
-    """To withhold such a setting would let an agent do more."""
+    """Whether a setting only restricts an agent. Withholding it would let the agent do more."""
     if name == "permission":  # OpenCode's, in which even "ask" can override a person's "deny"
         return set(_strings(value)) == {"deny"}
     return (name, value) in _NARROWING.items()

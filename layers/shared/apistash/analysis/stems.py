@@ -26,7 +26,7 @@ _LAST_SUFFIXES = _table(
 
 @lru_cache(maxsize=30_000)
 def stem(word: str) -> str:
-    """`word` is in lower case. One that is short, or not all ASCII letters, stays as it is."""
+    """The stem of a lower-case word. One that is short, or not all ASCII letters, is kept whole."""
     if len(word) < 3 or not (word.isascii() and word.isalpha()):
         return word
     word = _without_tense(_singular(word))

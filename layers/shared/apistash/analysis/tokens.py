@@ -32,7 +32,7 @@ def sizes_of(result: Mapping[str, object]) -> dict[str, int]:
 
 
 def agent_tokens(agent: Agent) -> Tokens:
-    """As sent: the role in `bootstrap`, with its list of context, and all of `agent_context`."""
+    """Estimates the role as `bootstrap` sends it, and all that `agent_context` can add."""
     outline, body = agent.split()
     return Tokens(
         at_start=estimate_tokens(to_json(outline).decode()),

@@ -10,7 +10,7 @@ MOST_SHOWN = 8
 
 
 def summary_of(cases: Sequence[CaseResult]) -> Summary:
-    """Each case counts once, however often it was run."""
+    """Sums up the cases. Each counts once, however often it was run."""
     found = compare([case.difference for case in cases])
     counted = [case for case in cases if case.before.tokens and case.after.tokens]
     return Summary(

@@ -20,7 +20,7 @@ _PART = re.compile(r"(agents|commands)/.+\.md|skills/[^/]+/SKILL\.md")
 
 
 def findings_in(definition: Definition, files: Mapping[str, bytes]) -> list[lint.Finding]:
-    """`files` are a folder's, by path."""
+    """Lints a definition of any type. `files` are a folder's, by path."""
     match definition:
         case Agent():
             return lint.findings(definition)

@@ -13,20 +13,20 @@ _BUILT_IN = {BROWSER: "Browser", COMMAND: "The apistash command"}
 
 
 def label_of(connection: Connection) -> str:
-    """A key's name. A sign-in's name is made up, so it goes by its member and its client."""
+    """A key's name or, for a sign-in, its member and client. A sign-in's own name is made up."""
     if connection.client and connection.member:
         return f"{connection.member.name} ({connection.client})"
     return connection.name
 
 
 class Actors:
-    """Use one for a whole list, since it reads the account's Connections once."""
+    """Names actors. Use one for a whole list, since it reads the account's Connections once."""
 
     def __init__(self, session: AdminSession) -> None:
         self._lists, self._account = session.store.lists, session.account_id
 
     def name(self, actor: str, *, user: str = "", person: str = "") -> str:
-        """`user` is the actor's member and `person` that member's ID, if either was recorded."""
+        """Names one actor. `user` is their address and `person` their ID, if recorded."""
         kind, _, name = actor.partition(":")
         if kind != "connection":
             return actor

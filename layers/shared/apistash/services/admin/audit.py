@@ -77,7 +77,7 @@ class Trail:
         return True
 
     def _is_about_it(self, entry: AuditEntry) -> bool:
-        """A member knows an ID only masked, so that counts too."""
+        """Compares IDs if both are known, and else names. A member's ID for it is masked."""
         if entry.subject and self.id:
             return self.id == entry.subject or self.id == masked(entry.subject)
         return entry.target == self.target
@@ -154,7 +154,10 @@ def _filters(session: AdminSession, request: m.ListAudit) -> Iterator[Keep]:
 
 
 def _by_member(session: AdminSession, user: str) -> Keep:
-    """An entry of format 1 names only a Connection, and goes by whose that is today."""
+    """Keeps the entries of what one member did.
+
+    An entry of format 1 names only a Connection, so it counts for that Connection's present member.
+    """
     lists, account = session.store.lists, session.account_id
     member = lists.members_named(account, [user[:254]]).get(user)
 

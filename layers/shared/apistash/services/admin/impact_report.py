@@ -19,17 +19,17 @@ MAX_NAMES = 200
 @dataclass
 class Report:
     summary: str
-    # Of the thing that the operation acts on.
+    # The ID of the thing that the operation acts on.
     id: str | None = None
     found: list[tuple[Harm, str, list[str]]] = field(default_factory=list)
-    # The messages of those that lose nothing, and that one command reverses.
+    # The messages of the consequences that lose nothing, and that one command reverses.
     undoable: set[str] = field(default_factory=set)
 
     def say(self, kind: Harm, message: str) -> None:
         self.found.append((kind, message, []))
 
     def name(self, kind: Harm, message: str, names: Iterable[str]) -> None:
-        """Says nothing if there are no names."""
+        """Adds a consequence with a list of names, unless that list is empty."""
         if listed := sorted(names):
             self.found.append((kind, message, listed))
 
@@ -68,6 +68,6 @@ def is_own(session: AdminSession, connection: Connection) -> bool:
 
 
 def standings_where(session: AdminSession, keep: Callable[[Connection], object]) -> list[Standing]:
-    """Of the Connections whose keys work."""
+    """The standings of the chosen Connections, without those whose keys no longer work."""
     connections = [c for c in every_connection(session) if keep(c)]
     return [each for each in standings(session, connections) if each.works]

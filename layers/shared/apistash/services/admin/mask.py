@@ -1,4 +1,8 @@
-"""Keeps internal IDs from members. An author who knew one could aim at its space's sums."""
+"""Hides internal IDs from members.
+
+An index's digest is a sum of hashes that cover each item's ID. An author who knew the IDs could
+choose texts that leave the sum unchanged, and so keep a stale list in the caches.
+"""
 
 import hashlib
 from typing import Any, TypeVar, cast
@@ -11,7 +15,7 @@ _ID_FIELDS = ("id", "subject")
 
 
 def masked(id: str) -> str:
-    """Tells two things apart as their IDs do, so that a form still acts on what was opened."""
+    """A stand-in for an ID. It is as unique as the ID, so a form can still name what it opened."""
     return id and hashlib.sha256(id.encode()).hexdigest()[:20]
 
 

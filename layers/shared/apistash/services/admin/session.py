@@ -37,9 +37,9 @@ SCANNED_PER_PAGE = 25_000
 class AdminSession:
     store: Store
     principal: Principal
-    # The one that the request names, or else the principal's own. None if there is none.
+    # The account that the request names, or else the principal's own, if that exists.
     account: Account | None
-    # That of the operation that is running.
+    # The permission that the running operation declares.
     permission: Permission = "change account"
 
     @property
@@ -132,7 +132,7 @@ class AdminSession:
 def session_in(
     snapshot: Snapshot, store: Store, credential: Credential, slug: str | None
 ) -> AdminSession:
-    """Another account is refused before it is looked up, so nothing is learned of it."""
+    """Starts a session. Another account is refused before it is looked up, so nothing leaks."""
     principal = principal_of(snapshot, credential)
     permissions.require_account(principal, slug)
     if isinstance(principal, Caller):
@@ -141,7 +141,10 @@ def session_in(
 
 
 def without_deleted_teams(session: AdminSession) -> AdminSession:
-    """A member's record still lists them, and the snapshot checks only the Connection's own."""
+    """Drops the deleted teams from a member's rights.
+
+    A member's record still lists them, and the snapshot has checked only the Connection's teams.
+    """
     caller = session.principal
     if not isinstance(caller, Caller) or (member := caller.rights) is None:
         return session
@@ -152,7 +155,10 @@ def without_deleted_teams(session: AdminSession) -> AdminSession:
 
 
 class NoSuch(Refusal):
-    """`to_a_member` takes its place for a member, who gets it also for what is hidden from them."""
+    """Refuses a name that is not found.
+
+    A member is sent `to_a_member` instead, which is also true of a thing that is hidden from them.
+    """
 
     def __init__(self, what: str, name: str) -> None:
         super().__init__("not_found", f"There is no {what} '{name}' in this account.")
@@ -174,7 +180,7 @@ def require_same(expected: str | None, found: str | None, what: str, name: str) 
 
 
 def revision_of(record: Record) -> str:
-    """Changes with the record's content. Unlike the stored revision, it outlasts a restore."""
+    """A digest of a record's content. Unlike the stored revision, it outlasts a restore."""
     return hashlib.sha256(record.but(revision="").as_bytes()).hexdigest()[:16]
 
 

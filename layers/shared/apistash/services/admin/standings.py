@@ -1,4 +1,4 @@
-"""Connections with all that their access depends on, read in bulk, to show or try changes on."""
+"""Reads many Connections with all that their access depends on, to show it or to try a change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ ROLE_DELETED = "It was deleted. A new Agent of the same name does not inherit th
 
 @dataclass(frozen=True)
 class Standing:
-    """Replace a field to learn what the real rules would say after that change."""
+    """One Connection's access. Replace a field to see what the rules would say after a change."""
 
     tenant: r.Tenant
     connection: r.Connection
-    # The one that it ends with: its member, or else its holder.
+    # The person whose leaving ends it: its member, or else its holder.
     member: r.Member | None
     # The IDs of the account's own space and of its teams.
     spaces: frozenset[str]
@@ -36,7 +36,7 @@ class Standing:
         return not (ended or rules.expired(self.connection.expires, r.now()))
 
     def caller(self) -> Caller:
-        """As if it had neither expired nor been suspended. Its member must not have left."""
+        """The caller that it would be if not expired or suspended. Its member must still exist."""
         lasting = self.connection.but(expires=None)
         member = self.member and self.member.but(suspended=False, deactivated=False)
         return rules.caller_of(self.tenant, lasting, member, self.spaces, r.now(), ())
@@ -91,7 +91,7 @@ def standings(
     changed: r.Member | None = None,
     deleted: Space | None = None,
 ) -> list[Standing]:
-    """As things are, or as they would be with one member changed or one team deleted."""
+    """Reads the Connections' standings, perhaps as if a member were changed or a team deleted."""
     lists, tenant = session.store.lists, session.author.account.tenant
     spaces = frozenset({tenant.id, *(team.space.id for team in lists.teams(tenant.id))})
     spaces -= {deleted.id} if deleted else set()

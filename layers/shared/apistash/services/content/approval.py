@@ -1,4 +1,4 @@
-"""Deciding by an item's name on what an agent saved: its proposal, or else its active version."""
+"""Approves or rejects what an agent saved, given the item's name and not a proposal's ID."""
 
 from apistash.access import permissions, review
 from apistash.models.errors import Refusal
@@ -15,7 +15,7 @@ from apistash.services.versions.load import version_of
 
 
 def approve_content(session: AdminSession, request: m.ReviewContent) -> m.ItemWritten:
-    """A proposal is published too, unless it needs more approvals."""
+    """Approves a version. If it is a proposal's and needs no more approvals, publishes it."""
     head, who = _as_read(session, request), session.principal
     if request.version == head.active:
         exposure.require_approver(session, head)
@@ -62,7 +62,7 @@ def _proposing(session: AdminSession, head: Head, version: int) -> Open | None:
 
 
 def _is_given_up(session: AdminSession, head: Head, version: int) -> bool:
-    """Whether it was never live and is not proposed, as after an earlier copy of the request."""
+    """Whether the version was never live and is no longer proposed, as after a rejection."""
     in_use = (head.active, *(each.version for each in session.store.lists.proposals_on(head)))
     return version not in in_use and version_of(session.store, head, version).held
 

@@ -62,7 +62,7 @@ def list_deleted(session: AdminSession, request: m.ListDeleted) -> m.DeletedItem
 
 
 def undelete_content(session: AdminSession, request: OneItem) -> ItemWritten:
-    """Needs no review: like a rollback, it serves only what was served before."""
+    """Brings an item back. Like a rollback it needs no review, as it serves nothing new."""
     if request.id and (back := _back_already(session, request)):
         return ItemWritten(item=view_of(back), changed=False)
     item = deleted_item(session, request)
@@ -107,7 +107,10 @@ def deleted_item(session: AdminSession, request: OneItem) -> DeletedItem:
 
 
 def _offered_to(session: AdminSession) -> Callable[[DeletedItem], bool]:
-    """Leaves out what is only waiting for a sweep: the expired, and a removed member's."""
+    """Tests whether the principal can undelete an item.
+
+    Expired items and a removed member's are left out, since they are only waiting for a sweep.
+    """
     trash = session.store.lists.trash(session.account_id)
     erased = {each.id for each in trash if not each.kept}
     return lambda item: (
@@ -130,7 +133,7 @@ def _back_already(session: AdminSession, request: OneItem) -> Head | None:
 
 
 def _home(session: AdminSession, head: Head) -> Space:
-    """The item's space or, if that was a team's and has gone, that of the team's namesake."""
+    """The space to bring an item back to: its own, or that of a new team with the same name."""
 
     def view(snapshot: Snapshot) -> Space:
         if snapshot.header(head.space):

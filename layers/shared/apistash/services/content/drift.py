@@ -55,10 +55,10 @@ def _base(head: Head, live: list[Version], request: m.FindDrift, caught_up: bool
 
 
 def _stale_copy(session: AdminSession, head: Head, live: list[Version], digest: str) -> int:
-    """The old version that a file still is, unless the caller themselves pushed all later ones.
+    """The old version that a pushed file still holds, or 0 if pushing it is meant as an undo.
 
-    Then the file is their way of going back. Otherwise it is a checkout that is behind. So is a
-    file that lacks what they pushed from an exported copy.
+    It is an undo if the caller pushed every later version from this file. Otherwise the file is a
+    checkout that is behind.
     """
     same = next((each.number for each in live if each.digest == digest), head.active)
     later = (each for each in live if same < each.number <= head.active)
@@ -96,7 +96,10 @@ def _user_of(session: AdminSession, version: Version) -> str | None:
 
 
 def _since_rollback(session: AdminSession, head: Head) -> list[AuditEntry]:
-    """The item's latest entries, if it is rolled back. That makes no version to say who did it."""
+    """The item's audit entries back to its last rollback.
+
+    A rollback makes no version, so only the log says who did it.
+    """
     if head.active == head.latest:
         return []
     log = islice(session.store.lists.audit(session.account_id), SCANNED_PER_PAGE)

@@ -12,13 +12,13 @@ from apistash.services.versions.load import version_of
 
 
 def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str, Any]:
-    """Refuses a member who may not expose it. `head` is None for a new item."""
+    """The settings that expose or hide an item, if the principal may. A new item has no `head`."""
     if head and exposed and not head.exposed:
         require_approver(session, head)
     if head and session.member and not (head.exposed or head.open_to_expose):
         return {}  # it stays hidden by an admin's decision
     if head and session.member and not exposed and session.author.account.approvals_in(head.space):
-        # One that awaits a second person still does.
+        # `unreviewed_author` is kept, so that exposing it again still needs a second person.
         return {"exposed": False, "open_to_expose": True}
     by_member = session.member is not None
     return {
@@ -29,7 +29,7 @@ def decided(session: AdminSession, head: Head | None, exposed: bool) -> dict[str
 
 
 def require_approver(session: AdminSession, head: Head) -> None:
-    """For exposing an item, or approving its active version."""
+    """Refuses somebody who may not expose this item, or approve its active version."""
     permissions.require_deciding(session.principal, head)
     account = session.author.account
     if account.approvals_in(head.space):
@@ -40,7 +40,7 @@ def require_approver(session: AdminSession, head: Head) -> None:
 
 
 def until_reviewed(session: AdminSession, type: ContentType, head: Head | None) -> dict[str, Any]:
-    """A member's Custom Tool, new or changed, is hidden until an admin has exposed it."""
+    """The settings that hide a member's new or changed Custom Tool until an admin exposes it."""
     if not (session.member and KINDS[type].unreviewed_change == "hides it"):
         return {}
     removable = head is None or head.exposed or head.open_to_expose

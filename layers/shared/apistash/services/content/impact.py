@@ -32,7 +32,7 @@ def delete(session: AdminSession, request: DeleteContent) -> Report:
 
 
 def deleting(session: AdminSession, head: Head, *, purge: bool, by_thread: str = "") -> Report:
-    """`by_thread` is that of the proposal that deletes it, if one does."""
+    """Reports a deletion. `by_thread` names the proposal that asks for it, if any."""
     report = _losing(session, "Delete", head, None)
     if purge:
         _say_erased(report, head)
@@ -64,7 +64,7 @@ def _say_erased(report: Report, head: Head) -> None:
 
 
 def approve(session: AdminSession, request: m.ReviewContent) -> Report:
-    """Approving breaks nothing. This refuses whom it would refuse, so that a page can ask first."""
+    """Reports nothing, but refuses whoever may not approve, so that a page can check first."""
     head = existing_item(session, request, request.version)
     if request.version == head.active:
         exposure.require_approver(session, head)
@@ -100,7 +100,7 @@ def rename(session: AdminSession, request: m.RenameContent) -> Report:
 
 
 def put(session: AdminSession, request: m.PutContent) -> Report:
-    """A person's save counts as their approval of all that it holds."""
+    """Warns of what a save lets run, since it counts as approval, and of mistaken role patterns."""
     space, head = find_item(session, request)
     report = Report(f"Save the {KINDS[request.type].noun} {request.name}", head.id if head else "")
     if head and not views_of(session, [head])[0].vetted:

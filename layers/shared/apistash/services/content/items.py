@@ -62,7 +62,10 @@ def _as_listed(request: m.PutContent, digest: str) -> dict[str, Any]:
 
 
 def bypassing(session: AdminSession, request: m.Reviewable) -> Author:
-    """An admin's `apply`, which git has reviewed, and an admin's stated reason need no review."""
+    """The author, marked if their write skips review.
+
+    An admin skips it by giving a reason, or with `apply`, whose files were reviewed in git.
+    """
     if request.bypass:
         review.require_bypasser(session.principal)
     if session.member or review.may_be_an_agent(session.principal):

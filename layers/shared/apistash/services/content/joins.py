@@ -14,7 +14,7 @@ MAX_ITEMS = 500
 
 
 def list_joined(session: AdminSession, request: m.OneItem) -> m.Joined:
-    """Only exposed ones. A Rule of a team or a member joins only for those who can see it."""
+    """Lists the exposed Rules that join an Agent, or the exposed Agents that a Rule joins."""
     if request.type not in (types := [*ROLE_TYPES, *JOINING_TYPES]):
         raise bad_field(f"must be {' or '.join(types)}", "type")
     found = joined_to(session, existing_item(session, request))
@@ -32,7 +32,7 @@ def joined_to(session: AdminSession, head: Head) -> list[Head]:
 
 
 def _seen_beside(session: AdminSession, head: Head, types: list[ContentType]) -> list[Head]:
-    """The exposed items that a caller could see beside this one. None sees two private spaces."""
+    """The exposed items that a caller could see beside this one. Nobody sees two private spaces."""
     return [
         other
         for type in types

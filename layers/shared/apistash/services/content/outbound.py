@@ -40,7 +40,7 @@ def set_secret(session: AdminSession, request: m.SetSecret) -> models.Changed:
 def keep_secret(
     session: AdminSession, old: r.Secret | None, name: str, id: str, host: str, value: str
 ) -> models.Changed:
-    """Sets a secret. Each value has its own ID, so that it and its host change in one step."""
+    """Sets a secret. Each value has a new ID, so the value and its host change in one step."""
     author = session.author
     new = r.Secret(
         revision=old.revision if old else "",

@@ -31,7 +31,7 @@ def publish(session: AdminSession, request: m.Publish) -> Report:
 
 
 def _ending(session: AdminSession, request: m.Decide, verb: str) -> Report:
-    """The report has no ID, since the request itself names one revision."""
+    """Reports a rejection or a withdrawal. It has no ID, as the request names one revision."""
     (proposal, head), part = seen_open(session, request.proposal)
     name = proposal.name if part == "offerer" else head.name
     report = Report(f"{verb} the new {KINDS[head.type].noun} {name}")

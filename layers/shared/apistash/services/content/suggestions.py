@@ -73,7 +73,7 @@ def get_start(session: AdminSession, request: m.GetStart) -> m.Start:
 
 
 def create_proposal(session: AdminSession, request: m.CreateProposal) -> ProposalChanged:
-    """It revises the caller's own proposal for the item, if they have one."""
+    """Makes a proposal, or revises the caller's open one for that item."""
     definition, place = model_of(request.type).parse(request.definition), _find(session, request)
     if head := place.readable:
         edits.require_version(head, request.expected_version)
@@ -108,7 +108,7 @@ def create_proposal(session: AdminSession, request: m.CreateProposal) -> Proposa
 
 
 def _find(session: AdminSession, request: m.Subject) -> _Place:
-    """Another team's space is reached only for an item that is in the library."""
+    """Looks up the item. Another team's space is found only if the item is in the library."""
     who = session.principal
 
     def view(snapshot: Snapshot) -> _Place:
@@ -131,7 +131,7 @@ def _find(session: AdminSession, request: m.Subject) -> _Place:
 
 
 def _own_so_far(session: AdminSession, place: _Place) -> tuple[Definition | None, dict[str, bytes]]:
-    """The caller's proposal on the active version, and by digest the files that merging made."""
+    """The caller's proposal merged with the active version, and the files that the merge made."""
     if not (own := place.own_text):
         return None, {}
     if not (place.readable and own.outdated):
@@ -146,7 +146,10 @@ def _own_so_far(session: AdminSession, place: _Place) -> tuple[Definition | None
 def _require_files(
     session: AdminSession, place: _Place, definition: Definition, contents: list[bytes]
 ) -> None:
-    """Each must be sent, or be one that they can read. That it is stored could be a secret."""
+    """Refuses a file that was neither sent nor is in a version that the caller can read.
+
+    Accepting any stored file would let them probe for what a hidden version holds.
+    """
     if len(contents) > FILES_PER_WRITE or sum(map(len, contents)) > BYTES_PER_WRITE:
         told = f"A proposal of yours can add {FILES_PER_WRITE} files and 3 MiB at a time."
         raise Refusal("limit_exceeded", told)

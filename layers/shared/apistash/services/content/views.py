@@ -58,7 +58,7 @@ def _every(session: AdminSession, request: m.ListContent, space: Space | None) -
 
 
 def _readable(session: AdminSession, request: m.ListContent) -> Iterator[Head]:
-    """What a member may read, by space and name. Nothing else leaves a trace in the cursor."""
+    """Lists what a member may read, by space and name, so that a cursor names nothing else."""
     last_label, _, last_name = request.cursor.partition(" ")
     spaces = permissions.known_spaces(session.member) if session.member else []
     for space in sorted(spaces, key=lambda space: space.label):
@@ -70,7 +70,7 @@ def _readable(session: AdminSession, request: m.ListContent) -> Iterator[Head]:
 
 
 def as_shown(session: AdminSession, head: Head) -> Head:
-    """Without what only those who manage its space may know."""
+    """The head without the fields that only those who manage its space may know."""
     if permissions.manages(session.principal, head.space):
         return head
     head = head.but(latest=head.active, left_waiting=0, proposals={}, unreviewed_author="")

@@ -59,7 +59,7 @@ def _views(
 
 
 def _for_its_member(view: m.ConnectionView) -> m.ConnectionView:
-    """A member is not told the name of an Agent that is hidden from them, or why it is."""
+    """Leaves out the name of an assigned Agent that is hidden from the member, and why."""
     if not view.assignment_problems:
         return view
     told = ["Its assigned role is unavailable. Ask an admin."]

@@ -134,7 +134,7 @@ def opened(session: AdminSession, name: str, id: str | None) -> r.Connection:
 
 
 def usable(session: AdminSession, name: str, id: str | None, revision: str | None) -> r.Connection:
-    """Finds a Connection to change. One whose member has left is refused: its key stays dead."""
+    """Finds a Connection to change. Refuses a sign-in, and one whose member has left."""
 
     def view(snapshot: Snapshot) -> r.Connection:
         connection = existing(session, snapshot, name)

@@ -30,7 +30,7 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
         return reasons.why_blocked(connection, member, snapshot.now), no_caller
 
     def identify(snapshot: Snapshot) -> Caller:
-        """As if it had not expired, so that what else is wrong shows too."""
+        """The caller as if its key had not expired, so that other problems show too."""
         connection = existing(session, snapshot, request.connection)
         return standing(snapshot, tenant, connection.but(expires=None))
 
@@ -105,7 +105,10 @@ def _assignment(snapshot: Snapshot, caller: Caller) -> m.Verdict | None:
 
 
 def _with_asking(caller: Caller, head: Head) -> m.Verdict:
-    """An assignment is judged without this: it needs no asking, and cannot be another team's."""
+    """Judges an item, counting one that the caller can ask for as visible.
+
+    Its assigned role needs no asking.
+    """
     verdict, assignment = _verdict(caller, head), caller.connection.assignment
     is_its_role = assignment and assignment.id == head.id and not verdict.reasons
     if is_its_role or not library.may_ask_for(caller, head):

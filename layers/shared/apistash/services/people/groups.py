@@ -34,7 +34,7 @@ class Grouping:
         return cls(settings, sent, author.store.lists.existing(settings.teams))
 
     def teams_of(self, group: Group) -> set[Space]:
-        """The settings may name a group by its name or, as Entra ID's tokens do, by its ID."""
+        """A group's teams. Settings name a group by name or, as Entra ID's tokens do, by ID."""
         return self._mapped({group.name, group.external_id})
 
     def teams_listed(self, listed: frozenset[str]) -> set[Space]:

@@ -79,7 +79,7 @@ def impact(session: AdminSession, request: m.HandOver) -> Report:
 
 
 def _private(session: AdminSession, own: Space) -> list[Head]:
-    """Roles come first, so that the Rules that name them can follow."""
+    """The items of a private space. Roles come first, so the Rules that name them can follow."""
     kinds = sorted(KINDS.values(), key=lambda kind: not kind.role)
     return [head for kind in kinds for head in session.store.lists.heads_in(own, kind.type)]
 
@@ -121,7 +121,7 @@ def _keep_rules_beside(session: AdminSession, private: list[Head], move: Move) -
 
 
 def _without_private_roles(session: AdminSession, rule: Head) -> Head:
-    """In a team's space, me/ would mean each colleague's own Agents."""
+    """Drops a Rule's me/ patterns, which in a team would mean each colleague's own Agents."""
     [(_, patterns)] = _role_patterns(session, [rule])
     shared = [each for each in patterns if not each.startswith(rule.space.prefix)]
     if shared in ([], patterns):  # with none, it would join every role

@@ -124,7 +124,7 @@ def _changing(session: AdminSession, old: r.Member | None, new: r.Member) -> Rep
 
 
 def _roles(report: Report, before: list[Standing], after: list[Standing]) -> None:
-    """A sign-in's role depends on its member's teams, so it can get another in place of its own."""
+    """Reports who loses a role, and which sign-ins get another because their teams change."""
     later = {each.connection.id: each for each in after}
     report.roles_lost(before, lambda each: later[each.connection.id])
     given = defaultdict(list)

@@ -103,7 +103,7 @@ def _with_rights(
 
 
 def _to_maintain(session: AdminSession, names: list[str]) -> list[Space]:
-    """`organization` means the account's own space, unless a team has that name."""
+    """The spaces of these names. `organization` is the account's, unless a team is so named."""
     root = session.author.account.tenant.space
     if root.label not in names or session.store.lists.teams_named(root.account, [root.label]):
         return teams_named(session, names)

@@ -49,7 +49,7 @@ def _keep(session: AdminSession, hash: str, action: str) -> models.Changed:
 
 
 def sync_teams(session: AdminSession, _: models.InAccount) -> m.TeamsSynced:
-    """The provider sends a group only when it changes, so a new mapping has to be applied here."""
+    """Applies the mapping of groups to teams now, as the provider sends only changed groups."""
     author, deadline = session.author, time.monotonic() + SYNC_SECONDS
     grouping = Grouping.read(author)
     # With no token the groups are out of date, and must not undo what has happened since.

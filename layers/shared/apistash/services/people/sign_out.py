@@ -17,7 +17,7 @@ from apistash.store.transaction import Transaction
 
 
 def connection_of(snapshot: Snapshot, held: SignIns) -> r.Connection | None:
-    """None once an admin has revoked it, which ends all these sign-ins."""
+    """The Connection of these sign-ins. None if an admin has revoked it, which ends them all."""
     connection = snapshot.connection(held.account, held.connection_name)
     return connection if connection and connection.id == held.connection_id else None
 
@@ -62,7 +62,7 @@ def remove_lapsed(store: Store, account: r.Account, listed: SignIns) -> bool:
     """Removes those of a Connection's sign-ins that no longer work. Returns whether any went."""
 
     def view(snapshot: Snapshot) -> tuple[SignIns, Family] | None:
-        """Looks again, since the list was no snapshot."""
+        """Finds one that has lapsed. It reads them again, since the list may be out of date."""
         held = sign_ins.sign_ins(snapshot, listed.account, listed.connection_name)
         connection = snapshot.connection(listed.account, listed.connection_name)
         member = snapshot.header(listed.member)

@@ -38,7 +38,7 @@ def save_owner(
 def content_of(
     session: AdminSession, space: Space, with_content: bool
 ) -> tuple[r.Header, list[r.Head]]:
-    """What would go with a space. If there is any, `with_content` must allow that."""
+    """A space's header and items. Refuses a space that has items, unless `with_content`."""
     header = session.author.header_of(space)
     if (held := _held(header)) and not with_content:
         what = ", ".join(f"{type}: {count}" for type, count in held.items())

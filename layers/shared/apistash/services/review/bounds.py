@@ -31,7 +31,10 @@ def require_room(
 
 
 def _require_room_for_person(transaction: Transaction, author: Author) -> None:
-    """Rewrites the header of their private space, so that two at once cannot both be the last."""
+    """Refuses a person who has too many open suggestions.
+
+    It rewrites the header of their private space, so that of two requests at once only one commits.
+    """
     transaction.put(header := _own_header(author))
     suggestions = (p for p in author.store.lists.proposals(author.account_id) if p.suggested)
     if sum(each.authors[0].id == header.space.id for each in suggestions) >= SUGGESTIONS_PER_PERSON:

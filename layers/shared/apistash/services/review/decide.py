@@ -1,4 +1,4 @@
-"""What is done to an open proposal: comments, approval, and its ending. The caller authorizes."""
+"""Comments on, approves, publishes or ends an open proposal. The caller has authorized that."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,12 +22,12 @@ from apistash.store.store import Store
 from apistash.store.transaction import Transaction
 
 MAX_COMMENT_BYTES = 64_000
-# Its authors and those in its trial must leave the reviewers room to answer.
-OF_OTHERS = 48_000
+# Authors and those in a trial get less, so that the reviewers have room to answer.
+MAX_FOR_NON_REVIEWERS = 48_000
 
 
 def comment(author: Author, found: Open, by: Person, text: str, *, reviews: bool) -> Open:
-    room = MAX_COMMENT_BYTES if reviews else OF_OTHERS
+    room = MAX_COMMENT_BYTES if reviews else MAX_FOR_NON_REVIEWERS
     return record(author, found, _with_comment(found.proposal, by, text, room), "comment")
 
 
@@ -38,7 +38,7 @@ def approve(author: Author, found: Open, by: Person, text: str | None) -> Open:
 
 
 def approve_and_publish(author: Author, found: Open, by: Person) -> Open:
-    """Does both in one write. If more approvals are needed, it only approves."""
+    """Approves and publishes in one write. If more approvals are needed, it only approves."""
     proposal = _with_approval(found.proposal, by)
     if review.is_approved(author.account, proposal):
         return publish(author, Open(proposal, found.head))
@@ -46,7 +46,7 @@ def approve_and_publish(author: Author, found: Open, by: Person) -> Open:
 
 
 def end(author: Author, found: Open, ending: Ending, by: Person, text: str | None) -> Open:
-    """Rejects or withdraws it. A new item goes with its last proposal."""
+    """Rejects or withdraws a proposal. A new item is erased when its last proposal ends."""
     transaction = author.begin()
     proposal, head = _close(
         transaction, Open(_with_comment(found.proposal, by, text), found.head), ending
@@ -96,7 +96,7 @@ def merged(store: Store, found: Open) -> Combined:
 
 
 def is_live(found: Open, result: Combined) -> bool:
-    """Whether publishing that merge would change nothing."""
+    """Whether the active version already has all that this merged proposal would change."""
     head = found.head
     if result.clashes or found.exposes != head.exposed or found.sharing:
         return False
@@ -132,7 +132,7 @@ def bring_up_to_date(author: Author, found: Open) -> Open:
 
 
 def _exposure(author: Author, found: Open) -> dict[str, Any]:
-    """Applies the exposure that a proposal asks for. No member undoes an admin's hiding by it."""
+    """The exposure that publishing gives the item. A member cannot expose what an admin hid."""
     proposal, head = found
     by_member = author.principal is not None and author.principal.role == "member"
     wanted = proposal.settings.get("exposed", True if head.is_draft else None)
@@ -167,6 +167,7 @@ def _with_comment(
 
 
 def record(author: Author, found: Open, proposal: Proposal, verb: str) -> Open:
+    """Saves a change that touches only the proposal, with its audit entry."""
     if proposal != found.proposal:
         transaction = author.begin()
         transaction.put(proposal)

@@ -24,7 +24,7 @@ class Attach(m.OneProposal):
 
 
 def attach(session: AdminSession, request: Attach) -> m.ProposalChanged:
-    """The verdict is worked out here, so it always fits the scores that were sent."""
+    """Attaches a report. The server works out the verdict, so it always fits the scores."""
     found, report = open_proposal(session, request.proposal), request.report
     proposal = found.proposal
     if not (kind := KINDS[proposal.type]).synced:
@@ -53,7 +53,10 @@ def attach(session: AdminSession, request: Attach) -> m.ProposalChanged:
 def _making_room(
     every: list[Evaluation], own: list[Evaluation], new: Evaluation
 ) -> list[Evaluation]:
-    """No result for this revision is ever dropped, or more runs could hide a bad one."""
+    """Drops the person's oldest evaluation if they are at their limit.
+
+    It never drops one of the current revision, or more runs could hide a bad result.
+    """
     if len(own) < MOST_OF_A_PERSON:
         return every
     if own[0].on_revision == new.on_revision:
@@ -63,7 +66,7 @@ def _making_room(
 
 
 def _within_bounds(evaluations: list[Evaluation]) -> list[Evaluation]:
-    """The oldest give up their texts first. Each keeps its verdict."""
+    """Drops the oldest evaluations' texts until all fit. Each keeps its verdict."""
     excess = sum(len(each.as_bytes()) for each in evaluations) - MAX_BYTES
     kept = []
     for each in evaluations:

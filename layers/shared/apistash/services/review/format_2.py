@@ -34,7 +34,7 @@ def with_its_proposal(transaction: Transaction, store: Store, head: Head) -> Hea
 
 
 def convert(store: Store, head: Head) -> Head:
-    """Returns the head as it is stored afterwards."""
+    """Makes one item's proposal, and returns its head as that is stored afterwards."""
     if not head.left_waiting:
         return head
     transaction = store.transaction()
@@ -44,7 +44,7 @@ def convert(store: Store, head: Head) -> Head:
 
 
 def convert_all(store: Store, account: Account) -> None:
-    """Does nothing during a restore, which compares what it finds with what it wrote."""
+    """Converts an account's items, but not during a restore, which checks what it has written."""
     if account.migrated or store.read(lambda snapshot: snapshot.restore()):
         return
     types = [type for type, kind in KINDS.items() if kind.unreviewed_change == "is proposed"]

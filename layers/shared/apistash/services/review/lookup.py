@@ -46,7 +46,10 @@ def open_proposal(session: AdminSession, id: str) -> Open:
 
 
 def shows_text(proposal: Proposal, part: Part | None) -> bool:
-    """A revision that is based on a version holds that version's text, which may be hidden."""
+    """Whether this person may read the proposed text.
+
+    A revision that is based on a version holds that version's text, which an offerer may not see.
+    """
     return part != "offerer" or not (proposal.base or proposal.ending)
 
 

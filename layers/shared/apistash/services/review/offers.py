@@ -1,4 +1,4 @@
-"""What one person can usefully do to an open proposal now. Each step authorizes for itself."""
+"""Lists the steps to offer a person on an open proposal. Each operation still authorizes."""
 
 from apistash.access import permissions, review
 from apistash.access.principals import Principal
@@ -11,7 +11,7 @@ from apistash.services.review.trials import can_be_served, trial_of
 
 
 def steps_for(who: Principal, account: Account, found: Open, *, clashes: bool) -> list[Step]:
-    """An outdated one is not offered for approval, since updating it would undo that."""
+    """Leaves out approving an outdated proposal, since updating it would drop the approval."""
     proposal, head = found
     manages, trial = permissions.manages(who, proposal.space), trial_of(found)
     current, approved = not found.outdated, review.is_approved(account, proposal)
@@ -45,7 +45,10 @@ def can_approve(who: Principal, account: Account, proposal: Proposal) -> bool:
 
 
 def may_try_on_oneself(who: Principal, found: Open) -> bool:
-    """The operator has no Connection, and the library gives another team's items with no trial."""
+    """Whether they could be served a trial of this proposal.
+
+    The operator has no Connection. Somebody outside the team is served only the active version.
+    """
     member = permissions.as_member(who)
     is_outsider = member and found.proposal.space not in permissions.known_spaces(member)
     return who.role != "operator" and not is_outsider

@@ -28,7 +28,7 @@ MOST_NAMED = 500
 
 
 def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDetail:
-    """An earlier revision's ID shows the latest one."""
+    """Shows a proposal's latest revision, even if the ID is an earlier one's."""
     proposal, head = find(session, request.proposal)
     part = review.part_of(session.principal, proposal, head)
     detail = m.ProposalDetail(proposal=view_of(session, proposal, head), comments=proposal.comments)
@@ -60,10 +60,11 @@ def show_proposal(session: AdminSession, request: m.OneProposal) -> m.ProposalDe
 
 
 def _evaluations(session: AdminSession, proposal: Proposal, part: Part | None) -> list[Evaluation]:
-    """An answer can quote a version that only its authors and reviewers may read.
+    """The evaluations that this person may read.
 
-    It can also quote the runner's own files, if the proposal told the model to. So an author
-    who is no reviewer gets the answers of their own runs alone.
+    A model's answer can quote the proposed version, so only authors and reviewers get any. It can
+    also quote the runner's own files, if the proposal told it to. So an author who is no reviewer
+    gets the answers of their own runs alone.
     """
     if part != "author":
         return proposal.evaluations if part == "reviewer" else []

@@ -40,7 +40,7 @@ def set_review(session: AdminSession, request: m.SetReview) -> models.Changed:
     settings = [Review(space=space, approvals=wanted[space.label]) for space in spaces]
     if settings == author.account.review:
         return models.Changed(changed=False)
-    if any(wanted.get(each.space, 0) < each.approvals for each in now):  # as good as a bypass
+    if any(wanted.get(each.space, 0) < each.approvals for each in now):  # it skips review too
         session.require_in_person("review")
     transaction = author.begin()
     transaction.put(author.account.but(review=settings))
@@ -92,7 +92,7 @@ def update(session: AdminSession, request: m.OneProposal) -> m.ProposalChanged:
 
 
 def publish(session: AdminSession, request: m.Publish) -> m.ProposalChanged:
-    """One that is outdated is merged instead, and so is left open."""
+    """Publishes a proposal. If it is outdated, it is merged instead, and stays open."""
     if done := _ended_so(session, request, "published"):
         return done
     found, author = open_proposal(session, request.proposal), session.author
@@ -135,7 +135,7 @@ def try_out(session: AdminSession, request: m.Try) -> m.ProposalChanged:
 def _ended_so(
     session: AdminSession, request: m.OneProposal, ending: Ending
 ) -> m.ProposalChanged | None:
-    """The answer to a request that was sent before."""
+    """If this revision has already ended in this way, the answer to the repeated request."""
     proposal, head = find(session, request.proposal)
     if (proposal.id, proposal.ending) != (request.proposal, ending):
         return None

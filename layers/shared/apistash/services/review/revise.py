@@ -19,6 +19,8 @@ from apistash.services.versions.save import save
 
 @dataclass(frozen=True)
 class Change:
+    """What somebody proposes for one item."""
+
     definition: Definition
     note: str = ""
     # A folder's files that were not staged.
@@ -29,7 +31,7 @@ class Change:
     suggested: bool = False
     # Its writer takes the item for a new one, so it is based on no version even if one is active.
     as_new: bool = False
-    # Left out, it is that of the active version.
+    # The commit that it comes from. Left out, it is the active version's.
     upstream: Upstream | None = None
 
     def base_in(self, head: Head) -> int:
@@ -57,7 +59,7 @@ class Change:
         )
 
     def upstream_in(self, head: Head | None) -> Upstream | None:
-        """One that is based on no version takes nothing from the head, which may be hidden."""
+        """The commit to record. A change that is based on no version inherits none."""
         return self.upstream or (head.upstream if head and not self.as_new else None)
 
 

@@ -1,4 +1,4 @@
-"""Trials: serving a proposal's version to some callers. The caller authorizes."""
+"""Starts, widens and stops the trial of a proposal. The caller has authorized that."""
 
 from collections.abc import Callable
 
@@ -90,7 +90,7 @@ def _require_approval(author: Author, found: Open) -> None:
 
 
 def _require_alone(found: Open, overlaps: Callable[[Trial], object]) -> None:
-    """A caller is served one version of an item, so a second trial would not reach them."""
+    """Refuses a trial that overlaps another, since a caller is served only one version."""
     for other in found.head.trials:
         if other is not trial_of(found) and overlaps(other):
             whom = [f"the team {team.name}" for team in other.teams]

@@ -56,7 +56,7 @@ def _finishes(steps: Steps, deadline: float) -> bool:
 
 
 def _account(store: Store, account: r.Account) -> Steps:
-    """The account's own record comes last, and only if every other step succeeded."""
+    """Migrates one account. Its own record comes last, and only if every other step succeeded."""
     if account.migrated:
         return
     whole = True
@@ -120,7 +120,10 @@ def _words(store: Store, head: r.Head) -> str:
 
 
 def _leave_to_the_sweep(store: Store, space: Space) -> None:
-    """A server of format 1 that deleted a space left the types of content that it did not know."""
+    """Has the sweep erase what is left of a deleted space.
+
+    A server of format 1 erased only the types of content that it knew.
+    """
     transaction = store.transaction()
     transaction.put(r.Trash(account=space.account, id=space.id, kind="space", space=space))
     _commits(transaction)  # if it fails, the space is trash already

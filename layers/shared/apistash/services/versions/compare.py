@@ -18,7 +18,7 @@ COMPARED_FILES = 100
 
 
 def compare(session: AdminSession, head: Head, old: int | None, new: int) -> Diff:
-    """With no `old`, it is the version that `new` replaced."""
+    """Compares two versions. With no `old`, it takes the version that `new` replaced."""
     after = definition_of(session.store, head, new)
     old = old or replaced_by(session, head, new)
     before = definition_of(session.store, head, old) if old else None
@@ -46,7 +46,7 @@ def runnable_in(session: AdminSession, head: Head, definition: Definition) -> li
 def changes_to_runnable(
     session: AdminSession, head: Head, old: int, after: Definition, now: list[str]
 ) -> list[str]:
-    """How what `after` can run, which is `now`, differs from what version `old` could."""
+    """Compares what `after` can run, listed in `now`, with what version `old` could."""
     if not old:
         return []
     before = definition_of(session.store, head, old)

@@ -19,7 +19,7 @@ BYTES_SEARCHED = 2 * MAX_FOLDER_BYTES
 def refuse_in_version(
     store: Store, head: Head | None, definition: Definition, contents: Sequence[bytes], note: str
 ) -> None:
-    """`contents` are those of its files that were not staged."""
+    """Checks a definition, its note and `contents`, the files that were not staged."""
     paths = {each.sha256: each.path for each in files_of(definition)}
     sent = {paths.get(sha256(each).hexdigest(), "files"): each for each in contents}
     new = chain(texts_of(definition.as_json()), texts_of(sent), texts_of(note, ("note",)))

@@ -33,7 +33,7 @@ class Diff(Model):
 
 
 def differences(old: Json, new: Json) -> list[Difference]:
-    """A file that has a `text` is compared by that, and any other by its size and digest."""
+    """Compares two definitions. A file with no `text` is compared by its size and digest."""
     if not old:  # a first version's empty fields say nothing
         new = {name: value for name, value in new.items() if value not in ([], {})}
     before, after = _parts(old), _parts(new)
@@ -120,7 +120,7 @@ def _outline(value: object) -> Iterator[str]:
 
 
 def text_in(content: bytes) -> str | None:
-    """None for a binary file. A byte order mark stays, so that the text gives the same bytes."""
+    """Decodes a file, or returns None if it is binary. A byte order mark is kept."""
     try:
         return None if b"\0" in content else content.decode()
     except UnicodeDecodeError:

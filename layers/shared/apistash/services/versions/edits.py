@@ -81,7 +81,7 @@ def revise(
 
 
 def amend(author: Author, head: Head, definition: Definition, note: str) -> Head:
-    """Publishes a mechanical change to a private item. It is no more vetted than it was."""
+    """Publishes a mechanical change to a private item. It is vetted only if the item was."""
     transaction, [vetted] = author.begin(), is_vetted(author.store, [head])
     saved = save(transaction, author, head, definition, note=note, vetted=vetted)
     new = saved.onto(head).but(**published(saved.version))

@@ -22,7 +22,7 @@ MERGED_FILES = 30
 
 
 class Combined(NamedTuple):
-    """Where a clash is left, `value` has our side."""
+    """The result of a merge. Where a clash is left, `value` has our side."""
 
     value: Json
     clashes: list[Clash]
@@ -45,7 +45,7 @@ def combine(
     read: Read,
     decide: Decide = lambda _: None,
 ) -> Combined:
-    """Both sides started from `base`, or from nothing. `read` gives a file of any of the three."""
+    """Merges two changes to `base`, or two new items. `read` reads a file of any of the three."""
     if theirs == base:
         return Combined(ours.as_json(), [])
     if isinstance(ours, Skill) and isinstance(theirs, Skill):
@@ -142,7 +142,7 @@ def _settings(merger: Merger, *sides: _Settings | None) -> _Settings:
 def _texts_changed_by_both(
     by_path: list[dict[str, FolderFile]], read: Read
 ) -> dict[tuple[str, str], str]:
-    """Each side's text of those files, by path and digest."""
+    """Reads each side's text of the files that both changed, by path and digest."""
     texts, room, count = {}, MERGED_BYTES, 0
     for path in sorted(by_path[1] | by_path[2]):
         versions = [side.get(path) for side in by_path]
@@ -159,7 +159,7 @@ def _texts_changed_by_both(
 
 
 def _entries(files: Iterable[FolderFile], texts: dict[tuple[str, str], str]) -> list[Json]:
-    """`content` is a file's text, or else its digest and size."""
+    """The files in the form that is merged: `content` is the text, or else its digest and size."""
     return [
         {
             "path": file.path,

@@ -22,9 +22,9 @@ def delete(
     purge: bool = False,
     proposal: Proposal | None = None,
 ) -> None:
-    """Puts an item out of reach, and closes its proposals. A purge leaves the caller to sweep.
+    """Deletes an item, and closes its proposals. After a purge, the caller must sweep.
 
-    `logged` goes in the audit entry. `proposal` is the one to delete it, as it is once published.
+    `logged` goes in the audit entry. `proposal` is the published proposal that asked for this.
     """
     transaction, details = author.begin(), dict(logged or {})
     if purge:
@@ -54,7 +54,7 @@ def without_proposals(transaction: Transaction, author: Author, head: Head) -> H
 
 
 def undelete(author: Author, item: DeletedItem, space: Space, **settings: Any) -> Head:
-    """Brings a deleted item back under its name. Assignments point at its ID, so they follow."""
+    """Brings a deleted item back under its name. It keeps its ID, so assignments work again."""
     transaction, head = author.begin(), item.head.but(space=space, **settings)
     transaction.forget_deleted(item)
     if not head.migrated:
@@ -65,7 +65,7 @@ def undelete(author: Author, item: DeletedItem, space: Space, **settings: Any) -
 
 
 def purge(author: Author, item: DeletedItem) -> None:
-    """Gives up a deleted item before its time. The caller sweeps."""
+    """Erases a deleted item before its 30 days are up. The caller must sweep."""
     transaction, head = author.begin(), item.head
     transaction.forget_deleted(item)
     transaction.erase(head)

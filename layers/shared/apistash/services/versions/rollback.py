@@ -15,7 +15,7 @@ from apistash.services.versions.load import version_of
 
 
 def made_active_over(session: AdminSession, head: Head) -> int:
-    """If the active version went live some time after it was saved: what it replaced. Else 0."""
+    """The version that the active one replaced, if it went live after it was saved. Else 0."""
     saved_at = version_of(session.store, head, head.active).at
     if head.updated_at == saved_at:
         return 0
@@ -30,7 +30,7 @@ def made_active_over(session: AdminSession, head: Head) -> int:
 
 
 def target(session: AdminSession, head: Head, replaced: int) -> int:
-    """`replaced`, or the one before it if it was never live in this space. 0 if there is none."""
+    """Goes back from `replaced` to a version that was live in this space. 0 if there is none."""
     while replaced >= max(head.first_live, 1):
         if rules.was_live(head, version := version_of(session.store, head, replaced)):
             return replaced

@@ -85,7 +85,7 @@ def keep(
 
 
 def _require_room(author: Author, upload: Upload) -> None:
-    """Bounds what one person has staged, over all items. Nothing else counts those bytes."""
+    """Limits what one person has staged over all items, since no plan counts those bytes."""
     uploads = author.store.lists.uploads(author.account_id)
     own = [upload, *(u for u in uploads if u.by == upload.by and u.target != upload.target)]
     sizes = [size for each in own for size in each.staged.values()]

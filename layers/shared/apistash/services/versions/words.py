@@ -13,7 +13,7 @@ from apistash.store.reader import Reader
 def words_of(
     store: Reader, item_id: str, definition: Definition, contents: Sequence[bytes] = ()
 ) -> str:
-    """`contents` are those of its files that are not stored yet."""
+    """The stems to store with a version. `contents` are its files that are not stored yet."""
     main = b""
     if isinstance(definition, Folder):
         file = definition.main_file

@@ -28,7 +28,7 @@ class _Line(NamedTuple):
 
 
 def body_of(webhook: Webhook, messages: Sequence[Message]) -> bytes:
-    """A standard webhook is given one message at a time."""
+    """The body of one request. In the standard format it holds only one message."""
     if webhook.format == "standard":
         return to_json(_standard(webhook, messages[0]))
     events = (Event.of(each.entry) for each in messages)

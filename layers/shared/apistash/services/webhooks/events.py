@@ -58,7 +58,7 @@ class Event:
 
     @property
     def topics(self) -> set[Topic]:
-        """What happens in a private space is only in the audit log, and no news for a channel."""
+        """The topics that it belongs to. An event in a private space belongs only to `audit`."""
         topics: set[Topic] = {"audit"}
         if self.kind and not self.space.startswith("user:"):
             if self.proposal:

@@ -14,7 +14,7 @@ from apistash.models.records.webhook import Attempt, Format, Topic
 from apistash.models.redirects import is_loopback
 from apistash.services.admin.models import InAccount, Opened, Paged, Revised
 
-# Their headers must fit one snapshot, beside those of an owner's teams.
+# The spaces' headers must fit one snapshot, beside those of the owner's teams.
 MAX_SPACES = 40
 USUAL_TOPICS: list[Topic] = ["proposals", "comments", "publishes"]
 
@@ -69,7 +69,7 @@ class Receiver(Input):
 
     @property
     def shown_host(self) -> str:
-        """Some services put the secret in the host's first label."""
+        """The host without its first label, in which some services put the secret."""
         host = urlsplit(self.url).hostname or ""
         return re.sub(r"^[^.]+(?=\..+\.[^.]*[a-z][^.]*$)", "*", host)
 

@@ -1,4 +1,4 @@
-"""Finds a webhook's owner as they stand now, since it may carry only what they may read."""
+"""Finds what a webhook's owner may do now, since it may carry only what they may read."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def _owner(snapshot: Snapshot, webhook: Webhook) -> Principal | None:
 
 
 def _with_rights_of_member(webhook: Webhook) -> Connection:
-    """No such Connection is stored. It lets the rules judge the member as they would a caller."""
+    """Makes up a Connection with the member's rights, for the access rules to judge."""
     return Connection(
         account=webhook.tenant.id,
         id="",

@@ -10,7 +10,7 @@ from apistash.models.records.webhook import MESSAGES_STAY, Attempt, Message, Out
 FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=30), timedelta(minutes=15)
 LONGEST_ASKED_WAIT = timedelta(hours=1)
 ATTEMPTS_KEPT = 10
-# These are about the message. Any other failure is about the receiver.
+# These statuses refuse one message. Any other failure holds up the whole queue.
 _REFUSED = (400, 413, 422)
 _GONE = 410
 

@@ -51,7 +51,7 @@ class Sender:
     _id: str = field(default_factory=new_id)
 
     def run(self) -> None:
-        """Goes on until nothing can be sent, or its time is up. The schedule sees to the rest."""
+        """Sends until nothing is ready or time is up. The schedule starts whatever is left."""
         deadline = time.monotonic() + SENDING_SECONDS
         while until_settled(lambda: self._step(has_time=time.monotonic() < deadline)):
             continue
@@ -65,9 +65,9 @@ class Sender:
         return _Found(webhook, standing_of(snapshot, webhook), outbox.of(webhook), due)
 
     def _step(self, *, has_time: bool) -> bool:
-        """Returns whether there is more to do."""
+        """Takes one step, and returns whether there is more to do."""
         if (found := self.store.read(self._find)) is None:
-            self.store.erase_queue(self.due.webhook_id)  # it was queued for as it was deleted
+            self.store.erase_queue(self.due.webhook_id)  # the webhook has been deleted
             return False
         webhook, outbox = found.webhook, found.outbox
         holds = outbox.holder == self._id
@@ -124,7 +124,7 @@ class Sender:
         transaction = self.store.transaction()
         if found.outbox.holder == self._id:
             transaction.put(found.outbox.but(holder="", held_until=None))
-        due = found.due or self.due.but(revision="")  # each way fails if more has been queued
+        due = found.due or self.due.but(revision="")  # a message queued meanwhile fails this write
         if queue:
             # However long it must wait, it is looked at this often, for the alarm's sake.
             soon = now() + retries.LONGEST_WAIT
@@ -136,7 +136,10 @@ class Sender:
 
 
 def _is_wanted(found: _Found, message: Message) -> bool:
-    """A paused webhook keeps its messages, for its owner's return or for another owner."""
+    """Whether a message stays in the queue.
+
+    A paused webhook keeps its messages, since its owner may return or somebody may take it over.
+    """
     owner, paused = found.standing
     if not Event.of(message.entry).is_for(found.webhook):
         return False
@@ -144,7 +147,7 @@ def _is_wanted(found: _Found, message: Message) -> bool:
 
 
 def _ready_at(outbox: Outbox, message: Message) -> datetime:
-    """A test does not wait for the back-off."""
+    """When a message can be sent. A test does not wait for the back-off."""
     own = message.send_at if message.refusals else min(message.send_at, now())
     return own if message.is_test else max(own, outbox.retry_at or own)
 
@@ -157,7 +160,10 @@ def _pause(webhook: Webhook, outbox: Outbox) -> float:
 
 
 def _batch(webhook: Webhook, queue: list[Message]) -> list[Message]:
-    """A chat gets waiting events several to a message. A test, or one it refused, goes alone."""
+    """The messages for the next request.
+
+    A chat gets several at once. A test, or a message that was refused before, is sent alone.
+    """
     most = 1 if webhook.format == "standard" else bodies.EVENTS_IN_A_CHAT_MESSAGE
     plain = takewhile(lambda each: not (each.is_test or each.refusals), queue[:most])
     return list(plain) or queue[:1]

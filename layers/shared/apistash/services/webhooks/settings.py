@@ -72,7 +72,7 @@ def update_webhook(session: AdminSession, request: m.UpdateWebhook) -> models.Ch
 
 
 def send_test(session: AdminSession, request: m.OneWebhook) -> m.Testing:
-    """Only writes an audit entry. The test then takes the way that every event takes."""
+    """Writes an audit entry, which is then delivered like any other event."""
     webhook, author = opened(session, request), session.author
     if paused := session.store.read(lambda snapshot: standing_of(snapshot, webhook).paused):
         raise Refusal("invalid_params", f"The webhook '{webhook.name}' is paused. {paused}")
@@ -124,7 +124,7 @@ def _value_of(receiver: m.Receiver) -> str:
 
 
 def _require_owners_rights(session: AdminSession, webhook: Webhook) -> None:
-    """The owner chose where it all goes, so nobody else's rights can widen what it carries."""
+    """Refuses spaces that the owner does not manage, since the owner chose the receiver."""
     owner = session.store.read(lambda snapshot: standing_of(snapshot, webhook).owner)
     if owner and not rules.covers(owner, webhook.spaces):
         raise Refusal(

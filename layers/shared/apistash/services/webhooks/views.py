@@ -74,7 +74,7 @@ def deletion_impact(session: AdminSession, request: m.OneWebhook) -> Report:
 def warn_of_pausing(
     session: AdminSession, report: Report, ended: list[Connection], member: Space | None = None
 ) -> None:
-    """For an operation that ends the access of these Connections, and of their member."""
+    """Reports the webhooks that pause if these Connections, or this member, lose access."""
     keys = {each.id for each in ended}
     paused = (
         each.name

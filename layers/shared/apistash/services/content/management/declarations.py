@@ -77,7 +77,7 @@ def _described(head: Head, caller: Caller | None = None) -> dict[str, Any]:
 
 
 def _why_waiting(head: Head, writer: Caller | None) -> str | None:
-    """Only whoever may write there is told of a version that is not served."""
+    """Tells a writer that the item is not served yet. A reader is told nothing."""
     if writer and not head.exposed:
         return "It is saved, but nobody is served it until a person approves it. Tell the user."
     return None
@@ -190,7 +190,10 @@ def _activate_agent(call: Call, arguments: m.Activate) -> Model:
 
 
 def _only_if_of_use(tool: Tool, type: ContentType) -> Tool:
-    """So that a policy such as '*' costs a key nothing for a type that its account does not use."""
+    """Lists a tool only to a caller who can use it.
+
+    Otherwise a policy such as '*' would spend context on types that the account does not have.
+    """
     return replace(
         tool,
         listed_if=lambda caller, served: (

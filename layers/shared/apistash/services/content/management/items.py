@@ -37,7 +37,7 @@ class Target:
     other: Head | None
 
     def exposure(self, exposed: bool) -> dict[str, object]:
-        """A save that leaves an item unexposed puts it before the admins for review."""
+        """The head's settings after a save. If it is left unexposed, it waits for review."""
         hidden_by_admin = self.head and not (self.head.exposed or self.head.open_to_expose)
         return {
             "exposed": exposed,
@@ -91,7 +91,7 @@ def write(
 def _propose(
     target: Target, type: ContentType, where: m.Addressed, note: str, compose: Compose
 ) -> Wrote:
-    """A second update builds on the caller's own proposal, so that the first is not lost."""
+    """Proposes the change. It builds on the caller's open proposal, so that one is not lost."""
     caller, author, head, store = target.caller, target.author, target.head, target.author.store
     review.require_proposer(caller, author.account, target.space)
     own, start = store.read(lambda snapshot: own_proposal(snapshot, caller, head)), head
