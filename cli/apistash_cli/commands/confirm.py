@@ -12,9 +12,9 @@ MAX_NAMED = 20
 
 
 def confirmed(at: Account, request: AdminRequest[Answer], yes: bool) -> AdminRequest[Answer]:
-    """For what destroys something: outside a terminal it needs `yes`.
+    """Says what a destructive request would do, and asks. Outside a terminal it needs `yes`.
 
-    Returns the request, tied by ID to the thing that was asked about.
+    Returns the request with its target's ID, so that it cannot hit a newer thing of that name.
     """
     impact = _told(at, request)
     output.confirm(f"{impact['summary']}?", yes)
@@ -22,9 +22,9 @@ def confirmed(at: Account, request: AdminRequest[Answer], yes: bool) -> AdminReq
 
 
 def warned(at: Account, request: AdminRequest[Answer], yes: bool) -> AdminRequest[Answer]:
-    """Like `confirmed`, for what is usually harmless: a script is told, and goes on.
+    """Like `confirmed`, for a request that is usually harmless.
 
-    A terminal is asked, unless all that would happen can be undone.
+    A script is warned, and goes on. A person is asked, unless every consequence can be undone.
     """
     impact = _told(at, request)
     if sys.stdin.isatty() and not all(each.get("undoable") for each in impact["consequences"]):

@@ -14,6 +14,8 @@ from apistash_cli.system.failure import Failure
 
 @dataclass(frozen=True)
 class Issue:
+    """The making of one key. If a run is cut off, the next with the same `purpose` shows it."""
+
     url: str
     purpose: str
     # Whose key it is, as the start of a sentence.

@@ -24,27 +24,30 @@ AccountOption = Annotated[
         "--account",
         metavar="SLUG",
         envvar="APISTASH_ACCOUNT",
-        help="The account, if the key has several.",
+        help="The account to use, if you have several.",
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 DryRunOption = Annotated[
     bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
 ]
 SearchOption = Annotated[
-    str | None, typer.Option("--search", metavar="TEXT", help="Only those that hold this.")
+    str | None,
+    typer.Option("--search", metavar="TEXT", help="List only those that contain this text."),
 ]
 MemberArgument = Annotated[str, typer.Argument(help="The member's e-mail address.")]
 SpaceOption = Annotated[
     str | None,
-    typer.Option("--space", metavar="SPACE", help="organization, team:NAME or user:EMAIL."),
+    typer.Option(
+        "--space", metavar="SPACE", help="Whose content: organization, team:NAME or user:EMAIL."
+    ),
 ]
 
 
 @dataclass(frozen=True)
 class Account:
-    """The admin API, for one account."""
+    """The admin API, with one account named in every request."""
 
     api: Api
     slug: str
@@ -77,9 +80,10 @@ def open_account_as_person(slug: str | None) -> Account:
 
 
 def only_account(api: Api) -> str:
-    listed = (each["account"] for each in api.pages(ops.accounts.list()))
+    """The key's account. It fails for an operator with none, or with several to choose from."""
+    every = (each["account"] for each in api.pages(ops.accounts.list()))
     try:
-        slugs = list(islice((slug for slug in listed if not CHECK_SLUG.fullmatch(slug)), 11))
+        slugs = list(islice((slug for slug in every if not CHECK_SLUG.fullmatch(slug)), 11))
     except Refused as refusal:
         if refusal.code != "permission_denied":
             raise
@@ -100,7 +104,7 @@ def group(help: str) -> typer.Typer:
 
 
 def listed(values: list[str] | None) -> list[str] | None:
-    """An option that can be repeated, or given once with commas. An empty string means none."""
+    """The values of an option that can be repeated or take commas. An empty string gives none."""
     if values is None:
         return None
     return list(

@@ -9,7 +9,7 @@ from apistash.models.kinds import ContentType
 from apistash_cli.system.failure import Failure
 
 Reference = Annotated[
-    str, typer.Argument(metavar="NAME", help="As `list` shows it, or name or TEAM/name.")
+    str, typer.Argument(metavar="NAME", help="Such as reviewer, or web/reviewer for a team's.")
 ]
 
 
@@ -31,7 +31,7 @@ def located(type: ContentType, reference: str, space: str | None = None) -> Json
 
 
 def shown(item: Json) -> str:
-    """An item as `located` reads it back."""
+    """An item's full name, in a form that `located` can read."""
     return f"{item['space']}/{item['name']}"
 
 

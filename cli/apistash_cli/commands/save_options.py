@@ -8,11 +8,11 @@ import typer
 from apistash_cli.system import output
 
 ProposeOption = Annotated[
-    bool, typer.Option("--propose", help="Make proposals, even without review or rights there.")
+    bool, typer.Option("--propose", help="Send the changes for review, and publish nothing.")
 ]
 BypassOption = Annotated[
     str | None,
-    typer.Option("--bypass", metavar="REASON", help="For an admin: publish without review."),
+    typer.Option("--bypass", metavar="REASON", help="Publish without review. Only an admin may."),
 ]
 OverwriteOption = Annotated[
     bool | None,

@@ -45,7 +45,7 @@ class Credential:
 
     @property
     def identity(self) -> str:
-        """Whose a synced copy is. One key never gets another's."""
+        """The ID under which its synced copy is kept, so that one key never gets another's."""
         return short_id(self.url, self._key)
 
 
@@ -66,7 +66,7 @@ class SignIn(Credential):
 
 
 class JobToken(Credential):
-    """A job's short token, for which it gives its platform's."""
+    """A CI job's short-lived token, which it gets in exchange for its platform's OpenID token."""
 
     def __init__(self, job: Job) -> None:
         super().__init__(job.url, job.identity)
@@ -116,7 +116,10 @@ def binding(project: Project, client: str) -> Json:
 
 
 def key_in_environment(project: Project, client: str) -> str:
-    """A repository names the variable, so another program's secret is never taken for a key."""
+    """The key in the project's variable, or nothing.
+
+    A repository can name any variable, so the value of an unusual one must look like our key.
+    """
     variable = project.key_variable(client)
     key = os.environ.get(variable, "").strip()
     # A client that passes a variable on leaves its name in place if it is not set.
@@ -132,7 +135,7 @@ def split(address: str) -> tuple[str, str]:
 
 
 def note_source(project: Project, client: str) -> None:
-    """Tells the token helper, from which clients hide the variable, whether the hook used it."""
+    """Notes whether the hook used the key's variable, for headers.py, which cannot see that."""
     with suppress(OSError, Failure):
         used = bool(key := key_in_environment(project, client))
         with suppress(NoCredential):
@@ -159,8 +162,9 @@ def _usual_server(logins: list[SavedLogin]) -> str:
 
 def _are_of_several_accounts(logins: list[SavedLogin]) -> bool:
     remote = [login for login in logins if not login.is_local]
+    # Logins with no date were saved by 0.2, and a project that has worked with them still does.
     if not (remote and read_json(remote[0].path).get("since")):
-        return False  # none has been added to those with which this project has always worked
+        return False
     accounts = {login.account for login in remote if login.account}
     return len(accounts) > 1 or len({login.url for login in remote}) > 1
 
@@ -170,7 +174,7 @@ def _for_agents(logins: list[SavedLogin], bound: Json, address: str) -> Credenti
     logins = [login for login in logins if login.url == logins[0].url]
     url, made = logins[0].url, saved_logins.made_keys()
     # Only an administrator's key can have made others.
-    has_made = any(split(use.partition(" ")[0])[0] == url for use in made)
+    has_made = url in map(saved_logins.server_of, made)
     for login in logins:
         if login.sign_in:
             return SignIn(login.sign_in)

@@ -100,7 +100,7 @@ def load(path: Path) -> Login | None:
 
 
 def save_local(login: Login) -> None:
-    """Each local server has a file, named by its port."""
+    """Saves a local server's login, by its port, and forgets those of servers that have stopped."""
     for path in _local_paths():
         if _has_stopped(path) or ((other := load(path)) and other.folder == login.folder):
             path.unlink(missing_ok=True)
@@ -137,7 +137,7 @@ def lock_file(folder: Path) -> Path:
 
 
 def current(account: str | None = None, folder: Path = Path()) -> Login:
-    """The environment's key, else a job's token, the login for this account, or the latest."""
+    """The login to use: the environment's key, a job's token, this account's, or the latest."""
     url, key = (os.environ.get(name, "").strip() for name in ("APISTASH_URL", "APISTASH_KEY"))
     if url and key:
         return Login(url=checked_url(url), key=checked_key(key))
@@ -185,7 +185,10 @@ def _known() -> list[SavedLogin]:
 
 
 def _login_of(logins: list[SavedLogin]) -> Login:
-    """The latest of one server's. A key that administers nothing leaves that to one that does."""
+    """Chooses among one server's logins, of which the latest comes first.
+
+    If an account has both an admin's key and a plain one, commands use the first and MCP the other.
+    """
     latest = logins[0]
     if latest.sign_in:
         return Login(url=latest.url, key="", signed_in=latest.sign_in)
@@ -208,13 +211,14 @@ def api(account: str | None = None) -> Api:
 
 
 def mcp_api() -> Api:
+    """A client with the key that an agent would have. MCP refuses the operator's."""
     login = current()
     if login.signed_in:
         return SignedInApi(login.signed_in, "agent_token")
     if login.connection_key or os.environ.get("APISTASH_KEY"):
         return Api(login.url, login.connection_key or login.key)
     made = saved_logins.made_keys().items()
-    plain = (k for use, k in made if " " not in use and saved.split_address(use)[0] == login.url)
+    plain = (k for use, k in made if " " not in use and saved_logins.server_of(use) == login.url)
     return Api(login.url, login.key if login.account else next(plain, login.key))
 
 
@@ -245,7 +249,7 @@ def operator_key_file(folder: Path) -> Path:
 
 
 def replace_key(old: str, new: str) -> None:
-    """After a rotation, wherever the old key was saved."""
+    """Puts a rotated key in every login that holds the old one."""
     for path in dict.fromkeys(each.path for each in saved_logins.every() if not each.sign_in):
         if (login := load(path)) and old in (login.key, login.connection_key):
             field = "key" if login.key == old else "connection_key"

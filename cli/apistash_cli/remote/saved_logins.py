@@ -36,7 +36,7 @@ class SavedLogin(NamedTuple):
         return self.path.name.startswith("local-")
 
     def fits(self, url: str, account: str) -> bool:
-        """Whether it can be a login to this server and account. Empty ones ask for nothing."""
+        """Whether it can be a login to this server and account. An empty one matches any."""
         return url in ("", self.url) and (not account or self.account in ("", account))
 
 
@@ -62,8 +62,12 @@ def every() -> list[SavedLogin]:
 
 
 def made_keys() -> dict[str, str]:
-    """The keys of the Connections that `connect` made, by address and any role."""
+    """The keys that `connect` made, each under its use: an address, and then any role or member."""
     return read_json(made_keys_path())
+
+
+def server_of(use: str) -> str:
+    return saved.split_address(use.partition(" ")[0])[0]
 
 
 def made_keys_path() -> Path:

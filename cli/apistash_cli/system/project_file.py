@@ -146,4 +146,14 @@ def _is_well_formed(settings: object) -> bool:
         return False
     variables = [each.get("key_variable", "") for each in clients.values()]
     texts = (settings.get("role", ""), *use, *only, *variables)
-    return all(isinstance(t, str) and t.isprintable() and len(t) <= LONGEST_PATTERN for t in texts)
+    return all(map(_is_short_line, texts))
+
+
+def check_patterns(patterns: list[str]) -> None:
+    """Refuses a name or a pattern that the file could not hold."""
+    if not all(map(_is_short_line, patterns)):
+        raise Failure(f"A name or pattern is one line of up to {LONGEST_PATTERN} characters.")
+
+
+def _is_short_line(text: object) -> bool:
+    return isinstance(text, str) and text.isprintable() and len(text) <= LONGEST_PATTERN

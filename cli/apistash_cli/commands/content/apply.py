@@ -51,12 +51,14 @@ def apply(
     bypass: BypassOption = None,
     space: Annotated[
         str | None,
-        typer.Option("--space", metavar="SPACE", help="The file owns this space's content alone."),
+        typer.Option(
+            "--space", metavar="SPACE", help="The file describes only this space's content."
+        ),
     ] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Show the text that changes.")] = False,
     overwrite: OverwriteOption = None,
     reclaim: Annotated[
-        bool, typer.Option("--reclaim", help="Take back what it lists from spaces' own files.")
+        bool, typer.Option("--reclaim", help="Take over items that a space's own file manages.")
     ] = False,
     yes: YesOption = False,
 ) -> None:

@@ -24,7 +24,7 @@ Version = Annotated[
     int | None, typer.Argument(help="By default, an agent's proposal, or else the active one.")
 ]
 Digest = Annotated[
-    str | None, typer.Option(help="Only if it is still what `show` gave this digest.")
+    str | None, typer.Option(help="Stop unless it still has this digest, from `show`.")
 ]
 
 

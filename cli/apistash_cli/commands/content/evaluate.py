@@ -55,7 +55,7 @@ def evaluate(
         str, typer.Option(metavar="NAME", help="Another model, for `judge` checks.")
     ] = "",
     against: Annotated[
-        str | None, typer.Option(metavar="WHAT", help="Compare with this item or file, not none.")
+        str | None, typer.Option(metavar="WHAT", help="Compare with this item or file.")
     ] = None,
     type: Annotated[
         str | None, typer.Option("--type", metavar="TYPE", help="Its type, such as rules.")

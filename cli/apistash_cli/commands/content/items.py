@@ -29,7 +29,7 @@ from apistash_cli.system.failure import Failure
 
 
 def commands_for(type: ContentType) -> typer.Typer:
-    app = group(f"{KINDS[type].noun}s: versions, names and exposure.")
+    app = group(f"{KINDS[type].noun}s: list, compare, roll back, hide and delete them.")
     _add_reading(app, type)
     _add_changing(app, type)
     if KINDS[type].findable:
@@ -47,7 +47,8 @@ def _add_reading(app: typer.Typer, type: ContentType) -> None:
         space: SpaceOption = None,
         search: SearchOption = None,
         exposed: Annotated[
-            bool | None, typer.Option("--exposed/--unexposed", help="Only these.")
+            bool | None,
+            typer.Option("--exposed/--unexposed", help="Only those that are served, or hidden."),
         ] = None,
         unapproved: Annotated[
             bool, typer.Option("--unapproved", help="Only those with a version to approve.")
@@ -201,7 +202,7 @@ def _add_changing(app: typer.Typer, type: ContentType) -> None:
     @app.command()
     def rename(
         name: Reference,
-        new_name: Annotated[str, typer.Argument(help="It stays in its space.")],
+        new_name: Annotated[str, typer.Argument(help="Its new name, in the same space.")],
         space: SpaceOption = None,
         account: AccountOption = None,
         as_json: JsonOption = False,
@@ -221,7 +222,7 @@ def _add_changing(app: typer.Typer, type: ContentType) -> None:
         def switch(
             name: Reference,
             digest: Annotated[
-                str | None, typer.Option(help="Only if it is still what `show` gave this digest.")
+                str | None, typer.Option(help="Stop unless it still has this digest, from `show`.")
             ] = None,
             space: SpaceOption = None,
             account: AccountOption = None,

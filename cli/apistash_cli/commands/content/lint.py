@@ -37,7 +37,7 @@ def lint(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", help="Files, folders or workspace files. By default, the server."
+            metavar="PATH", help="Files, folders or workspace files. By default, the server."
         ),
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,

@@ -38,7 +38,9 @@ def pull(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Where both sides changed, take the server's.")
     ] = False,
-    split: Annotated[bool, typer.Option("--split", help="It was pushed with --split.")] = False,
+    split: Annotated[
+        bool, typer.Option("--split", help="Pass this if you pushed with --split.")
+    ] = False,
     dry_run: DryRunOption = False,
     account: AccountOption = None,
     as_json: JsonOption = False,

@@ -34,7 +34,8 @@ def push(
     ],
     space: SpaceOption = None,
     split: Annotated[
-        bool, typer.Option("--split", help="Make an Agent's examples and reference conditional.")
+        bool,
+        typer.Option("--split", help="Load an Agent's examples and reference only when needed."),
     ] = False,
     unpack: Annotated[
         bool | None,

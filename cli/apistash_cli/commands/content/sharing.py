@@ -32,7 +32,7 @@ LibraryOption = Annotated[
     bool | None,
     typer.Option(
         "--library/--no-library",
-        help="Let the whole organization find and add.",
+        help="Let people in other teams find and add it.",
         show_default=False,
     ),
 ]

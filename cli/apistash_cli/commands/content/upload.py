@@ -26,7 +26,9 @@ from apistash_cli.system import output
 def upload(
     path: Annotated[Path, typer.Argument(help="A file, or a folder of them.")],
     space: SpaceOption = None,
-    prefix: Annotated[str, typer.Option(metavar="FOLDER", help="Goes before each path.")] = "",
+    prefix: Annotated[
+        str, typer.Option(metavar="FOLDER", help="Store them under this folder.")
+    ] = "",
     dry_run: DryRunOption = False,
     account: AccountOption = None,
     as_json: JsonOption = False,

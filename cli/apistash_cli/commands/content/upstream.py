@@ -43,7 +43,7 @@ def check(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what has moved, with its log and diff. It exits with 3 if anything has."""
+    """Show what has changed in those repositories. It exits with 3 if anything has."""
     following, found = _Following(account, name, space), list[Json]()
     for moved in following.moved():
         try:
@@ -70,7 +70,7 @@ def update(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Propose what has moved, merged with the changes that were made here."""
+    """Propose the repositories' changes, merged with those that were made here."""
     sides: dict[str | None, Side | None] = {None: None, "ours": "ours", "theirs": "theirs"}
     if take not in sides:
         raise Failure("--take must be ours or theirs.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from apistash import Json
-from apistash.models.patterns import LONGEST_PATTERN, MOST_PATTERNS, Patterns, is_wild
+from apistash.models.patterns import MOST_PATTERNS, Patterns, is_wild
 from apistash_cli.commands.laptop.sync import DirOption
 from apistash_cli.commands.laptop.syncing import hooked_clients, say_synced, synced
 from apistash_cli.commands.options import JsonOption, YesOption, listed
@@ -20,9 +20,9 @@ from apistash_cli.laptop.wishes import Shelf
 from apistash_cli.system import output, project_file
 from apistash_cli.system.failure import Failure
 
-_NAMES = "Such as payments/gradle, or a pattern such as 'skills:payments/*'."
+_NAMES = "A name from `search`, such as payments/gradle, or a pattern such as 'skills:payments/*'."
 OwnOption = Annotated[
-    bool, typer.Option("--user", help="Your own list, for every project and laptop of yours.")
+    bool, typer.Option("--user", help="Change your own list, which all your projects follow.")
 ]
 
 
@@ -33,14 +33,20 @@ def add(
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Ask for items in this project, and sync. With no NAME, agree to what it asks for already."""
+    """Add items to this project's .apistash.json, for everybody who works in it, and sync.
+
+    If an item can run code, you are asked first. With no NAME, you are asked about those that
+    the project or your own list has already.
+    """
     patterns, project = _checked(names), _project(folder, user)
     shelf, home = Shelf.of(project), projects.at(None)
     if unmet := asking.unmet(shelf.manifest, patterns):
         raise Failure(f"{_unavailable(unmet[0], shelf.manifest)} Nothing was changed.")
     own = list(shelf.manifest.asking.use)
-    for_person = patterns if user and patterns else [] if patterns else own
-    for_project = [] if user else patterns or _asked_by(project)
+    if patterns:
+        for_person, for_project = (patterns, []) if user else ([], patterns)
+    else:
+        for_person, for_project = own, [] if user else _asked_by(project)
     personal, here = shelf.to_agree(for_person, home), shelf.to_agree(for_project, project)
     _ask(runs := personal | here, yes)
     if user or not project.root:
@@ -70,12 +76,14 @@ def _ask(runs: dict[str, list[str]], yes: bool) -> None:
 
 
 def remove(
-    names: Annotated[list[str], typer.Argument(metavar="NAME", help="As it was added.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME", help="The name or pattern, as it was added.")
+    ],
     user: OwnOption = False,
     folder: DirOption = Path(),
     as_json: JsonOption = False,
 ) -> None:
-    """Stop asking for items in this project, and sync."""
+    """Take items out of this project's .apistash.json, and sync."""
     patterns, project = _checked(names), _project(folder, user)
     shelf = Shelf.of(project) if user else None
     had = list(shelf.manifest.asking.use if shelf else project.use)
@@ -99,8 +107,7 @@ def remove(
 
 def _checked(names: list[str] | None) -> list[str]:
     patterns = listed(names) or []
-    if not all(each.isprintable() and len(each) <= LONGEST_PATTERN for each in patterns):
-        raise Failure(f"A name or pattern is one line of up to {LONGEST_PATTERN} characters.")
+    project_file.check_patterns(patterns)
     if len(patterns) > MOST_PATTERNS:
         raise Failure(f"That is over the limit of {MOST_PATTERNS} names. Use a pattern.")
     return patterns

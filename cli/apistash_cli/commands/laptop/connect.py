@@ -38,59 +38,90 @@ from apistash_cli.system import output, project_file
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.state import short_id
 
+_FOR_IT, _NEW_KEY = "For IT: a whole machine", "For an admin: a new key for this project"
+
 
 def connect(
     name: Annotated[
         str | None,
         typer.Argument(
-            metavar="[CLIENT]",
-            help=f"Also write its committed files: {', '.join(registry.PACKAGES)}.",
+            metavar="CLIENT",
+            help=f"Also write this client's settings into the project, for cloud sessions and for "
+            f"colleagues without apistash. One of {', '.join(registry.PACKAGES)}.",
         ),
     ] = None,
     role: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="This project's role, for everybody. '' clears it."),
+        typer.Option(
+            metavar="NAME", help="The role that everybody gets in this project. '' clears it."
+        ),
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATTERN", help="Sync only such names: 'web/*', 'skills:pdf'."),
+        typer.Option(
+            metavar="PATTERN", help="Sync only what matches, such as 'web/*' or 'skills:pdf'."
+        ),
     ] = None,
     folder: DirOption = Path(),
     user: UserOption = False,
     system: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="Every session on this machine, for this account."),
+        typer.Option(
+            metavar="URL",
+            help="Connect every user of this machine to https://HOST/o/ACCOUNT.",
+            rich_help_panel=_FOR_IT,
+        ),
     ] = None,
     root: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", file_okay=False, help="Where --system writes, if not at /."),
+        typer.Option(
+            metavar="DIR",
+            file_okay=False,
+            help="Write those files under this folder, to ship them.",
+            rich_help_panel=_FOR_IT,
+        ),
     ] = None,
     platform: Annotated[
         Literal["linux", "macos", "windows"] | None,
-        typer.Option("--os", help="The platform that --root is for."),
+        typer.Option("--os", help="The system that those files are for.", rich_help_panel=_FOR_IT),
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Make a key for this role. Needs an admin's login."),
+        typer.Option(
+            metavar="NAME", help="Make a key that is assigned this role.", rich_help_panel=_NEW_KEY
+        ),
     ] = None,
     member: Annotated[
-        str | None, typer.Option(metavar="EMAIL", help="The member whose key --agent makes.")
+        str | None,
+        typer.Option(
+            metavar="EMAIL", help="The member whom that key belongs to.", rich_help_panel=_NEW_KEY
+        ),
     ] = None,
     shared: Annotated[
-        bool, typer.Option("--shared", help="Let the key of --agent outlive your membership.")
+        bool,
+        typer.Option(
+            "--shared",
+            help="Keep that key working if you leave the account.",
+            rich_help_panel=_NEW_KEY,
+        ),
     ] = False,
     no_hooks: Annotated[
         bool, typer.Option("--no-hooks", help="Use MCP alone: no hook, and no synced files.")
     ] = False,
     key_variable: Annotated[
-        str, typer.Option(metavar="NAME", help="The variable from which the client reads its key.")
+        str, typer.Option(metavar="NAME", help="The environment variable that holds the key.")
     ] = KEY_VARIABLE,
-    undo: Annotated[bool, typer.Option("--remove", help="Undo it.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--remove", help="Disconnect, and delete what was synced.")
+    ] = False,
     dry_run: DryRunOption = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Connect this project and set up your clients, so that each session starts with its role."""
+    """Connect this project to your account, so that each session starts with its role and rules.
+
+    It writes .apistash.json, which you commit, and adds a hook to each of your coding clients.
+    """
     patterns = listed(only)
     _check_names(name, role, patterns or [], key_variable)
     for is_wrong, cause in (
@@ -155,8 +186,7 @@ def _check_names(name: str | None, role: str | None, only: list[str], key_variab
         raise Failure(f"The client must be one of: {', '.join(registry.PACKAGES)}.")
     if role and not re.fullmatch(r"([a-z0-9_-]+/)?[a-z0-9][a-z0-9._-]*", role):
         raise Failure("--role takes an Agent's name, such as reviewer or web/frontend.")
-    if not all(each.isprintable() and len(each) <= 200 for each in (role or "", *only)):
-        raise Failure("A name or pattern is one line of up to 200 characters.")
+    project_file.check_patterns([role or "", *only])
 
 
 def _enclosing(here: Project, account: str | None) -> Project:

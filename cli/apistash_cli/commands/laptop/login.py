@@ -32,21 +32,21 @@ _OPERATOR = "operator"
 def init(
     stack: Annotated[str, typer.Option(metavar="NAME", help="The stack that `sam deploy` made.")],
     region: Annotated[
-        str | None, typer.Option(help="By default, that of your AWS settings.")
+        str | None, typer.Option(help="The stack's region. By default, your AWS profile's.")
     ] = None,
-    profile: Annotated[str | None, typer.Option(help="An AWS profile.")] = None,
+    profile: Annotated[str | None, typer.Option(help="The AWS profile to use.")] = None,
     url: Annotated[
         str | None, typer.Option(help="The API's address, if it is not the stack's own.")
     ] = None,
     rotate: Annotated[
-        bool, typer.Option("--rotate", help="Replace the operator key that it has.")
+        bool,
+        typer.Option("--rotate", help="Replace the operator key, if it is lost or has leaked."),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Make a deployment's operator key with your AWS credentials, and save the login."""
-    from apistash_cli.remote.deployment import (
-        Deployment,  # so that no other command waits for boto3
-    )
+    # Here, so that no other command waits for boto3 to load.
+    from apistash_cli.remote.deployment import Deployment
 
     deployment = Deployment(stack, region, profile)
     address = logins.checked_url(url or deployment.url)
@@ -78,11 +78,14 @@ def _save_operator_key(url: str, key: str) -> None:
 def login(
     url: Annotated[
         str,
-        typer.Argument(help="https://HOST/o/ACCOUNT, or an invitation. For a key, https://HOST."),
+        typer.Argument(
+            help="https://HOST/o/ACCOUNT or an invitation link. To type a key, https://HOST."
+        ),
     ],
     as_json: JsonOption = False,
     no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Print the address to open, as over SSH.")
+        bool,
+        typer.Option("--no-browser", help="Only print the address to open. Use this over SSH."),
     ] = False,
     no_hooks: Annotated[
         bool, typer.Option("--no-hooks", help="Leave your clients' settings as they are.")
@@ -128,10 +131,12 @@ def _save_key(url: str) -> Json:
 
 def logout(
     address: Annotated[
-        str | None, typer.Argument(help="Which login, if not the one that commands use here.")
+        str | None,
+        typer.Argument(help="The login's address. By default, the login that is used here."),
     ] = None,
     every: Annotated[
-        bool, typer.Option("--all", help="Every login, and the keys that `connect` made.")
+        bool,
+        typer.Option("--all", help="End every login, and forget the keys that `connect` made."),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -147,7 +152,7 @@ def logout(
         _end(login)
     if every:
         for use, key in saved_logins.made_keys().items():
-            _forget(short_id(saved.split_address(use.partition(" ")[0])[0], key))
+            _forget(short_id(saved_logins.server_of(use), key))
         saved_logins.made_keys_path().unlink(missing_ok=True)
     left = list(dict.fromkeys(login.address for login in known if login not in ending))
     told = (
@@ -161,11 +166,16 @@ def _in_use(known: list[SavedLogin]) -> list[SavedLogin]:
     """The sign-in that commands use here, or else the keys that they use."""
     if not (known := logins.narrowed(known, None, Path())) or known[0].sign_in:
         return known[:1]
-    return [each for each in known if not each.sign_in and each.fits(*known[0][:2])]
+    return [
+        each for each in known if not each.sign_in and each.fits(known[0].url, known[0].account)
+    ]
 
 
 def _end(login: SavedLogin) -> None:
-    """The login goes first, so that no session that starts meanwhile syncs with it again."""
+    """Ends a login, and deletes what it synced.
+
+    The login goes first, so that no session that starts meanwhile syncs with it again.
+    """
     if login.sign_in:
         from apistash_cli.remote.oauth import flow
 
@@ -181,7 +191,7 @@ def _forget(identity: str) -> None:
 
 
 def whoami(as_json: JsonOption = False) -> None:
-    """Show which server and key commands use."""
+    """Show which server commands use, and as whom."""
     api = logins.api()
     identity = api.admin(ops.whoami())
     output.report(as_json, identity | {"url": api.url}, f"{api.url} as {_who(identity)}")

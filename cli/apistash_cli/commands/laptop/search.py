@@ -28,10 +28,12 @@ _SHOWN_CHARACTERS = 300
 
 def search(
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="WORDS", help="Left out, it lists what there is.")
+        list[str] | None,
+        typer.Argument(metavar="WORDS", help="What to look for. With none, it lists everything."),
     ] = None,
     type: Annotated[
-        str | None, typer.Option("--type", metavar="TYPE", help=f"{', '.join(FINDABLE_TYPES)}.")
+        str | None,
+        typer.Option("--type", metavar="TYPE", help=f"Only one of {', '.join(FINDABLE_TYPES)}."),
     ] = None,
     limit: Annotated[int, typer.Option(min=1, max=50, help="How many to show.")] = 10,
     folder: DirOption = Path(),

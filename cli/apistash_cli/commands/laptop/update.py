@@ -14,7 +14,7 @@ from apistash_cli.system import output
 def update(
     url: Annotated[
         str | None,
-        typer.Argument(help="The server. By default, that of your login."),
+        typer.Argument(help="The server's address. By default, that of your login."),
     ] = None,
     reinstall: Annotated[
         bool, typer.Option("--reinstall", help="Install it even if the versions are equal.")

@@ -17,7 +17,7 @@ from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
 from apistash_cli.text.moments import moment
 
-accounts = group("Accounts and their plans.")
+accounts = group("Accounts, one for each company or person, and their limits.")
 
 Slug = Annotated[str, typer.Argument(help="The account's name.")]
 
@@ -63,13 +63,13 @@ def show(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show an account's plan, and how much of it is used."""
+    """Show an account's limits, and how much of each is used."""
     found = open_account(slug or account).admin(ops.accounts.get())
     rows = (
         [
             what,
-            f"{found['usage'][what]:,}" if what not in PER_SPACE else None,
-            f"{most:,}" + " in each space" * (what in PER_SPACE),
+            None if what in PER_SPACE else f"{found['usage'][what]:,}",
+            f"{most:,} in each space" if what in PER_SPACE else f"{most:,}",
         ]
         for what, most in found["limits"].items()
     )
@@ -87,7 +87,7 @@ def plan(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    """Change an account's capacity (operator only). What is not named stays."""
+    """Change some of an account's limits (operator only)."""
     account = open_account(slug)
     found = account.admin(ops.accounts.get())
     changed = {}
@@ -112,12 +112,14 @@ def delete(slug: Slug, yes: YesOption = False, as_json: JsonOption = False) -> N
 
 def audit(
     actor: Annotated[
-        str | None, typer.Option(help="Such as operator, connection:laptop or a member's address.")
+        str | None, typer.Option(help="Who did it: operator, connection:NAME or an e-mail address.")
     ] = None,
     action: Annotated[
-        str | None, typer.Option(help="Such as agent.update, or just connection.")
+        str | None, typer.Option(help="What was done, such as agent.update, or just agent.")
     ] = None,
-    target: Annotated[str | None, typer.Option(help="Any part of what was changed.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="Any part of the name of what was changed.")
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(metavar="WHEN", help="Such as 7d, 2030-01-31 or 2030-01-31T17:00:00Z."),
@@ -126,17 +128,18 @@ def audit(
     deployment: Annotated[
         bool,
         typer.Option(
-            "--deployment", help="The operator's own log: keys, restores, deleted accounts."
+            "--deployment",
+            help="Show the deployment's log: operator keys, restores and deleted accounts.",
         ),
     ] = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
     item: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Only this one's entries, under any name that it had."),
+        typer.Option(metavar="NAME", help="Only this item's entries, under any name that it had."),
     ] = None,
     type: Annotated[
-        str, typer.Option(help="Of --item: a type of content, or connections, teams or members.")
+        str, typer.Option(help="The type of --item, such as rules, connections, teams or members.")
     ] = "agents",
     user: Annotated[
         str | None, typer.Option(metavar="EMAIL", help="What this member did, with any key.")

@@ -16,10 +16,13 @@ MAX_ARGUMENT_BYTES = 6 * 1024 * 1024  # all that Lambda takes
 
 def call(
     tool: Annotated[
-        str | None, typer.Argument(help="Leave out to list the tools on offer.")
+        str | None, typer.Argument(help="The tool's name. With none, it lists the tools.")
     ] = None,
     arguments: Annotated[
-        str, typer.Argument(metavar="[JSON]", help="A JSON object, or - to read one.")
+        str,
+        typer.Argument(
+            metavar="JSON", help="Its arguments, or - to read them from standard input."
+        ),
     ] = "{}",
     as_json: JsonOption = False,
 ) -> None:

@@ -18,7 +18,10 @@ def check(
     wait: Annotated[
         int,
         typer.Option(
-            min=0, max=300, metavar="SECONDS", help="How long a count or a webhook may take."
+            min=0,
+            max=300,
+            metavar="SECONDS",
+            help="How long to wait for usage counts and for a webhook.",
         ),
     ] = 60,
     as_json: JsonOption = False,

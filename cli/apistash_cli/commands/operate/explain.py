@@ -15,15 +15,17 @@ from apistash_cli.system import output, readable
 
 def explain(
     connection: Annotated[str, typer.Argument(help="The Connection's name.")],
-    agent: Annotated[str | None, typer.Argument(help="Explain only what has this name.")] = None,
-    type: Annotated[str, typer.Option(help=f"One of {', '.join(KINDS)}.")] = "agents",
+    agent: Annotated[
+        str | None, typer.Argument(help="An item's name, to explain only that one.")
+    ] = None,
+    type: Annotated[str, typer.Option(help=f"The type of item: {', '.join(KINDS)}.")] = "agents",
     arguments: Annotated[
-        str, typer.Option(metavar="JSON", help="For bootstrap.")
+        str, typer.Option(metavar="JSON", help="The arguments of the `bootstrap` call to explain.")
     ] = '{"primary_agent": true}',
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what a Connection gets from bootstrap, and why anything is hidden from it."""
+    """Show the role that a Connection is served, and why anything is hidden from it."""
     found = open_account(account).admin(
         ops.connections.explain(
             connection=connection, name=agent, type=type, arguments=json_argument(arguments)

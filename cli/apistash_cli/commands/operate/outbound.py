@@ -20,7 +20,7 @@ hosts = group("The hosts that Custom Tools may call.")
 secrets = group("The credentials that Custom Tools send. None can be read back.")
 
 Hosts = Annotated[list[str], typer.Argument(metavar="HOST", help="Such as api.example.com.")]
-Name = Annotated[str, typer.Argument(help="As in {{secret:NAME}}.")]
+Name = Annotated[str, typer.Argument(help="The name that a tool uses in {{secret:NAME}}.")]
 
 
 @hosts.command("list")

@@ -21,12 +21,14 @@ DEFAULT_PORT = 8765
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port. 0 picks a free one.")
+    ] = DEFAULT_PORT,
     data: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where data is kept. By default, your user data folder."),
     ] = None,
-    empty: Annotated[bool, typer.Option("--empty", help="Load no demo organization.")] = False,
+    empty: Annotated[bool, typer.Option("--empty", help="Start without the demo company.")] = False,
     dynamodb_url: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Use this DynamoDB emulator instead of the embedded one."),

@@ -27,10 +27,13 @@ def usage(
         str | None, typer.Argument(help="One item in detail: name, TEAM/name or SPACE/name.")
     ] = None,
     since: Annotated[
-        str, typer.Option(metavar="WHEN", help="Such as 7d or 2030-01-31. Days are whole, in UTC.")
+        str,
+        typer.Option(
+            metavar="WHEN", help="Such as 7d or 2030-01-31. It counts whole days, in UTC."
+        ),
     ] = "30d",
     type: Annotated[
-        str | None, typer.Option("--type", metavar="TYPE", help=f"Only {', '.join(KINDS)}.")
+        str | None, typer.Option("--type", metavar="TYPE", help=f"Only one of {', '.join(KINDS)}.")
     ] = None,
     space: SpaceOption = None,
     connections: Annotated[
@@ -90,7 +93,7 @@ def _show(figures: Json) -> None:
             _state(v),
             v["loads"],
             v["people"],
-            v["who"][:5] + ["..."] * bool(v["who"][5:]),
+            [*v["who"][:5], "..."] if v["who"][5:] else v["who"],
         ]
         for v in figures["versions"]
     )

@@ -29,7 +29,7 @@ Events = Annotated[
     typer.Option(
         "--events",
         metavar="EVENTS",
-        help="proposals, comments, publishes or audit. A new one gets the first three.",
+        help="What to send: proposals, comments, publishes or audit. At first, all but audit.",
     ),
 ]
 Spaces = Annotated[
@@ -37,7 +37,7 @@ Spaces = Annotated[
     typer.Option(
         "--space",
         metavar="SPACE",
-        help="organization or team:NAME. With none, all that you manage.",
+        help="Whose events: organization or team:NAME. By default, all that you manage.",
     ),
 ]
 Format = Annotated[
@@ -134,7 +134,8 @@ def show(name: Name, account: AccountOption = None, as_json: JsonOption = False)
 def send_test(
     name: Name,
     wait: Annotated[
-        int, typer.Option(min=0, max=600, metavar="SECONDS", help="How long it may take.")
+        int,
+        typer.Option(min=0, max=600, metavar="SECONDS", help="How long to wait for the result."),
     ] = 90,
     account: AccountOption = None,
     as_json: JsonOption = False,

@@ -30,16 +30,19 @@ members = group("An organization's people.")
 
 Team = Annotated[str, typer.Argument(help="The team's name.")]
 TeamsOption = Annotated[
-    list[str] | None, typer.Option("--team", metavar="NAME", help="Repeat for more.")
+    list[str] | None,
+    typer.Option("--team", metavar="NAME", help="A team to join. Repeat it for more."),
 ]
 Maintains = Annotated[
     list[str] | None,
     typer.Option(
         metavar="TEAM",
-        help='All the teams that they maintain, and join, or organization. "": none.',
+        help='A team that they maintain, or organization. Give the whole list, or "" for none.',
     ),
 ]
-WithContent = Annotated[bool, typer.Option("--with-content", help="Delete what it owns, too.")]
+WithContent = Annotated[
+    bool, typer.Option("--with-content", help="Also delete the content that they own.")
+]
 
 
 @teams.command("list")
@@ -131,7 +134,7 @@ def update_member(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Set a member's rights. One that is not given stays."""
+    """Change a member's rights. Those that you do not give stay as they are."""
     if maintains is None and admin is None:
         raise Failure("Pass --maintains TEAM, --admin or --no-admin.")
     user, led = pasted_address(user), listed(maintains)

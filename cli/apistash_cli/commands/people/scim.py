@@ -17,7 +17,7 @@ def token(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make the token with which the provider keeps members current. It replaces any other."""
+    """Make the token with which your identity provider updates members. It ends any other."""
     at = open_account(account)
     url = f"{at.api.url}/o/{at.slug}/scim/v2"
     issue = Issue(at.api.url, f"scim {at.slug}", f"The SCIM token for {url}", as_json, {"url": url})
@@ -44,7 +44,7 @@ def groups(account: AccountOption = None, as_json: JsonOption = False) -> None:
 
 
 def sync_teams(account: AccountOption = None, as_json: JsonOption = False) -> None:
-    """Make each mapped team hold exactly its SCIM groups' members. `apply` does this itself."""
+    """Give each team exactly the members of its SCIM groups. `apply` does this too."""
     at = open_account(account)
     moved = group_teams.sync_teams(at.api, at.slug)
     told = f"Changed the teams of {output.count(moved, 'member')}."

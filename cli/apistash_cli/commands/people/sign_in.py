@@ -32,7 +32,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "error": "red"}
 def invite(
     user: MemberArgument, account: AccountOption = None, as_json: JsonOption = False
 ) -> None:
-    """Make a link that signs a member in, once. For an account with no provider."""
+    """Make a link that signs a member in once, for an account with no identity provider."""
     at = open_account(account)
     answer = at.admin(ops.members.invite(user=user))
     url = at.api.url + answer["path"]
@@ -45,7 +45,7 @@ def invite(
 
 @sign_in.command()
 def show(account: AccountOption = None, as_json: JsonOption = False) -> None:
-    """Show the settings, and the addresses to give people and the provider."""
+    """Show the settings, and the addresses that people and your identity provider need."""
     at = open_account(account)
     view, address = at.admin(ops.sign_in.get()), f"{at.api.url}/o/{at.slug}"
     if as_json:
@@ -58,7 +58,7 @@ def show(account: AccountOption = None, as_json: JsonOption = False) -> None:
 
 @sign_in.command()
 def secret(account: AccountOption = None, as_json: JsonOption = False) -> None:
-    """Set the provider's client secret. It is asked for, or read from standard input."""
+    """Set the identity provider's client secret. It is asked for, or read from a pipe."""
     answer = open_account(account).admin(
         ops.sign_in.set_secret(value=hidden_input("Client secret"))
     )
@@ -67,7 +67,7 @@ def secret(account: AccountOption = None, as_json: JsonOption = False) -> None:
 
 @sign_in.command()
 def check(account: AccountOption = None, as_json: JsonOption = False) -> None:
-    """Try the provider's settings from the server, and say what is wrong."""
+    """Try the identity provider's settings from the server, and say what is wrong."""
     at = open_account(account)
     report = at.api.result_of(f"/o/{at.slug}/check", {})
     failed = any(finding["result"] == "error" for finding in report["findings"])
@@ -98,7 +98,9 @@ def list_sign_ins(
 
 @sign_in.command()
 def end(
-    id: Annotated[str | None, typer.Argument(help="From `apistash sign-in list`.")] = None,
+    id: Annotated[
+        str | None, typer.Argument(help="A sign-in's ID, from `apistash sign-in list`.")
+    ] = None,
     user: Annotated[
         str | None, typer.Option("--user", metavar="EMAIL", help="End all of this member's.")
     ] = None,
@@ -129,7 +131,7 @@ def unbind(
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Forget which of the provider's users a member is, as when that user was made anew."""
+    """Unlink a member from their user at the identity provider, if that was made again."""
     at = open_account(account)
     output.confirm(
         f"Let whoever next signs in as {user} become that member, with all they own?", yes
