@@ -1,7 +1,5 @@
 """The steps that sign a person in, provision one, and open the dashboard."""
 
-import base64
-import hashlib
 import re
 import secrets
 
@@ -12,6 +10,7 @@ from apistash.models.records.sign_in import COMMAND
 from apistash.operations import ops
 from apistash_cli.check.content import MEMBER
 from apistash_cli.check.probe import Probe, require
+from apistash_cli.remote.oauth.endpoints import challenge_for
 
 _CALLBACK = "http://127.0.0.1:1/callback"  # the redirect is read, and never followed
 _NO_COOKIE = "A proxy or a CDN in front of the stack drops cookies."
@@ -22,12 +21,7 @@ def invitation(probe: Probe) -> None:
     probe.send("POST", probe.admin(ops.members.invite(user=MEMBER))["path"], expect=[303])
     require(MEMBER in probe.send("GET", site).text, "The browser was not signed in.", _NO_COOKIE)
     client = {"client_id": COMMAND, "redirect_uri": _CALLBACK}
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
-    request = client | {
-        "response_type": "code",
-        "code_challenge": challenge.decode().rstrip("="),
-        "code_challenge_method": "S256",
-    }
+    request = client | {"response_type": "code"} | challenge_for(verifier)
     allowed = probe.press(probe.send("GET", f"{site}/authorize", params=request), "allow")
     code = httpx.URL(allowed.headers["location"]).params["code"]
     grant = {"grant_type": "authorization_code", "code": code, "code_verifier": verifier}

@@ -13,10 +13,8 @@ NAME = "kit"
 
 def store_and_download(probe: Probe) -> None:
     manifest = json.dumps({"name": NAME}).encode()
-    file, encoded = (
-        FolderFile.of(CLAUDE_MANIFEST, manifest, False),
-        base64.b64encode(manifest).decode(),
-    )
+    file = FolderFile.of(CLAUDE_MANIFEST, manifest, False)
+    encoded = base64.b64encode(manifest).decode()
     definition = {"files": [file.model_dump()]}
     probe.admin(ops.content.put(type="plugins", name=NAME, definition=definition, files=[encoded]))
     listed = probe.post("/v1/sync", {"types": ["plugins"], "can_ask": True})["items"]

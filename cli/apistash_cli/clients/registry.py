@@ -3,6 +3,8 @@
 from importlib import import_module
 from types import ModuleType
 
+from apistash_cli.system.failure import Failure
+
 # A client's name on the command line, and its package in this folder.
 PACKAGES = {
     "claude-code": "claude_code",
@@ -12,6 +14,12 @@ PACKAGES = {
     "cursor": "cursor",
     "opencode": "opencode",
 }
+
+
+def check_name(client: str | None) -> None:
+    """Refuses a client that was named and is not known."""
+    if client is not None and client not in PACKAGES:
+        raise Failure(f"The client must be one of: {', '.join(PACKAGES)}.")
 
 
 def load(client: str, part: str) -> ModuleType:

@@ -9,12 +9,12 @@ from threading import Event
 from typing import NamedTuple
 
 from apistash_cli.clients.formats import File
-from apistash_cli.system import process
+from apistash_cli.system import git, process
 
 # These lead to the person's own checkout, session or apistash login.
 _NOT_PASSED = (
     *("APISTASH_", "OLDPWD", "INIT_CWD", "CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE"),
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
+    *git.PLACE_VARIABLES,
 )
 _NOT_ITS_WORK = {".git", "node_modules", "__pycache__", ".venv"}
 

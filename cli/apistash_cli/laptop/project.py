@@ -21,7 +21,8 @@ _SYSTEM_FOLDERS = {
     "macos": "Library/Application Support/apistash",
     "windows": "Program Files/apistash",
 }
-# In git's own folder, which moves with the project and which no clone is given.
+# This file holds the path at which a project was first connected, so its choices survive a move.
+# It is in git's own folder, which moves with the project and which no clone is given.
 _FIRST_PATH = "apistash-first-path"
 
 
@@ -64,12 +65,13 @@ class Project(NamedTuple):
         """Saves choices outside the repository, which must not make them. None removes one."""
         kept = {name: value for name, value in (self.choices() | changes).items() if value}
         if not kept:
-            return self._choices_path().unlink(missing_ok=True)
+            self._choices_path().unlink(missing_ok=True)
+            return
         checkout = self.root and project_file.checkout_of(self.root)
         if checkout and not (note := checkout.shared / _FIRST_PATH).exists():
             with suppress(OSError):  # the choices then hold until the project is moved
                 write_whole(note, os.fsencode(checkout.main))
-        return write_json(self._choices_path(), kept)
+        write_json(self._choices_path(), kept)
 
     def _choices_path(self) -> Path:
         """The same for all of a repository's worktrees, and after it is moved."""

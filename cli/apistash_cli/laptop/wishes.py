@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,14 +26,11 @@ _DOWNLOAD_SECONDS = 600
 
 
 def credential_of(project: Project) -> Credential:
-    """The one that the project's sessions use, in the first of its clients that has one."""
-    clients = [*checks.clients_in(project), credentials.EVERY_CLIENT]
-    for client in clients[:-1]:
-        try:
+    """The credential that the project's sessions use, in the first of its clients that has one."""
+    for client in checks.clients_in(project):
+        with suppress(NoCredential):
             return credentials.find(project, client)
-        except NoCredential:
-            continue
-    return credentials.find(project, clients[-1])
+    return credentials.find(project, credentials.EVERY_CLIENT)
 
 
 def persons_api(credential: Credential) -> Api:

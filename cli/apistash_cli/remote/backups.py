@@ -52,7 +52,7 @@ def write_backup(api: Api, path: Path, tick: Tick) -> Counter[str]:
 
 
 def _entries(api: Api) -> Iterator[Json]:
-    """Each thing comes after what it needs, and keys after all that they open."""
+    """All that a backup holds. An entry follows those that it needs, and keys follow content."""
 
     def read(section: str, account_id: str | None = None) -> Iterator[Json]:
         return api.pages(ops.backup.read(format=FORMAT, section=section, account_id=account_id))
@@ -66,7 +66,7 @@ def _entries(api: Api) -> Iterator[Json]:
         for owner in chain(section(section="teams"), section(section="members")):
             spaces.add(owner["record"]["space"]["id"])
             yield owner
-        # In this order, an item that is brought back meanwhile is in both lists, and not in none.
+        # In this order, an item that is undeleted meanwhile is in both lists, and never in neither.
         deleted, live = list(section(section="deleted")), list(section(section="items"))
         yield from _with_versions(api, _once_each(deleted, live, spaces))
         yield from section(section="connections")
@@ -179,7 +179,7 @@ def _steps(path: Path) -> Iterator[tuple[str | None, list[Json]]]:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """Without what an editor or git may add: a BOM, CRs and blank lines."""
+    """The file's lines, without what an editor or git may add: a BOM, CRs and blank lines."""
     with path.open("rb") as file:
         yield from filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in file))
 

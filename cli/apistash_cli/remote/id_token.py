@@ -65,7 +65,7 @@ class Job:
 
     def _from_github(self) -> str:
         address = _variable(_GITHUB_URL)
-        address += "&?"["?" not in address] + urlencode({"audience": self.address})
+        address += ("&" if "?" in address else "?") + urlencode({"audience": self.address})
         headers = {"authorization": f"Bearer {_variable(_GITHUB_TOKEN)}"}
         status, answer = _ask("GitHub", address, None, headers)
         if status != 200 or not isinstance(token := answer.get("value"), str):
@@ -115,9 +115,8 @@ def find(url: str, account: str) -> Job | None:
 
 
 def _given_token() -> str:
-    if (token := _variable("APISTASH_ID_TOKEN")) or not (
-        file := _variable("APISTASH_ID_TOKEN_FILE")
-    ):
+    token, file = _variable("APISTASH_ID_TOKEN"), _variable("APISTASH_ID_TOKEN_FILE")
+    if token or not file:
         return token
     try:
         return Path(file).read_text("utf-8-sig", "replace").strip() or "(empty)"
@@ -147,7 +146,7 @@ def _is_safe(url: str) -> bool:
 
 
 def _claims(token: str) -> Json:
-    """Unchecked: the server checks them. Empty unless it is a JSON Web Token."""
+    """A JSON Web Token's claims, which only the server verifies. Any other text has none."""
     with suppress(ValueError, TypeError):
         if found := re.fullmatch(r"[\w-]+\.([\w-]+)\.[\w-]*", token, re.ASCII):
             return dict(json.loads(base64.urlsafe_b64decode(found[1] + "==")))
@@ -170,6 +169,6 @@ def _ask(who: str, address: str, form: bytes | None, headers: dict[str, str]) ->
 
 
 def _variable(name: str) -> str:
-    # A client that passes a variable on leaves its name in place if it is not set.
+    """Its value, or nothing. A client that passes on a variable that is not set gives its name."""
     value = os.environ.get(name, "").strip()
     return "" if value.startswith("$") else value

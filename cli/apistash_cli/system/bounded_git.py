@@ -1,24 +1,22 @@
 """Runs git on a stranger's repository: with no prompt, no hook, and limits on time and size."""
 
 import os
-import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from apistash_cli.system.failure import Failure
+from apistash_cli.system.git import environment
+from apistash_cli.system.process import MAX_OUTPUT_BYTES, end_with_children
 
 SECONDS, SILENT_SECONDS = 120, 30
 MAX_MEGABYTES = 500
-MAX_OUTPUT_BYTES = 64 * 2**20
 _SETTINGS = (
     *(f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.symlinks=false"),
     *("protocol.ext.allow=never", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false"),
     *("core.sparseCheckout=false", "credential.interactive=false", "log.showSignature=false"),
 )
-_PLACED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
 
 
@@ -27,10 +25,12 @@ class Refused(Failure):
 
 
 def run(store: Path, *arguments: str, at: Path | None = None, given: bytes = b"") -> bytes:
-    """`store` is the bare repository, which takes git's output too. `at` is a checkout of it."""
+    """Runs git in the bare repository `store`, or in its checkout `at`, and returns its output.
+
+    `given` is its standard input. The output is written into `store`, so that it counts as size.
+    """
     settings = (word for each in _SETTINGS for word in ("-c", each))
     place = ["-C", str(at)] if at else [f"--git-dir={store}"]
-    env = {name: value for name, value in os.environ.items() if name not in _PLACED}
     asked, said, errors = (store / name for name in ("given", "said", "errors"))
     asked.write_bytes(given)
     with asked.open("rb") as stdin, said.open("wb") as stdout, errors.open("wb") as stderr:
@@ -41,7 +41,7 @@ def run(store: Path, *arguments: str, at: Path | None = None, given: bytes = b""
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
-                env=env | _QUIET | {"LC_ALL": "C"},
+                env=environment() | _QUIET | {"LC_ALL": "C"},
                 start_new_session=True,
             )
         except FileNotFoundError:
@@ -49,7 +49,8 @@ def run(store: Path, *arguments: str, at: Path | None = None, given: bytes = b""
         try:
             _wait(git, store, said)
         finally:
-            _end(git)
+            if git.poll() is None:
+                end_with_children(git)
     if git.returncode:
         lines = errors.read_bytes()[-2000:].decode(errors="replace").replace("\r", "\n").split("\n")
         raise Refused(" ".join(line for line in lines if line and "%" not in line))
@@ -77,15 +78,6 @@ def _wait(git: "subprocess.Popen[bytes]", store: Path, output: Path) -> None:
                 f"it is too slow, and was given up after {now - started:.0f} seconds. "
                 f"APISTASH_GIT_SECONDS, which is {seconds:,}, allows more"
             )
-
-
-def _end(git: "subprocess.Popen[bytes]") -> None:
-    if git.poll() is None:
-        if sys.platform == "win32":
-            git.kill()
-        else:  # with the programs that it started
-            os.killpg(git.pid, signal.SIGKILL)
-        git.wait()
 
 
 def _size_of(folder: Path) -> int:

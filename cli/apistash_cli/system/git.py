@@ -10,10 +10,22 @@ from pathlib import Path
 from apistash_cli.system.failure import Failure
 from apistash_cli.system.project_file import is_checkout_top
 
+# A git hook sets these, and they would point git at that hook's repository.
+PLACE_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+)
 _CHECK = ("check-ignore", "--quiet", ".")
 _NOT_IGNORED = 1
 
 Ran = subprocess.CompletedProcess[bytes]
+
+
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in PLACE_VARIABLES}
 
 
 def ignored_in(folder: Path) -> set[Path]:
@@ -38,12 +50,12 @@ def ignored_in(folder: Path) -> set[Path]:
 def tracked_in(top: Path, folders: Sequence[Path]) -> list[Path]:
     """The files that the repository at `top` tracks in these folders, if git can say."""
     inside = [f":(literal){folder.relative_to(top).as_posix()}" for folder in folders]
-    return _paths(top, "ls-files", "-z", "--", *inside) if inside else []
+    return _tracked(top, inside) if inside else []
 
 
 def tracks_any(folder: Path, *patterns: str) -> bool:
     """Whether git tracks a file below this folder that matches these pathspecs."""
-    return bool(_paths(folder, "ls-files", "-z", "--", *patterns))
+    return bool(_tracked(folder, patterns))
 
 
 def not_ignored(top: Path, paths: Sequence[Path]) -> set[Path]:
@@ -57,17 +69,16 @@ def not_ignored(top: Path, paths: Sequence[Path]) -> set[Path]:
     return set(paths) - ignored if ran.returncode in (0, _NOT_IGNORED) else set()
 
 
-def _paths(top: Path, *arguments: str) -> list[Path]:
+def _tracked(folder: Path, patterns: Sequence[str]) -> list[Path]:
     try:
-        return [
-            top / name for name in os.fsdecode(_git(top, *arguments).stdout).split("\0") if name
-        ]
+        listed = _git(folder, "ls-files", "-z", "--", *patterns).stdout
     except Failure:
         return []
+    return [folder / name for name in os.fsdecode(listed).split("\0") if name]
 
 
 def _list_with_no_repository(folder: Path, files: list[Path]) -> Ran:
-    """`files` are the .gitignore files from the folder upward. An empty repository stands in."""
+    """Asks through an empty repository. `files` are the .gitignore files from the folder upward."""
     import tempfile  # late, as the hook loads this module
 
     with tempfile.TemporaryDirectory() as empty:
@@ -91,11 +102,9 @@ def _list() -> tuple[str, ...]:
 
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> Ran:
-    # A repository's own settings can name a program as its monitor. A git hook sets the variables.
+    # A repository's own settings can name a program as its monitor.
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
-    placed = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    env = {name: value for name, value in os.environ.items() if name not in placed}
     try:
-        return subprocess.run(command, capture_output=True, input=given, env=env)
+        return subprocess.run(command, capture_output=True, input=given, env=environment())
     except FileNotFoundError:
         raise Failure("git is not installed, and only it can say which files it ignores") from None

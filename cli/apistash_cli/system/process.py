@@ -31,7 +31,7 @@ def run(
     seconds: float,
     stop: Event,
 ) -> Ended:
-    """A command that is one text goes to the shell. `given` is its standard input."""
+    """Runs a command, through the shell if it is one string. `given` is its standard input."""
     # With pipes, a child that the program left running would hold this up.
     with TemporaryFile() as source, TemporaryFile() as out, TemporaryFile() as err:
         source.write(given.encode(errors="replace"))
@@ -54,17 +54,20 @@ def run(
                 with suppress(subprocess.TimeoutExpired):
                     code = process.wait(0.2)
         finally:
-            _end_with_children(process.pid)
-            process.wait()
+            end_with_children(process)
         return Ended(code, _text_of(out), _text_of(err))
 
 
-def _end_with_children(pid: int) -> None:
+def end_with_children(process: "subprocess.Popen[bytes]") -> None:
+    """Ends a process that was started in a session of its own, and all that it started."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
+        subprocess.run(
+            ["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False
+        )
     else:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
 
 
 def _text_of(file: IO[bytes]) -> str:

@@ -1,7 +1,7 @@
 """Prints a tool's result for a person: an indented outline, with long text as it was written."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from rich.segment import Segments
 from rich.text import Text
@@ -19,25 +19,20 @@ def show(result: Json) -> None:
     console.print(Segments(parts))
 
 
+def _are_all(kind: type, values: Collection[object]) -> bool:
+    return bool(values) and all(isinstance(each, kind) for each in values)
+
+
 def _lines(fields: Json, indent: str) -> Iterator[Text]:
     for name, value in fields.items():
         label = output.text(f"{indent}{name}:", "cyan")
-        if (
-            isinstance(value, dict)
-            and value
-            and all(isinstance(each, bool) for each in value.values())
-        ):
-            yield label + output.text(
-                " " + (", ".join(k for k, on in value.items() if on) or "none")
-            )
+        if isinstance(value, dict) and _are_all(bool, value.values()):
+            turned_on = ", ".join(flag for flag, is_on in value.items() if is_on)
+            yield label + output.text(f" {turned_on or 'none'}")
         elif isinstance(value, dict) and value:
             yield label
             yield from _lines(value, indent + "  ")
-        elif (
-            isinstance(value, list)
-            and value
-            and all(isinstance(each, dict) and each for each in value)
-        ):
+        elif isinstance(value, list) and _are_all(dict, value) and all(value):
             yield label
             for each in value:
                 first, *rest = _lines(each, indent + "    ")

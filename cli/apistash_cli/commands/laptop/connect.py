@@ -182,8 +182,7 @@ def connect(
 def _check_names(name: str | None, role: str | None, only: list[str], key_variable: str) -> None:
     if not re.fullmatch("[A-Z_][A-Z0-9_]*", key_variable):
         raise Failure("--key-variable takes a variable's name, such as APISTASH_KEY.")
-    if name is not None and name not in registry.PACKAGES:
-        raise Failure(f"The client must be one of: {', '.join(registry.PACKAGES)}.")
+    registry.check_name(name)
     if role and not re.fullmatch(r"([a-z0-9_-]+/)?[a-z0-9][a-z0-9._-]*", role):
         raise Failure("--role takes an Agent's name, such as reviewer or web/frontend.")
     project_file.check_patterns([role or "", *only])

@@ -47,7 +47,7 @@ def _plan(had: Project, left: Project, names: list[str], is_last: bool) -> Plan:
     keeps_hook = any(not login.is_local for login in saved_logins.every())
     for client in map(setup.of, names):
         if had.root:
-            plan.uncommitted(client, left)
+            plan.off_project(client, left)
         elif not keeps_hook:
             plan.off_laptop(client, left, had)
         elif client.name in had.clients and client.is_installed():

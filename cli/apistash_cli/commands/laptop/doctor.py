@@ -32,8 +32,7 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Say what a session started here would get, its cost in tokens, and what is wrong."""
-    if client is not None and client not in registry.PACKAGES:
-        raise Failure(f"The client must be one of: {', '.join(registry.PACKAGES)}.")
+    registry.check_name(client)
     start = folder.resolve()
     project = projects.everywhere() if user else projects.find(start)
     if project is None or not (names := [client] if client else checks.clients_in(project)):

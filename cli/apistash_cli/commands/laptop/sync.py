@@ -9,12 +9,19 @@ from apistash_cli.commands.laptop import syncing
 from apistash_cli.commands.options import JsonOption
 
 DirOption = Annotated[
-    Path, typer.Option("--dir", exists=True, file_okay=False, help="The project.")
+    Path,
+    typer.Option(
+        "--dir", exists=True, file_okay=False, metavar="DIR", help="The project's folder."
+    ),
 ]
-UserOption = Annotated[bool, typer.Option("--user", help="Every project of yours, not just one.")]
+UserOption = Annotated[
+    bool, typer.Option("--user", help="For all your folders, and not for one project.")
+]
 ClientOption = Annotated[
     str | None,
-    typer.Option("--client", metavar="CLIENT", help="By default, each that is connected here."),
+    typer.Option(
+        "--client", metavar="CLIENT", help="Only this one. By default, every connected client."
+    ),
 ]
 
 
@@ -23,7 +30,10 @@ def sync(
     folder: DirOption = Path(),
     user: UserOption = False,
     accept: Annotated[
-        bool, typer.Option("--accept-role", help="Let this project's role override your key's.")
+        bool,
+        typer.Option(
+            "--accept-role", help="Use this project's role, even if your key is assigned another."
+        ),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -51,8 +51,7 @@ def hooked_clients(found: Project) -> list[str]:
 
 def _chosen(client: str | None, folder: Path, user: bool) -> tuple[Project, list[str]]:
     """A folder that is not connected falls under the person's own set-up, if there is one."""
-    if client is not None and client not in registry.PACKAGES:
-        raise Failure(f"The client must be one of: {', '.join(registry.PACKAGES)}.")
+    registry.check_name(client)
     found = project.at(None) if user else project.find(folder)
     if client:
         is_connected = found and (user or found.root or found.hooks(client))

@@ -93,7 +93,7 @@ class Settings:
             "follow_teams": self.follow_teams,
             "capabilities": listed(self.capability),
             "tools": listed(self.tool),
-            "grants": self.grant and [_grant(each) for each in self.grant if each],
+            "grants": None if self.grant is None else [_grant(each) for each in self.grant if each],
             "member_rights": self.member_rights,
             "admin": self.admin,
             "plans": listed(self.plan),

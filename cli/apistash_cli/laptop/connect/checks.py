@@ -162,9 +162,11 @@ def _has_helper(entry: Json) -> bool:
 
 
 def _again(project: Project, start: Path, client: str = "") -> str:
-    where = " --user" if project.root is None and project.clients else ""
-    if project.root is None and not where:
+    """The command that sets this project up again, for a person who is in `start`."""
+    if project.root:
+        where = "" if project.root == start else f' --dir "{project.root}"'
+    elif project.clients:
+        where = " --user"
+    else:  # --system connected it
         return f"`apistash login {project.address}`"
-    if project.root and project.root != start:
-        where = f' --dir "{project.root}"'
     return f"`apistash connect{' ' + client if client else ''}{where}`"

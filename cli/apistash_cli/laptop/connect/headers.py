@@ -48,10 +48,10 @@ def _is_of(address: str | None, url: str) -> bool:
 
 
 def _hook_used_variable(project: Project, client: str) -> bool:
-    """Clients hide the key's variable from this helper, but not from the hook.
+    """Whether the hook took its key from the variable, which clients hide from this helper.
 
-    Both start together, and must use the same key. So this waits a moment for the hook's word, and
-    with none, as on a reconnection, goes by its last.
+    Both start together, and must use the same key. So this waits a moment for the hook's note. If
+    none comes, as on a reconnection, it reads the last one.
     """
     path, started = credentials.source_note(project, client), time.time()
     while _written_at(path) < started - 0.5 and time.time() < started + 1:

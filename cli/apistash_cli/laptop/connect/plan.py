@@ -38,18 +38,17 @@ class Plan:
         self._change(path, partial(_as_json, old=old, new=new if connected else None))
 
     def committed(self, client: Setup, project: Project, block: str) -> None:
-        """The files that serve a cloud session, or a colleague who has no command."""
+        """Adds the project's files that serve a cloud session, or a colleague with no command."""
         assert project.root is not None
-        scope, hooks = (
-            Scope("project", project.root, address=project.address),
-            project.hooks(client.name),
-        )
+        scope = Scope("project", project.root, address=project.address)
+        hooks = project.hooks(client.name)
         self._set(client.server(scope, project.key_variable(client.name), hooks), True)
         self._instruct(client, project, block)
         self._set(client.hooks(scope), hooks)
         self._set(client.permissions(scope), True)
 
-    def uncommitted(self, client: Setup, project: Project) -> None:
+    def off_project(self, client: Setup, project: Project) -> None:
+        """Takes out what `committed` added."""
         assert project.root is not None
         scope = Scope("project", project.root)
         self._set(client.server(scope, KEY_VARIABLE, False), False)
@@ -57,7 +56,7 @@ class Plan:
         self._set([*client.hooks(scope), *client.permissions(scope)], False)
 
     def laptop(self, client: Setup, everywhere: Project, had: Project) -> None:
-        """The hook and the MCP relay, in the person's own settings.
+        """Puts the hook and the MCP relay in the person's own settings.
 
         `everywhere` is what --user and --system will have connected, and `had` what they have now.
         """

@@ -59,7 +59,8 @@ def in_toml(text: str, server: Server, wanted: bool) -> str:
         return left if same else tomlkit.dumps(document)
     fields = {name: _inline(value) for name, value in server.entry.items()}
     if server.name not in table:
-        if _plain(longer := f"{text}\n{heading}{tomlkit.dumps(fields)}".lstrip("\n" * (not text))):
+        section = heading + tomlkit.dumps(fields)
+        if _plain(longer := f"{text}\n{section}" if text else section):
             return longer
         document[server.table][server.name] = {}
     entry = document[server.table][server.name]

@@ -1,6 +1,8 @@
-"""Sends a form to the token or the revocation endpoint."""
+"""Sends a form to the token or the revocation endpoint, and makes a request's challenge."""
 
+import hashlib
 import json
+from base64 import urlsafe_b64encode
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,6 +11,12 @@ from apistash_cli.remote.oauth.saved import CLIENT_ID
 
 # The server may ask the identity provider before it renews.
 SECONDS = 20
+
+
+def challenge_for(verifier: str) -> dict[str, str]:
+    """The fields that tie an authorization code to this verifier (PKCE, RFC 7636)."""
+    digest = urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
+    return {"code_challenge": digest.decode().rstrip("="), "code_challenge_method": "S256"}
 
 
 def post(issuer: str, endpoint: str, **fields: str) -> tuple[int, dict[str, Any]]:

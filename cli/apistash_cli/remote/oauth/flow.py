@@ -1,6 +1,5 @@
 """Signs in through a browser (RFC 8252), and signs out."""
 
-import hashlib
 import queue
 import secrets
 import socket
@@ -8,7 +7,6 @@ import sys
 import threading
 import time
 import webbrowser
-from base64 import urlsafe_b64encode
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
@@ -30,21 +28,19 @@ _PAGE = (
 def sign_in(url: str, account: str, *, invitation: str = "", open_browser: bool = True) -> Json:
     """Saves a new sign-in, and ends any earlier one to the same account."""
     issuer, verifier = f"{url}/o/{account}", secrets.token_urlsafe(32)
-    # With no token, a server that has sign-in objects to just that.
+    # Before a browser opens, check the address: our endpoint refuses a request with no token.
     _, probed = endpoints.post(issuer, "revoke")
     if cause := probed.get("unreachable"):
         raise Failure(f"Cannot reach {url}: {cause}.")
     if probed.get("error") != "invalid_request":
         raise Failure(f"{issuer} does not answer as apistash's sign-in does. Check the address.")
     with _Listener() as listener:
-        challenge = urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
         request = {
             "response_type": "code",
             "client_id": saved.CLIENT_ID,
             "redirect_uri": listener.address,
             "state": listener.state,
-            "code_challenge": challenge.decode(),
-            "code_challenge_method": "S256",
+            **endpoints.challenge_for(verifier),
             "resource": f"{issuer}/mcp",
         }
         start = f"/authorize?{urlencode(request)}"
