@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from apistash_cli.files.read.find import find
 from tests.support.files import skill, write
 from tests.support.skills import put_skill
 
@@ -138,3 +139,13 @@ def test_every_ignored_file_is_named_also_where_a_folder_holds_nothing_else(cli,
     write(repo, {f"agents/{n}.local.md": "Mine." for n in range(12)} | {".gitignore": "*.local.md"})
     ran = cli("push", repo / "agents")
     assert (ran.out.count("git ignores it"), ran.out.splitlines()[-1]) == (12, "12 skipped.")
+
+
+def test_git_is_not_started_again_for_each_skill_that_a_search_finds(repo, tmp_path, monkeypatch):
+    for name in "abcdef":
+        write(repo, skill(name, {"run.log": "L"}))
+    write(repo, {".gitignore": "*.log\n"})
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    sources = find([repo]).sources
+    assert [each.warnings for each in sources] == [["what git ignores is left out: run.log"]] * 6
+    assert trace.read_text().count("git ls-files") == 1
