@@ -29,15 +29,17 @@ def python() -> str:
 _OWN_PATH = "import os, sys; print(os.path.realpath(sys.executable))"
 
 
-def apistash() -> Server:
+def apistash() -> dict[str, Server]:
+    """The two functions that start a task, on one build of the layer."""
     shutil.rmtree(layer := WORK / "layer" / "python", ignore_errors=True)
     bundle = [python(), "scripts/bundle.py", "layer", "layers/shared", str(layer)]
     subprocess.run(bundle, cwd=ROOT, check=True)
-    return Server("apistash", "handler", (ROOT / "functions" / "mcp", layer))
+    titles = {"mcp": "apistash", "delivery": "apistash, for the hook"}
+    return {n: Server(t, "handler", (ROOT / "functions" / n, layer)) for n, t in titles.items()}
 
 
-def zipped_megabytes(server: Server) -> float:
-    archive = shutil.make_archive(str(WORK / "layer"), "zip", server.path[1].parent)
+def zipped_megabytes() -> float:
+    archive = shutil.make_archive(str(WORK / "layer"), "zip", WORK / "layer")
     return Path(archive).stat().st_size / 1e6
 
 

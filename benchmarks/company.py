@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
+from apistash import Json
 from apistash.models.keys import hash_key, new_key
 from apistash.models.records import core as r
 from apistash.store import layout
@@ -22,7 +23,8 @@ from apistash.store.catalogs import share_of
 from apistash.store.indexes import served_share
 from apistash.transport.gateway import Event
 from apistash.transport.mcp import eras
-from apistash_cli.local import demo, gateway, template
+from apistash_cli.laptop.sync.manifest import TYPES
+from apistash_cli.local import demo, gateway, subscription, template
 from apistash_cli.local.stack import Stack
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -49,7 +51,8 @@ class Company:
         with redirect_stdout(_LOG):
             demo.load(self.stack, operator, keys)
         self._grow(agents - 3)
-        self._answer = cache(self.stack.database.handle)
+        self._fresh = self.stack.database.handle
+        self._remembered = cache(self._fresh)
         self.stack.database.handle = self._handle  # type: ignore[method-assign]
 
     def _grow(self, agents: int) -> None:
@@ -80,7 +83,8 @@ class Company:
         self.stack.database.load(template.table_name(at.table), item)
 
     def _handle(self, operation: str, body: bytes) -> tuple[int, bytes]:
-        status, reply = self._answer(operation, body)
+        is_usage = template.table_name("usage").encode() in body  # the one table that changes
+        status, reply = (self._fresh if is_usage else self._remembered)(operation, body)
         self.sent.append(Request(operation, body, reply))
         return status, reply
 
@@ -101,10 +105,25 @@ class Company:
         keyed = ([*headers.items(), ("authorization", f"Bearer {key}")] for key in self.keys)
         return [gateway.event_for("POST", "/mcp", each, body.encode()) or {} for each in keyed]
 
+    def sync_event(self) -> Event:
+        """What the hook sends at a session's start when nothing has changed since the last one."""
+        headers = {"authorization": f"Bearer {self.keys[0]}", "content-type": "application/json"}
+
+        def event(request: Json) -> Event:
+            body = json.dumps(request).encode()
+            return gateway.event_for("POST", "/v1/sync", headers.items(), body) or {}
+
+        request = {"types": TYPES, "can_ask": True, "client": "claude-code"}
+        manifest = json.loads(self.trace(event(request))[2]["body"])
+        role = next(item for item in manifest["items"] if item["name"] == manifest["role"]["name"])
+        given = [{field: role[field] for field in ("type", "name", "version")}]
+        used = {"client": request["client"], "items": given}
+        return event(request | {"state": manifest["state"], "used": used})
+
     def trace(self, event: Event) -> tuple[list[Request], list[Request], Event]:
         """The requests of a cold call and of a warm one, and the answer."""
         with redirect_stdout(_LOG):
-            instance = self.stack.functions["McpFunction"].start()
+            instance = self.stack.functions[gateway.function_for(event)].start()
             self.sent = cold = list[Request]()
             instance(event)
             self.sent = warm = list[Request]()
@@ -131,17 +150,21 @@ class Company:
             self.trace(event)
         return waits - 1  # the warm call that follows it
 
-    def call(self, event: Event) -> tuple[list[Request], Event]:
-        """The requests of a warm call to any route, and its answer."""
+    def counting(self, line: str, batches: int, lines_each: int) -> list[Request]:
+        """The usage function's requests, as it takes in copies of a log line and folds them."""
+        self.sent = sent = list[Request]()
         with redirect_stdout(_LOG):
-            for _ in range(3):
-                self.sent = []
-                answer = self.stack.invoke(gateway.function_for(event), event)
-        return self.sent, answer
+            for _ in range(batches):
+                lines = map(subscription.log_event, [line] * lines_each)
+                batch = subscription.batch_of(lines, stream=r.new_id())
+                self.stack.invoke(subscription.FUNCTION, batch)
+            self.stack.invoke(subscription.FUNCTION, {"fold": True})
+        self.sent = []
+        return sent
 
     @contextmanager
     def served(self) -> Iterator[str]:
-        answer = self._answer
+        answer = self._remembered
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version, disable_nagle_algorithm, wbufsize = "HTTP/1.1", True, 1 << 16

@@ -42,4 +42,5 @@ def main(module: str, job_path: str, report_path: str) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    sys.stdout.flush()
     os._exit(0)  # as Lambda ends an instance, with no tidying

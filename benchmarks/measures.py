@@ -1,102 +1,132 @@
-"""The measures, each with its target. Times are compared only within one run, taken in turns."""
+"""The server's measures, each with its target. Times are compared only within one run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from statistics import median
-from typing import NamedTuple, TypeVar
 
 from benchmarks import building, cost
 from benchmarks.company import Company
+from benchmarks.ratios import in_turns, paired
 from benchmarks.running import Bench
-
-K = TypeVar("K")
+from benchmarks.table import Row
 
 PRIMARY = ("bootstrap", {"primary_agent": True})
 ROLE = "engineering/backend-engineer"
 NAMED = ("bootstrap", {"primary_agent": False, "agent_selection": "named", "agent": ROLE})
 CONTEXT = ("agent_context", {"agent": ROLE, "component_keys": ["migrations"]})
-SIZES = (10, 1_000, 10_000)
-
-
-class Row(NamedTuple):
-    measure: str
-    value: float
-    most: float | None = None
-
-    @property
-    def missed(self) -> bool:
-        return self.most is not None and self.value > self.most
-
-
-def in_turns(takes: Mapping[K, Callable[[], float]], turns: int) -> dict[K, float]:
-    """The median of each, so that a noisy spell of the machine falls on all alike."""
-    samples = [{name: take() for name, take in takes.items()} for _ in range(turns)]
-    return {name: median(sample[name] for sample in samples) for name in takes}
 
 
 class Measures:
-    """A `smoke` run takes each time once, which shows only that the benchmarks work."""
+    """A `smoke` run is small and takes each time once. It shows only that the benchmarks work."""
 
     def __init__(self, *, smoke: bool = False) -> None:
         self._smoke = smoke
         building.WORK.mkdir(parents=True, exist_ok=True)
         self._python, self._ours = building.python(), building.apistash()
-        self._servers = {"ours": self._ours} | building.peers()
+        self._peers = building.peers()
+        self._company = company = Company(100)
+        self._events = {"mcp": company.events(*PRIMARY)[0], "delivery": company.sync_event()}
+        self._benches = {n: Bench(self._python, company, [e]) for n, e in self._events.items()}
+        # Filled in as the rows are measured: cold and warm milliseconds, and the cost's parts.
         self.times: dict[str, tuple[float, float]] = {}
+        self.costs: dict[str, cost.Parts] = {}
 
     def rows(self) -> Iterator[Row]:
         yield from self._beside_the_peers()
+        yield from self._cold_work()
+        yield from self._cost()
         yield from self._by_size()
         yield from self._memory()
-        yield Row("The layer, zipped (MB)", building.zipped_megabytes(self._ours), 10)
-
-    def _in_turns(self, takes: Mapping[K, Callable[[], float]], turns: int) -> dict[K, float]:
-        return in_turns(takes, 1 if self._smoke else turns)
+        yield Row("The layer, zipped (MB)", building.zipped_megabytes(), 10)
 
     def _beside_the_peers(self) -> Iterator[Row]:
-        company, servers = Company(100), self._servers.items()
-        bench = Bench(self._python, company, *PRIMARY)
-        cold = self._in_turns({name: partial(bench.cold_ms, each) for name, each in servers}, 11)
-        warm = self._in_turns({name: partial(bench.warm_ms, each, 80) for name, each in servers}, 7)
-        self.times = {server.title: (cold[name], warm[name]) for name, server in servers}
-        yield Row("Cold start, to the floor", cold["ours"] / cold["floor"], 1.15)
-        yield Row("Cold start, to the official SDK", cold["ours"] / cold["official"], 0.45)
-        yield Row("Warm call, to the official SDK", warm["ours"] / warm["official"], 0.75)
-        fastest = min(ms for name, ms in cold.items() if name != "ours")
-        yield Row("Cold start, to the fastest peer", cold["ours"] / fastest, 1)
-        yield Row("Bytes of the reply, 100 Agents", bench.reply_bytes)
-        [event] = company.events(*PRIMARY)
-        yield Row("Cold requests in sequence", company.cold_requests_in_sequence(event), 5)
-        for how, start in (("MCP", cost.by_mcp(company, event)), ("hook", cost.by_hook(company))):
-            yield Row(f"Bytes sent for a start by {how}", start.bytes_out)
-            yield Row(f"Read units of a start by {how}", start.read_units)
-            yield Row(f"Dollars for a million starts by {how}", start.dollars, 5)
+        mcp, hook = self._benches["mcp"], self._benches["delivery"]
+        servers = {"mcp": self._ours["mcp"]} | self._peers
+        runs = {name: partial(mcp.run, server) for name, server in servers.items()}
+        starts = runs | {
+            "delivery": partial(hook.run, self._ours["delivery"]),
+            "its floor": partial(hook.run, self._peers["floor"]),
+        }
+        # FastMCP is by far the slowest, and no ratio needs it, so it is only in the warm turns.
+        del starts["fast"]
+        started = in_turns(starts, 1 if self._smoke else 41)
+        cold = {name: [run.cold_ms for run in each] for name, each in started.items()}
+        called = in_turns(
+            {name: partial(run, 2, 60) for name, run in runs.items()}, 1 if self._smoke else 15
+        )
+        warm = {name: [min(run.warm_ms) for run in each] for name, each in called.items()}
+        self.times = {
+            server.title: (median(run.cold_ms for run in called[name]), median(warm[name]))
+            for name, server in servers.items()
+        }
+        fastest = min(("floor", "labs", "official"), key=lambda name: median(cold[name]))
+        for measure, ours, theirs, most in (
+            ("Cold start of `mcp`, to the floor", cold["mcp"], cold["floor"], 1.15),
+            ("Cold start of `delivery`, to the floor", cold["delivery"], cold["its floor"], 1.15),
+            ("Cold start of `mcp`, to the official SDK", cold["mcp"], cold["official"], 0.45),
+            ("Cold start of `mcp`, to the fastest peer", cold["mcp"], cold[fastest], 1),
+            ("Cold start of the floor, to the fastest peer", cold["floor"], cold[fastest], None),
+            ("Warm call, to the official SDK", warm["mcp"], warm["official"], 0.75),
+        ):
+            yield Row(measure, paired(ours, theirs), most)
+
+    def _cold_work(self) -> Iterator[Row]:
+        for name, bench in self._benches.items():
+            ours, floor = map(bench.instructions, (self._ours[name], self._peers["floor"]))
+            yield Row(f"Instructions of a cold start of `{name}`, to the floor", ours / floor)
+        waits = self._company.cold_requests_in_sequence(self._events["mcp"])
+        yield Row("Cold requests in sequence", waits, 5)
+
+    def _cost(self) -> Iterator[Row]:
+        yield Row("Bytes of the reply, 100 Agents", self._benches["mcp"].reply_bytes)
+        for name, how in (("mcp", "MCP"), ("delivery", "hook")):
+            log = self._benches[name].run(self._ours[name]).log
+            parts = cost.of_start(self._company, self._events[name], log)
+            parts["Usage, at 20 calls a batch"] = cost.of_usage(self._company, log, 20)
+            total = sum(parts.values())
+            alone = cost.of_usage(self._company, log, 1)
+            self.costs[how] = parts | {"**In all**": total, "Usage, at 1 call a batch": alone}
+            yield Row(f"Dollars for a million starts by {how}", total, 5)
 
     def _by_size(self) -> Iterator[Row]:
-        companies = {size: Company(size) for size in SIZES}
-        small, middle, large = (Bench(self._python, each, *PRIMARY) for each in companies.values())
-        yield Row("Warm requests", max(len(b.warm_requests) for b in (small, middle, large)), 1)
-        for size, bench in zip(SIZES, (small, middle, large), strict=True):
-            read = len(bench.warm_requests[0].reply)
-            yield Row(f"Bytes of a warm read, {size:,} Agents", read)
+        sizes = (10, 20, 40) if self._smoke else (10, 1_000, 10_000)
+        companies = [Company(size) for size in sizes]
+        benches = [Bench(self._python, each, each.events(*PRIMARY)) for each in companies]
+        yield Row("Warm requests", max(len(bench.warm_requests) for bench in benches), 1)
+        least, _, most = (len(bench.warm_requests[0].reply) for bench in benches)
+        yield Row("Bytes of a warm read, 10 Agents", least)
         # Only the digits of the header's counters can differ.
-        yield Row("The same, 10,000 Agents to 10", read / len(small.warm_requests[0].reply), 1.01)
-        for title, call in (("agent_context", CONTEXT), ("bootstrap with no catalog", NAMED)):
-            benches = {size: Bench(self._python, companies[size], *call) for size in (10, 10_000)}
-            warm = self._in_turns(
-                {n: partial(b.warm_ms, self._ours, 120) for n, b in benches.items()}, 7
-            )
-            yield Row(f"Warm {title}, 10,000 Agents to 10", warm[10_000] / warm[10], 1.15)
-        whole = self._in_turns(
-            {b: partial(b.warm_ms, self._ours, 20) for b in (small, middle, large)}, 5
+        yield Row("The same, 10,000 Agents to 10", most / least, 1.01)
+        for title, call in (("`agent_context`", CONTEXT), ("`bootstrap` with no catalog", NAMED)):
+            ends = (Bench(self._python, each, each.events(*call)) for each in companies[::2])
+            small, large = (self._warm_instructions(bench, 20) for bench in ends)
+            yield Row(f"Instructions of a warm {title}, 10,000 Agents to 10", large / small, 1.15)
+        work = [self._warm_instructions(bench, 10) for bench in benches]
+        middle, large = (
+            (work[n] - work[0]) / (benches[n].reply_bytes - benches[0].reply_bytes) for n in (1, 2)
         )
-        slopes = [
-            (whole[b] - whole[small]) / (b.reply_bytes - small.reply_bytes) for b in (middle, large)
-        ]
-        yield Row("Time per catalog byte, 10,000 Agents to 1,000", slopes[1] / slopes[0], 1.5)
+        yield Row("Instructions for each catalog byte, 10,000 Agents to 1,000", large / middle, 1.5)
+        # Time also shows what instructions leave out: the kernel's work, and misses of the cache.
+        calls = zip(benches, (100, 20, 5), strict=True)
+        runs = {bench: partial(bench.run, self._ours["mcp"], 3, n) for bench, n in calls}
+        ran = in_turns(runs, 1 if self._smoke else 9)
+        per_byte = (
+            [
+                (min(run.warm_ms) - min(base.warm_ms)) / (b.reply_bytes - benches[0].reply_bytes)
+                for run, base in zip(ran[b], ran[benches[0]], strict=True)
+            ]
+            for b in (benches[2], benches[1])
+        )
+        yield Row("Time for each catalog byte, 10,000 Agents to 1,000", paired(*per_byte), 1.5)
+
+    def _warm_instructions(self, bench: Bench, calls: int) -> float:
+        first, more = (bench.instructions(self._ours["mcp"], n) for n in (1, 1 + calls))
+        return (more - first) / calls
 
     def _memory(self) -> Iterator[Row]:
-        bench = Bench(self._python, Company(100, connections=1000), *PRIMARY)
-        resident = bench.run(self._ours, rounds=2 if self._smoke else 10, calls=1000).resident
+        keys = 10 if self._smoke else 1_000
+        company = Company(100, connections=keys)
+        bench = Bench(self._python, company, company.events(*PRIMARY))
+        resident = bench.run(self._ours["mcp"], rounds=10, calls=keys).resident
         yield Row("Resident after 10,000 calls on 1,000 keys (MB)", resident[-1], 128)
         yield Row("The same, to after each key's first call", resident[-1] / resident[0], 1.05)

@@ -11,15 +11,18 @@ logger, metrics = Logger(service="floor"), Metrics(namespace="floor")
 
 
 class Arguments(BaseModel):
-    primary_agent: bool
+    primary_agent: bool = False
+    state: str = ""
 
 
 def handler(event: dict[str, Any], _: object) -> dict[str, Any]:
-    message = json.loads(event["body"])
-    Arguments.model_validate(message["params"]["arguments"])
+    message, is_mcp = json.loads(event["body"]), event["rawPath"] == "/mcp"
+    Arguments.model_validate(message["params"]["arguments"] if is_mcp else message)
     reply = reply_after_one_read()
     logger.info("call")
     metrics.add_metric("Calls", "Count", 1)
     metrics.flush_metrics()
+    if not is_mcp:
+        return {"statusCode": 200, "body": json.dumps(reply)}
     result = {"content": [{"type": "text", "text": json.dumps(reply)}], "structuredContent": reply}
     return {"statusCode": 200, "body": json.dumps({"id": message["id"], "result": result})}
