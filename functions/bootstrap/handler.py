@@ -1,7 +1,7 @@
 """POST /v1/bootstrap: the tool's arguments in, its result out."""
 
 from apistash.transport.gateway import Event
-from apistash.transport.rest import tool_door
+from apistash.transport.rest_tools import tool_door
 from apistash.transport.runtime import Runtime
 
 runtime = Runtime("bootstrap")

@@ -1,7 +1,6 @@
 """The rules of docs/access.md, each at its edges, through the real doors."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -259,7 +258,7 @@ def test_the_rules_hold_by_themselves_where_a_door_refuses_first(world):
     assert not any(
         rules.granted(writer, "create", "agents", each) for each in (anothers, elsewhere)
     )
-    personal = replace(writer, tenant=solo.tenant)
+    personal = writer._replace(tenant=solo.tenant)
     assert not rules.granted_in_every_team(personal, "create", "agents")
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import apistash_cli
 from apistash import __version__
-from apistash.models.tool_names import TOOL_NAMES
+from apistash.models.tool_names import TOOL_NAMES, WRITING_TOOLS
 from apistash.services.registry import every_tool
 from apistash_installer.door import REQUIREMENTS
 from apistash_installer.wheel import NAME
@@ -79,6 +79,7 @@ def test_the_served_pins_and_hashes_are_those_of_the_lock_file(empty):
 
 def test_the_command_knows_the_name_of_each_tool():
     assert {tool.name for tool in every_tool()} == TOOL_NAMES
+    assert {tool.name for tool in every_tool() if tool.writes} == WRITING_TOOLS
 
 
 @pytest.mark.thorough

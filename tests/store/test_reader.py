@@ -31,9 +31,10 @@ OWN_MODULES = {
     "services/content/models/items.py",  # the type that the operations skills/* take by default
     "services/session/rule_context.py",
     "services/session/skills.py",
-    "services/sync.py",  # what a caller that lists no types is sent
+    "services/sync/check.py",  # what a caller that lists no types is sent
     "clients/configs.py",  # what each client's hook reports
-    "services/session/models/sync.py",
+    "services/sync/check_models.py",
+    "services/sync/download.py",  # the route that is only for a Skill's files
     "services/usage/advice.py",  # what each client reports
     "transport/mcp/skill_methods.py",
 }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from apistash.access import rules
+from apistash.access import room, rules
 from apistash.access.rules import Caller
 from apistash.models.errors import Refusal, restore_unfinished
 from apistash.models.keys import hash_key
@@ -100,7 +100,7 @@ def prepare(site: Site, realm: Realm, member: Space, client_id: str, client_name
         if snapshot.restore():
             raise restore_unfinished()
         if connection is new:
-            rules.require_room(realm.account, {"connections": 1})
+            room.require_room(realm.account, {"connections": 1})
             held = _first_sign_ins(new, member, client_id).but(
                 revision=held.revision if held else ""
             )

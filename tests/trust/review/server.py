@@ -12,7 +12,7 @@ from apistash.services.call import Call
 from apistash.services.people.accounts import install_operator_key
 from apistash.services.session import custom_tools, prompts, resources, skills
 from apistash.services.session.served import read_served
-from apistash.services.sync import ROUTES
+from apistash.services.sync.routes import ROUTES
 from apistash.store.store import Store
 
 TABLES = {name: f"apistash-{name}" for name in ("access", "content", "versions", "audit")}

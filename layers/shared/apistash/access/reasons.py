@@ -1,7 +1,6 @@
 """Why the rules decide as they do, in words for an administrator. No caller is ever told these."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -115,7 +114,7 @@ def _admits(caller: Caller, tool: str) -> bool:
 
 
 def _with(caller: Caller, **settings: object) -> Caller:
-    return replace(caller, connection=caller.connection.but(**settings))
+    return caller._replace(connection=caller.connection.but(**settings))
 
 
 def _why_out_of_reach(caller: Caller, space: Space) -> list[str]:

@@ -2,38 +2,35 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from apistash.models import NAME
 from apistash.models.errors import Refusal, unauthenticated
 from apistash.models.fields import MAX_BOUND_TEAMS, SLUG
 from apistash.models.kinds import KINDS, ContentType
-from apistash.models.plan import PER_SPACE, account_wide, private_share
 from apistash.models.records.core import (
-    Account,
     Action,
     Connection,
     Head,
-    Header,
     Key,
     Member,
     Record,
     Tenant,
     Trial,
-    Version,
 )
 from apistash.models.space import Space
+
+if TYPE_CHECKING:
+    from apistash.models.records.core import Version
 
 CUSTOM_PREFIX = "custom_"
 MAX_TOOL_NAME = 64
 _QUALIFIED_NAME = re.compile(f"(?:({SLUG})/)?({NAME})")
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
+class Caller(NamedTuple):
     """A Connection as it stands at one moment."""
 
     tenant: Tenant
@@ -200,7 +197,7 @@ def _percentile(head: Head, person: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{head.id} {person}".encode()).digest()[:8]) % 100
 
 
-def was_live(head: Head, version: Version) -> bool:
+def was_live(head: Head, version: "Version") -> bool:
     """Whether the version has been the active one in the item's present space."""
     return not version.held and version.number >= head.first_live
 
@@ -306,49 +303,3 @@ def must_propose(head: Head) -> bool:
 
 def granted_anywhere(caller: Caller, type: ContentType) -> bool:
     return any(type in grant.types for grant in caller.connection.grants)
-
-
-# How much it can store
-
-_MEASURES = {
-    "catalog_bytes": "bytes of Agents' names and descriptions",
-    "stored_bytes": "bytes",
-    "always_on_bytes": "bytes of always-on Rules",
-    "rule_list_bytes": "bytes of Rules' descriptions and conditions",
-}
-
-
-def require_room(account: Account, more: Mapping[str, int]) -> None:
-    if full := _first_full(account.counts, account_wide(more), account.limits):
-        raise Refusal(
-            "capacity_exceeded",
-            f"The account's plan allows {full}. "
-            "Delete some, or ask the operator for a larger plan.",
-        )
-
-
-def space_limits(account: Account, space: Space, *, rationed: bool) -> dict[str, int]:
-    """The limits of one space. `rationed` is for an author who is no admin."""
-    limits = {what: account.limits[what] for what in PER_SPACE}
-    if rationed and space.kind == "user":
-        limits |= {w: private_share(w, most) for w, most in account_wide(account.limits).items()}
-    return limits
-
-
-def require_room_in(header: Header, more: Mapping[str, int], limits: Mapping[str, int]) -> None:
-    if full := _first_full(header.counts, more, limits):
-        raise Refusal(
-            "capacity_exceeded",
-            f"This space may hold {full}. Delete some, or use another space.",
-        )
-
-
-def _first_full(
-    used: Mapping[str, int], more: Mapping[str, int], limits: Mapping[str, int]
-) -> str | None:
-    """The first limit that growing by `more` would pass, in words."""
-    for what, amount in more.items():
-        if amount > 0 and used.get(what, 0) + amount > limits[what]:
-            measure = f"{_MEASURES[what]} ({what})" if what in _MEASURES else what
-            return f"{limits[what]:,} {measure}"
-    return None

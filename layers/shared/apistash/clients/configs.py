@@ -1,8 +1,7 @@
 """The table of coding clients: where each keeps instructions and MCP servers, and in what shape."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 SERVER = "apistash"
 USUAL_INSTRUCTION_FILE = "AGENTS.md"
@@ -16,8 +15,7 @@ _KEY_INPUT = {
 }
 
 
-@dataclass(frozen=True)
-class ClientConfig:
+class ClientConfig(NamedTuple):
     title: str
     # The words by which a User-Agent header, or its name for itself, points to it.
     known_by: tuple[str, ...]

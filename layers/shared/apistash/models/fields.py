@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, JsonValue
 from pydantic_core import CoreSchema, core_schema, to_json
@@ -26,8 +25,7 @@ MAX_BOUND_TEAMS = 50
 MAX_FRONT_MATTER_BYTES = 64 * 1024
 
 
-@dataclass(frozen=True)
-class Matching:
+class Matching(NamedTuple):
     """Marks a string that matches a pattern in full. `rule` says the same in words."""
 
     pattern: str

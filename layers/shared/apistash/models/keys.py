@@ -3,18 +3,19 @@
 import base64
 import hashlib
 import secrets
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Credential:
+class Credential(NamedTuple):
     """What a request presents: a key, or a browser's session. Only its hash is kept."""
 
-    hash: str = field(repr=False)
+    hash: str
     kind: Literal["key", "session"] = "key"
     # The account in the address that it was presented at, if that is /o/ACCOUNT/mcp.
     account: str = ""
+
+    def __repr__(self) -> str:
+        return f"Credential(kind={self.kind!r})"  # without the hash
 
 
 def new_key() -> str:

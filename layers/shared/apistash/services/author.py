@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from apistash.access import rules
+from apistash.access import room
 from apistash.access.principals import Principal
 from apistash.access.rules import Caller
 from apistash.models.records.core import (
@@ -77,14 +77,14 @@ class Author:
         return header
 
     def use(self, transaction: Transaction, amounts: Mapping[str, int]) -> None:
-        rules.require_room(self.account, amounts)
+        room.require_room(self.account, amounts)
         transaction.use(self.account, amounts)
 
     def use_in(self, transaction: Transaction, space: Space, amounts: Mapping[str, int]) -> None:
         """Holds what a change adds to a space to that space's own limits."""
-        limits = rules.space_limits(self.account, space, rationed=self.rationed)
+        limits = room.space_limits(self.account, space, rationed=self.rationed)
         if growing := {what: n for what, n in amounts.items() if n > 0 and what in limits}:
-            rules.require_room_in(self.header_of(space), growing, limits)
+            room.require_room_in(self.header_of(space), growing, limits)
             transaction.cap_space(space, {what: limits[what] for what in growing})
 
     def commit(

@@ -1,8 +1,7 @@
 """One call of a tool. A use case learns who is calling in the same snapshot as all else."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from apistash.access import rules
 from apistash.access.rules import Caller
@@ -16,26 +15,25 @@ from apistash.store.snapshot import Snapshot
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     store: Reader
     identify: Callable[[Snapshot], Caller]
-    # A governed tool's name: every read then checks that the caller is still admitted to it.
-    governed_by: str | None = None
     # For the call's log line. Names and numbers only, never a key or a text. No view writes here.
-    notes: dict[str, object] = field(default_factory=dict)
+    notes: dict[str, object]
     # The server's address as the caller knows it, for a tool whose result has links.
     origin: str = ""
+    # A governed tool's name: every read then checks that the caller is still admitted to it.
+    governed_by: str | None = None
 
     @classmethod
     def by(
         cls, store: Reader, credential: Credential, notes: dict[str, object], origin: str = ""
     ) -> "Call":
-        return cls(store, lambda snapshot: caller_of(snapshot, credential), None, notes, origin)
+        return cls(store, lambda snapshot: caller_of(snapshot, credential), notes, origin)
 
     def governed(self, tool: str | None) -> "Call":
         """The same call, for as long as the caller is admitted to this tool."""
-        return self if tool == self.governed_by else replace(self, governed_by=tool)
+        return self._replace(governed_by=tool)
 
     def read(self, view: Callable[[Snapshot, Caller], T]) -> T:
         """Runs a pure view on one snapshot, for the caller as it stands in that snapshot."""

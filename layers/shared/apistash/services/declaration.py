@@ -1,8 +1,7 @@
 """A tool is declared once. Listing, dispatch, OpenAPI and the reference all read that."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from apistash.access.rules import Caller
 from apistash.models.base import Input, Model
@@ -11,8 +10,7 @@ from apistash.models.records.core import Head
 from apistash.services.call import Call
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     name: str
     title: str
     description: str
@@ -23,7 +21,7 @@ class Tool:
     writes: bool = False
     # In MCP's sense: any write that does more than add.
     destructive: bool = False
-    meta: dict[str, object] = field(default_factory=dict)
+    meta: dict[str, object] = {}
     # Given the caller and its Rules and Skills. A tool of no use to it would only cost tokens.
     listed_if: Callable[[Caller, Mapping[ContentType, Sequence[Head]]], bool] | None = None
 

@@ -11,18 +11,23 @@ from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head
 from apistash.services.call import Call
 from apistash.services.declaration import Tool
-from apistash.services.session.agent_context import AGENT_CONTEXT
 from apistash.services.session.bootstrap import BOOTSTRAP
-from apistash.services.session.rule_context import RULE_CONTEXT
-from apistash.services.session.setup import SETUP
 from apistash.store.failures import until_settled
 
-SYSTEM_TOOLS = {tool.name: tool for tool in (SETUP, BOOTSTRAP, AGENT_CONTEXT, RULE_CONTEXT)}
+# Every tool but `bootstrap` is imported on first use, to keep it out of a task's cold start.
+
+
+@cache
+def session_tools() -> dict[str, Tool]:
+    from apistash.services.session.agent_context import AGENT_CONTEXT
+    from apistash.services.session.rule_context import RULE_CONTEXT
+    from apistash.services.session.setup import SETUP
+
+    return {tool.name: tool for tool in (SETUP, BOOTSTRAP, AGENT_CONTEXT, RULE_CONTEXT)}
 
 
 @cache
 def governed_tools() -> dict[str, Tool]:
-    # Imported on first use, to keep it out of a task's cold start.
     from apistash.services.content.management.declarations import TOOLS
 
     return {tool.name: tool for tool in TOOLS}
@@ -30,23 +35,25 @@ def governed_tools() -> dict[str, Tool]:
 
 @cache
 def finding_tools() -> dict[str, Tool]:
-    from apistash.services.library.tools import FETCH, SEARCH  # on first use, likewise
+    from apistash.services.library.tools import FETCH, SEARCH
 
     return {tool.name: tool for tool in (SEARCH, FETCH)}
 
 
 def every_tool() -> list[Tool]:
-    return [*SYSTEM_TOOLS.values(), *finding_tools().values(), *governed_tools().values()]
+    return [*session_tools().values(), *finding_tools().values(), *governed_tools().values()]
 
 
 def find(name: str, retired: Collection[str]) -> Tool | None:
     if name in retired:
         return None
-    return SYSTEM_TOOLS.get(name) or finding_tools().get(name) or governed_tools().get(name)
+    if name == BOOTSTRAP.name:
+        return BOOTSTRAP
+    return session_tools().get(name) or finding_tools().get(name) or governed_tools().get(name)
 
 
 def offered(caller: Caller, retired: Collection[str]) -> list[Tool]:
-    tools = [*SYSTEM_TOOLS.values(), *finding_tools().values()]
+    tools = [*session_tools().values(), *finding_tools().values()]
     if caller.connection.tools:
         tools += (tool for tool in governed_tools().values() if rules.admitted(caller, tool.name))
     return [tool for tool in tools if tool.name not in retired]

@@ -1,10 +1,12 @@
 """Reads the files of Skills and Plugins."""
 
+from __future__ import annotations  # so that naming a record does not load its module
+
 import hashlib
 from collections.abc import Sequence
 from typing import Protocol
 
-from apistash.models.records.core import File
+from apistash.models.records import core as r
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
 from apistash.store.failures import StoreFailure, TextGone
@@ -37,7 +39,7 @@ class Files:
         return self._find([(item_id, each) for each in wanted])
 
     def _find(self, wanted: Sequence[tuple[str, Wanted]]) -> list[bytes | None]:
-        files = [File(item_id=id, sha256=each.sha256, size=each.size) for id, each in wanted]
+        files = [r.File(item_id=id, sha256=each.sha256, size=each.size) for id, each in wanted]
         items = self._dynamo.get_many([at for file in files for at in layout.file_chunks(file)])
         contents = [unpacked(layout.file_chunks(file), items) for file in files]
         for file, content in zip(files, contents, strict=True):

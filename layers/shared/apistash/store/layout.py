@@ -1,5 +1,7 @@
 """Where each record lives, and what it looks like as a DynamoDB item. See docs/storage.md."""
 
+from __future__ import annotations  # so that naming a record does not load its module
+
 import hashlib
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -7,7 +9,6 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from apistash.models.formats import FORMAT
 from apistash.models.kinds import ContentType
 from apistash.models.records import core as r
-from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.store.failures import StoreFailure
 
@@ -212,7 +213,22 @@ def due(webhook_id: str = "") -> Address:
 
 
 def address_of(record: r.Record) -> Address:
+    # Trying a case loads its record's module, so those that a task's start needs come first.
     match record:
+        case r.Key():
+            return key(record.hash)
+        case r.Member():
+            return member(record.space.account, record.space.name)
+        case r.Connection():
+            return connection(record.account, record.name)
+        case r.Stop():
+            return stop(record.connection_id)
+        case r.Header():
+            return header(record.space)
+        case r.Head():
+            return head(record.space, record.type, record.name)
+        case r.Pointer():
+            return pointer(record.space.account, record.id)
         case r.Operator():
             return operator()
         case r.Restore():
@@ -221,8 +237,6 @@ def address_of(record: r.Record) -> Address:
             return Address("access", "deployment", "sweep")
         case r.Migration():
             return migration()
-        case r.Key():
-            return key(record.hash)
         case r.Pass():
             return browser_pass(record.hash)
         case r.Receipt():
@@ -231,22 +245,10 @@ def address_of(record: r.Record) -> Address:
             return account(record.tenant.slug)
         case r.Team():
             return team(record.space.account, record.space.name)
-        case r.Member():
-            return member(record.space.account, record.space.name)
         case r.Removed():
             return removed(record.account, record.user)
-        case r.Connection():
-            return connection(record.account, record.name)
-        case r.Stop():
-            return stop(record.connection_id)
         case r.Secret():
             return secret(record.account, record.name)
-        case r.Header():
-            return header(record.space)
-        case r.Head():
-            return head(record.space, record.type, record.name)
-        case r.Pointer():
-            return pointer(record.space.account, record.id)
         case r.Trash():
             return trash(record.account, record.id)
         case r.DeletedItem():
@@ -255,7 +257,7 @@ def address_of(record: r.Record) -> Address:
             return expiry(in_time(record.at, record.id))
         case r.Version():
             return version(record.item_id, record.number)
-        case Proposal():
+        case r.Proposal():
             return proposal(record.space.account, record.thread, closed=record.ending is not None)
         case r.File():
             return file(record.item_id, record.sha256)
@@ -313,9 +315,6 @@ def encode(record: r.Record) -> Item:
         "revision": {"S": record.revision},
         "data": {"S": record.model_dump_json()},
     }
-    if isinstance(record, r.Pass | r.Receipt):
-        # For DynamoDB's own tidying, which can be days late: expiry is checked in code.
-        item["discard_at"] = {"N": str(int(record.expires.timestamp()))}
     if moment := record.discard_at():
         item["discard_at"] = {"N": str(int(moment.timestamp()))}
     return item

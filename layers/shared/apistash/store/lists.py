@@ -1,10 +1,11 @@
 """Lists and bulk look-ups. None is a snapshot, so access is checked again after each."""
 
+from __future__ import annotations  # so that naming a record does not load its module
+
 from collections.abc import Iterable, Iterator
 
 from apistash.models.kinds import ContentType
 from apistash.models.records import core as r
-from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.store import layout
 from apistash.store.dynamo import Dynamo
@@ -54,8 +55,8 @@ class Listing:
 
     def proposals(
         self, account: str, after_thread: str = "", *, closed: bool = False
-    ) -> Iterator[Proposal]:
-        return self._list(Proposal, layout.proposal(account, closed=closed), after_thread)
+    ) -> Iterator[r.Proposal]:
+        return self._list(r.Proposal, layout.proposal(account, closed=closed), after_thread)
 
     def pointers(self, account: str, after: str = "") -> Iterator[r.Pointer]:
         return self._list(r.Pointer, layout.pointer(account), after, page=200)
@@ -75,10 +76,10 @@ class Listing:
         address = layout.deleted(expiry.account, layout.in_time(expiry.at, expiry.id))
         return next(iter(self._find(r.DeletedItem, [address])), None)
 
-    def proposals_on(self, *heads: r.Head) -> list[Proposal]:
+    def proposals_on(self, *heads: r.Head) -> list[r.Proposal]:
         """The open ones. A write that checks a head also checks that they have not changed."""
         addresses = (layout.proposal(h.space.account, each) for h in heads for each in h.proposals)
-        return sorted(self._find(Proposal, addresses), key=lambda each: each.at)
+        return sorted(self._find(r.Proposal, addresses), key=lambda each: each.at)
 
     def versions(self, item_id: str, after: str = "") -> Iterator[r.Version]:
         """Newest first."""

@@ -6,6 +6,8 @@ and the view runs for real. If it asks for a record that was not read, its answe
 new list is read. So a wrong guess costs a request, and never an answer.
 """
 
+from __future__ import annotations  # so that naming a record does not load its module
+
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar, cast
@@ -13,7 +15,6 @@ from typing import TypeVar, cast
 from apistash.models.errors import Refusal
 from apistash.models.kinds import ContentType
 from apistash.models.records import core as r
-from apistash.models.records.proposal import Proposal
 from apistash.models.space import Space
 from apistash.store import layout
 from apistash.store.cache import MIB, Cache
@@ -118,8 +119,8 @@ class Snapshot:
         head = self._get(layout.head(space, type, name), r.Head)
         return head if head and (drafts or not head.is_draft) else None
 
-    def proposal(self, account: str, thread: str, *, closed: bool = False) -> Proposal | None:
-        return self._get(layout.proposal(account, thread, closed=closed), Proposal)
+    def proposal(self, account: str, thread: str, *, closed: bool = False) -> r.Proposal | None:
+        return self._get(layout.proposal(account, thread, closed=closed), r.Proposal)
 
     def upload(self, account: str, target: str) -> r.Upload | None:
         return self._get(layout.upload(account, target), r.Upload)

@@ -1,10 +1,14 @@
 """The routes of the `delivery` function."""
 
-from apistash.models.base import Model
+from collections.abc import Callable
+from typing import Any
+
+from apistash.models.base import Input, Model
 from apistash.models.errors import Refusal
 from apistash.releases import command_version
 from apistash.services.call import Call
-from apistash.services.sync import ROUTES
+from apistash.services.sync.check import check
+from apistash.services.sync.check_models import Check
 from apistash.store.failures import until_settled
 from apistash.transport import rest
 from apistash.transport.gateway import Response
@@ -13,7 +17,7 @@ from apistash.transport.telemetry import Notes
 
 
 def delivery_door(exchange: Exchange) -> Response:
-    route = ROUTES[exchange.request.path]
+    model, answer = _route(exchange.request.path)
 
     def run(body: object, notes: Notes) -> Model:
         notes["tool"] = exchange.request.path.removeprefix("/v1/")
@@ -21,10 +25,19 @@ def delivery_door(exchange: Exchange) -> Response:
             notes["command"] = version
         call = Call.by(exchange.runtime.reader, exchange.request.credential, notes)
         try:
-            request = route.request.parse(body)
+            request = model.parse(body)
         except Refusal:
             call.caller()  # the key is judged first
             raise
-        return until_settled(lambda: route.run(call, request))
+        return until_settled(lambda: answer(call, request))
 
     return rest.answer(exchange, run)
+
+
+def _route(path: str) -> tuple[type[Input], Callable[[Call, Any], Model]]:
+    """Most sessions send only /v1/sync, so the other routes are imported on first use."""
+    if path == "/v1/sync":
+        return Check, check
+    from apistash.services.sync.routes import ROUTES
+
+    return ROUTES[path].request, ROUTES[path].run

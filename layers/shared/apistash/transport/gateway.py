@@ -1,8 +1,8 @@
 """API Gateway's HTTP API events (payload 2.0): a request in, a response out."""
 
 import base64
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
@@ -24,12 +24,14 @@ class Unreadable(Exception):
     """A body that is not one JSON document in UTF-8."""
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     method: str
     path: str
-    headers: dict[str, str] = field(repr=False)
-    event: Event = field(repr=False)
+    headers: dict[str, str]
+    event: Event
+
+    def __repr__(self) -> str:
+        return f"Request({self.method} {self.path})"  # the headers and the body can hold keys
 
     @classmethod
     def of(cls, event: Event) -> "Request":
@@ -100,6 +102,9 @@ class Response:
     @classmethod
     def json(cls, status: int, value: object, headers: dict[str, str] | None = None) -> "Response":
         return cls(status, to_json(value), headers or {})
+
+    def with_headers(self, headers: dict[str, str]) -> "Response":
+        return replace(self, headers=self.headers | headers)
 
     def as_event(self, request_id: str) -> Event:
         headers = {"cache-control": "no-store", "x-request-id": request_id}

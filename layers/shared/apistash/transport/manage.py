@@ -1,6 +1,5 @@
 """The routes of the `manage` function: management tools, the admin API and its description."""
 
-from dataclasses import replace
 from functools import partial
 
 from apistash import __version__, releases
@@ -15,6 +14,7 @@ from apistash.services.upkeep.sweep import tidy
 from apistash.transport import rest
 from apistash.transport.gateway import Event, Request, Response
 from apistash.transport.openapi import document
+from apistash.transport.rest_tools import call_tool
 from apistash.transport.runtime import Exchange, Runtime
 from apistash.transport.telemetry import Notes
 from apistash.transport.web import origin_of
@@ -27,11 +27,11 @@ def manage_door(exchange: Exchange) -> Response:
     if path == "/v1/openapi.json":
         return Response.json(200, document())
     if path.startswith("/v1/tools/"):
-        return rest.call_tool(exchange, path.removeprefix("/v1/tools/"))
+        return call_tool(exchange, path.removeprefix("/v1/tools/"))
     name = path.removeprefix("/v1/admin/")
     run = partial(_batch, exchange) if name == "batch" else partial(_operation, exchange, name)
     response = rest.answer(exchange, run)
-    return replace(response, headers=response.headers | {releases.VERSION_HEADER: __version__})
+    return response.with_headers({releases.VERSION_HEADER: __version__})
 
 
 def _operation(exchange: Exchange, name: str, body: object, notes: Notes) -> Model:

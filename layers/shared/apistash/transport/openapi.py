@@ -14,7 +14,7 @@ from apistash.services.api.batch import Batch, BatchResult
 from apistash.services.api.table import OPERATIONS
 from apistash.services.registry import every_tool
 from apistash.services.session.models.custom_call import CustomCall, CustomResult
-from apistash.services.sync import ROUTES as SYNC_ROUTES
+from apistash.services.sync.routes import ROUTES as SYNC_ROUTES
 from apistash.transport.schemas import Plain
 
 

@@ -3,9 +3,8 @@
 import gc
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import botocore.session
 from botocore.config import Config
@@ -74,8 +73,7 @@ class Runtime:
         return compressed(answer, request.headers.get("accept-encoding", ""))
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(NamedTuple):
     """One request, and what answers it."""
 
     runtime: Runtime

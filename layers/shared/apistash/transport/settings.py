@@ -1,14 +1,12 @@
 """What the template tells a function through its environment."""
 
 import os
-from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from apistash.store.layout import Table, UsageTable
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     tables: dict[Table, str]
     retired_tools: frozenset[str]
     allowed_origins: frozenset[str]

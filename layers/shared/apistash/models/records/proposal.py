@@ -8,7 +8,8 @@ from pydantic import JsonValue
 from apistash.models.base import Model
 from apistash.models.evaluation import Evaluation
 from apistash.models.kinds import ContentType
-from apistash.models.records.core import Head, Record, now
+from apistash.models.records.base import Record, now
+from apistash.models.records.heads import Head
 from apistash.models.space import Space
 
 # It is "closed" when its item is deleted.

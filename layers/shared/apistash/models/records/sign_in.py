@@ -1,11 +1,12 @@
-"""What sign-in stores. It is apart from records.py so that a call with a key never imports it."""
+"""What sign-in stores. A call with a key never loads these."""
 
 from datetime import datetime
 from typing import Literal, Self
 
 from apistash.models.base import Model
 from apistash.models.kinds import Capability
-from apistash.models.records.core import Assignment, Connection, Grant, Member, Record, Trust
+from apistash.models.records.base import Record
+from apistash.models.records.callers import Assignment, Connection, Grant, Member, Trust
 from apistash.models.space import Space
 
 # The IDs of the two built-in clients, whose sign-ins have their member's rights.

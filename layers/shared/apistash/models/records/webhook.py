@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from apistash.models.base import Model
-from apistash.models.records.core import AuditEntry, Record, Tenant
+from apistash.models.records.accounts import AuditEntry
+from apistash.models.records.base import Record, Tenant
 from apistash.models.space import Space
 
 Format = Literal["standard", "slack", "teams"]

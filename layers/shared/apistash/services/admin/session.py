@@ -151,7 +151,7 @@ def without_deleted_teams(session: AdminSession) -> AdminSession:
     unchecked = {team for team in member.teams if team not in caller.teams}
     existing = session.store.lists.existing(unchecked)
     teams = [team for team in member.teams if team not in unchecked or team.id in existing]
-    return replace(session, principal=replace(caller, rights=member.but(teams=teams)))
+    return replace(session, principal=caller._replace(rights=member.but(teams=teams)))
 
 
 class NoSuch(Refusal):

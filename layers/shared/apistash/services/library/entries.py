@@ -72,7 +72,7 @@ def _call(session: AdminSession) -> Call:
         nobody = Connection(account=tenant.id, id="", name="", key_hashes=[], created_at=now())
         able = nobody.but(capabilities=list(CAPABILITIES))
         caller = Caller(tenant, able, (), None, (tenant.space,), ())
-    return Call(session.store, lambda _: caller)
+    return Call(session.store, lambda _: caller, notes={})
 
 
 class _Shelf:

@@ -37,7 +37,7 @@ def explain(session: AdminSession, request: m.Explain) -> m.Explanation:
     blocked, no_caller = session.store.read(why_blocked)
     if no_caller:
         return m.Explanation(blocked=blocked)
-    call = Call(session.store, identify)
+    call = Call(session.store, identify, notes={})
     blocked = blocked or call.read(_why_stopped)
     answer = None if blocked else _bootstrap(call, request)
     caller, assignment = call.read(lambda snapshot, caller: (caller, _assignment(snapshot, caller)))

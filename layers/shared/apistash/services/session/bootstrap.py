@@ -1,9 +1,5 @@
 """`bootstrap`: tells an agent who it is and what it may use."""
 
-from pathlib import Path
-
-from pydantic_core import from_json
-
 from apistash.access import rules
 from apistash.access.rules import Caller
 from apistash.models.errors import Refusal
@@ -19,9 +15,8 @@ from apistash.services.session.lookup import visible_assignment, visible_named
 from apistash.services.session.models import bootstrap as m
 from apistash.services.session.rule_context import RULES, rules_for
 from apistash.services.session.served import as_served, read_indexed
+from apistash.services.session.workflow import CONTENT_WORKFLOW
 from apistash.store.snapshot import Snapshot
-
-CONTENT_WORKFLOW = from_json(Path(__file__).with_name("content_workflow.json").read_bytes())
 
 
 def bootstrap(call: Call, arguments: m.BootstrapArguments) -> m.BootstrapResult:

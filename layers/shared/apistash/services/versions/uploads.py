@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from apistash.access import rules
+from apistash.access import room
 from apistash.models.definitions.folder import MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_BYTES
 from apistash.models.errors import Fault, Refusal, bad_field
 from apistash.models.records.core import File, Head, Upload, new_id, now
@@ -92,7 +92,7 @@ def _require_room(author: Author, upload: Upload) -> None:
     if len(sizes) > 4 * MAX_FILES or sum(sizes) > 4 * MAX_FOLDER_BYTES:
         told = "Too many files were sent and never saved. They are removed in a day."
         raise Refusal("limit_exceeded", told)
-    rules.require_room(author.account, {"stored_bytes": sum(sizes)})
+    room.require_room(author.account, {"stored_bytes": sum(sizes)})
 
 
 def _by_digest(contents: Sequence[bytes]) -> dict[str, bytes]:

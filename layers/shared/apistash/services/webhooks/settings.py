@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from apistash.access import webhooks as rules
-from apistash.access.rules import require_room
+from apistash.access.room import require_room
 from apistash.models.errors import Refusal
 from apistash.models.keys import fingerprint_of
 from apistash.models.records.core import Trash, new_id, now

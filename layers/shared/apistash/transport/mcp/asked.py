@@ -1,7 +1,6 @@
 """One MCP request, with what its method needs in order to answer in the right era."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from apistash import Json
 from apistash.models.kinds import MCP_SKILL_TYPES
@@ -12,8 +11,7 @@ from apistash.transport.mcp.jsonrpc import INVALID_PARAMS, METHOD_NOT_FOUND, Fau
 from apistash.transport.runtime import Exchange
 
 
-@dataclass(frozen=True)
-class Asked:
+class Asked(NamedTuple):
     exchange: Exchange
     call: Call
     params: Json

@@ -10,7 +10,7 @@ from apistash.services.log_notes import note_client
 from apistash.store.failures import StoreFailure
 from apistash.transport.codes import JSON_RPC_CODE, headers_for
 from apistash.transport.gateway import NO_KEY, Request, Response, Unreadable, require_fit
-from apistash.transport.mcp import eras, jsonrpc, methods, origins, tool_methods
+from apistash.transport.mcp import eras, jsonrpc, methods, origins, tool_call
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.mcp.jsonrpc import INVALID_REQUEST, PARSE_ERROR, Fault, Id, Message
 from apistash.transport.runtime import Exchange
@@ -116,7 +116,7 @@ def _answer(exchange: Exchange, raw: object) -> Response:
             return Response(200, require_fit(_success(message.id, result, modern)))
     except Refusal as refusal:
         if message and message.method == "tools/call" and refusal.code not in JSON_RPC_CODE:
-            return Response(200, _success(message.id, tool_methods.tool_error(refusal), modern))
+            return Response(200, _success(message.id, tool_call.tool_error(refusal), modern))
         if message and message.is_notification and refusal.code == "internal_error":
             return Response(500, _refused(exchange, None, refusal).body)
         return _refused(exchange, jsonrpc.id_of(raw), refusal)

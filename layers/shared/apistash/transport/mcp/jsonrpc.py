@@ -1,7 +1,6 @@
 """JSON-RPC 2.0 messages."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
@@ -26,8 +25,7 @@ class Fault(Refusal):
         self.status = status
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     id: Id
     method: str
     params: Json

@@ -11,7 +11,7 @@ from apistash.models.kinds import MCP_SKILL_TYPES
 from apistash.services.session import guidance
 from apistash.services.session.served import served_types
 from apistash.store.failures import until_settled
-from apistash.transport.mcp import eras, tool_methods
+from apistash.transport.mcp import eras, tool_call
 from apistash.transport.mcp.asked import Asked
 from apistash.transport.mcp.jsonrpc import Fault
 
@@ -19,7 +19,7 @@ from apistash.transport.mcp.jsonrpc import Fault
 def run(method: str, asked: Asked) -> bytes:
     """A method's result, serialized."""
     if method == "tools/call":
-        return tool_methods.call_tool(asked)
+        return tool_call.call_tool(asked)
     if (answer := _find(method, asked.modern)) is None:
         asked.call.caller()
         raise asked.no_such_method()
@@ -57,8 +57,14 @@ def _ping(asked: Asked) -> Json:
     return {}
 
 
-_LEGACY = {"initialize": _initialize, "ping": _ping, "tools/list": tool_methods.list_tools}
-_MODERN = {"server/discover": _discover, "tools/list": tool_methods.list_tools}
+def _list_tools(asked: Asked) -> Json:
+    from apistash.transport.mcp.tool_list import list_tools  # a call needs no schemas
+
+    return list_tools(asked)
+
+
+_LEGACY = {"initialize": _initialize, "ping": _ping, "tools/list": _list_tools}
+_MODERN = {"server/discover": _discover, "tools/list": _list_tools}
 
 
 def _find(method: str, modern: bool) -> Callable[[Asked], Json] | None:

@@ -1,7 +1,6 @@
 """Which web pages may call /mcp, and the CORS headers that let a browser do so."""
 
 import re
-from dataclasses import replace
 
 from apistash.transport.gateway import Request, Response
 
@@ -32,4 +31,4 @@ def readable_by(origin: str, response: Response) -> Response:
         "access-control-expose-headers": "www-authenticate, x-request-id",
         "vary": "origin",
     }
-    return replace(response, headers=response.headers | headers)
+    return response.with_headers(headers)

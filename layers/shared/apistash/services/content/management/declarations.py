@@ -5,7 +5,7 @@ it never loads the code that writes.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from apistash.access import rules
@@ -194,8 +194,7 @@ def _only_if_of_use(tool: Tool, type: ContentType) -> Tool:
 
     Otherwise a policy such as '*' would spend context on types that the account does not have.
     """
-    return replace(
-        tool,
+    return tool._replace(
         listed_if=lambda caller, served: (
             rules.granted_anywhere(caller, type) or (not tool.writes and bool(served[type]))
         ),
