@@ -121,3 +121,25 @@ def test_no_key_is_sent_to_another_host_over_plain_http(cli):
     assert cli("whoami").out  # the control: the local server is plain HTTP too
     assert "is not HTTPS" in cli("login", "http://apistash.example.com/o/a", code=1).err
     assert "is not HTTPS" in cli("whoami", APISTASH_URL="http://apistash.example.com", code=1).err
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_no_key_goes_over_plain_http_from_the_hook_or_a_saved_login(
+    world, cli, relay, tmp_path, monkeypatch, is_saved
+):
+    write(tmp_path / ".apistash.json", {})
+
+    def use(url):
+        given = {"url": url, "key": world.key("assigned")}
+        for name, value in given.items():
+            monkeypatch.setenv(f"APISTASH_{name.upper()}", "" if is_saved else value)
+        if is_saved:
+            write(Path(config_home(), "saved-login.json"), given)
+
+    use(relay.url)
+    assert key_at(tmp_path) == world.key("assigned")
+    assert "assigned" in cli("whoami").out
+    use(relay.url.replace("127.0.0.1", "127.1"))  # our own server, by a name that is not exempt
+    with pytest.raises(credentials.NoCredential, match="is not HTTPS"):
+        key_at(tmp_path)
+    assert "is not HTTPS" in cli("whoami", code=1).err

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from apistash import Json
 from apistash_cli.laptop.project import KEY_VARIABLE, Project, everywhere
-from apistash_cli.remote import id_token, saved_logins
+from apistash_cli.remote import http, id_token, saved_logins
 from apistash_cli.remote.id_token import Job
 from apistash_cli.remote.oauth import saved
 from apistash_cli.remote.saved_logins import SavedLogin
@@ -85,7 +85,7 @@ def find(project: Project, client: str) -> Credential:
     made = saved_logins.made_keys().get(bound.get("use") or "")
     # The variable may still hold the administrator's key with which `connect` made this one.
     if made and url == bound["url"] and (not key or short_id(key) == bound.get("made_with")):
-        return ProjectKey(url, made)
+        return _checked(ProjectKey(url, made))
     logins = saved_logins.every()
     if key:
         server = named[0] or bound.get("url") or _usual_server(logins)
@@ -203,4 +203,8 @@ def _checked(credential: Credential) -> Credential:
         raise NoCredential("APISTASH_URL must look like https://HOST/o/ACCOUNT.")
     if not re.fullmatch("[!-~]+", credential._key):
         raise NoCredential("The key holds a space or an unusual character. Copy it again.")
+    try:
+        http.require_secure(credential.url)
+    except Failure as failure:
+        raise NoCredential(str(failure)) from None
     return credential

@@ -47,6 +47,7 @@ def open_client(url: str, transport: httpx.BaseTransport | None = None) -> httpx
 
 class Api:
     def __init__(self, url: str, key: str, transport: httpx.BaseTransport | None = None) -> None:
+        http.require_secure(url)
         self.url = url
         self._http = open_client(url, transport)
         self._http.headers["authorization"] = f"Bearer {key}"
