@@ -64,14 +64,14 @@ def open_account(slug: str | None) -> Account:
     return Account(api, slug or only_account(api))
 
 
-def open_account_as_person(slug: str | None) -> Account:
-    """Like `open_account`, for a command that a person runs on their own behalf.
+def as_person(at: Account) -> Account:
+    """The same account, for a command that a person runs on their own behalf.
 
     The operator is no person. If its login also has a key for this account's agents, as the
     demo's has its developer's, that key is used.
     """
-    at, login = open_account(slug), logins.current(slug)
-    if login.role == "operator" and login.connection_key:
+    login = logins.current(at.slug)
+    if login.role == "operator" and login.connection_key and login.url == at.api.url:
         with suppress(Refused):  # the key has been revoked
             api = Api(login.url, login.connection_key)
             if api.admin(ops.whoami())["account"] == at.slug:

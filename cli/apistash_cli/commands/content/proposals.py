@@ -22,9 +22,9 @@ from apistash_cli.commands.options import (
     JsonOption,
     SpaceOption,
     YesOption,
+    as_person,
     group,
     open_account,
-    open_account_as_person,
 )
 from apistash_cli.commands.references import shown
 from apistash_cli.commands.save_options import BypassOption
@@ -131,10 +131,13 @@ def withdraw(
     as_json: JsonOption = False,
 ) -> None:
     """Take back a proposal of your own, and end its trial."""
-    at = open_account(account)
-    if at.admin(ops.proposals.get(proposal=id))["proposal"]["author"] != "operator":
-        at = open_account_as_person(account)
-    answer = _end(at, ops.proposals.withdraw(proposal=id, comment=comment), yes)
+    author = as_person(at := open_account(account))
+    if (
+        author != at
+        and at.admin(ops.proposals.get(proposal=id))["proposal"]["author"] == "operator"
+    ):
+        author = at
+    answer = _end(author, ops.proposals.withdraw(proposal=id, comment=comment), yes)
     _report(as_json, answer, f"Withdrew {id}.")
 
 

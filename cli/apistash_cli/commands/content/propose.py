@@ -17,7 +17,8 @@ from apistash_cli.commands.options import (
     AccountOption,
     JsonOption,
     SpaceOption,
-    open_account_as_person,
+    as_person,
+    open_account,
 )
 from apistash_cli.commands.references import shown
 from apistash_cli.files.propose import given
@@ -51,7 +52,7 @@ def propose(
         raise Failure("--edit needs the item's name, and no --file.")
     path = file and file.resolve()
     proposing = Proposing(
-        open_account_as_person(account), path.parent if path and is_synced(path) else Path()
+        as_person(open_account(account)), path.parent if path and is_synced(path) else Path()
     )
     if file:
         edit = propose_input.of_file(proposing, file, name, space)
