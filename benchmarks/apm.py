@@ -81,15 +81,9 @@ class Apistash(Tool):
 
 
 class Apm(Tool):
-    # The variable turns off its check for updates, and the flags its policy look-up and its audit.
-    command = (
-        "env",
-        "APM_E2E_TESTS=1",
-        f"{WORK}/apm/bin/apm",
-        "install",
-        "--no-policy",
-        "--no-audit",
-    )
+    # The variable turns off its check for updates. The flags spare it all but laying out files.
+    _SPARED = ("--no-policy", "--no-audit", "--only", "apm")
+    command = ("env", "APM_E2E_TESTS=1", f"{WORK}/apm/bin/apm", "install", *_SPARED)
 
     def __init__(self, bench: Rig, items: list[Item]) -> None:
         super().__init__(bench, items)

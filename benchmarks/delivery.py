@@ -121,7 +121,7 @@ class Bench:
         )
 
     def _over_bare(self, ours: Callable[[], float], project: Path, turns: int) -> Ratio:
-        takes = {"ours": ours, "bare": partial(self._bare, project)}
+        takes: dict[str, Callable[[], float]] = {"ours": ours, "bare": partial(self._bare, project)}
         return paired(*in_turns(takes, 1 if self._is_smoke else turns).values())
 
     def _database_bytes(self, project: Path) -> int:

@@ -49,7 +49,7 @@ class Item(NamedTuple):
     read: Callable[[str], bytes] = _no_files
     # The client's folder as a model should spell it, if that is not the usual way.
     folder: str = ""
-    # False for a Skill that goes where the client does not look, for the model to read if it likes.
+    # False keeps it out of the client's lists. A Skill then goes where the client does not look.
     is_listed: bool = True
 
 
@@ -153,6 +153,8 @@ class Formats:
     # What it replaces with the text after a command, and whether it replaces $1 too.
     arguments = ""
     numbers_arguments = False
+    # Whether it lists its commands for the model, as it does skills.
+    lists_commands = False
 
     # Skills.
     has_manual_skills = False

@@ -148,6 +148,11 @@ class Hook:
         """The characters of context that this many entries can carry together."""
         return self.room if entries == 1 else entries * (self.room - PART_MARGIN)
 
+    @property
+    def most_room(self) -> int:
+        """The room that it has when all of its entries run."""
+        return self.room_of(1 + len(self.parts()))
+
     def make_room(self, characters: int) -> None:
         """Switches on as many parts as a text of this length needs. At first the rest are off.
 

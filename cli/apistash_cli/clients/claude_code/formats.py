@@ -68,6 +68,7 @@ class ClaudeCode(Formats):
 
     command_file = "commands/{}.md"
     arguments, numbers_arguments = "$ARGUMENTS", True
+    lists_commands = True
 
     has_manual_skills = names_skills_by_folder = True
     skill_variable = "${CLAUDE_SKILL_DIR}"

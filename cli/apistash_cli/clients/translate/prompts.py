@@ -25,6 +25,8 @@ def write(client: Formats, item: Item) -> Written:
     settings, (agent, reads_only) = kept.accepted(), agent_of(kept.all)
     if not kept.is_own and not client.command_file and item.place != "export":
         settings.pop("model", None)  # a skill has none, and it is not worth a second file
+    if not item.is_listed:
+        settings[MANUAL_ONLY] = True
     if agent and body == HAND_OVER.format(agent):
         body = ""
     called = client.file_name("agents", name_for(agent))

@@ -88,8 +88,7 @@ def finish(project: Project, client: str, event: Event) -> None:
     """Completes a sync that a session could not wait for, unless another process is doing so."""
     place = _place(project, client, event)
     with locked(Path(synced_home(), "finishing", short_id(place.folder)), seconds=0):
-        own = hook.of(client)
-        room = Ledger.read(place.folder).room or own.room_of(1 + len(own.parts()))
+        room = Ledger.read(place.folder).room or place.hook.most_room
         run.sync(project, client, room, event)
 
 

@@ -5,7 +5,7 @@ cost no more than Python's own start, so this module imports next to nothing.
 """
 
 # pathlib would double the time that they take.
-# ruff: noqa: PTH103, PTH105, PTH108, PTH110, PTH118, PTH123
+# ruff: noqa: PTH103, PTH108, PTH110, PTH118, PTH123
 
 import os
 import sys
@@ -44,6 +44,8 @@ def hand_over(event: bytes, entry: str, replies: dict[int, str], running: list[i
     """Leaves a reply for each part that is running. It is empty for one with nothing to say."""
     if not running:
         return
+    from apistash_cli.system.disk import write_private  # late, as only the first entry writes
+
     for old in os.scandir(_folder()):
         try:
             if time.time() - old.stat().st_mtime > 2 * WAIT_SECONDS:  # its entry was killed
@@ -51,9 +53,7 @@ def hand_over(event: bytes, entry: str, replies: dict[int, str], running: list[i
         except OSError:
             pass
     for number in running:
-        with open(draft := os.path.join(_folder(), f"draft-{os.getpid()}"), "wb") as file:
-            file.write(replies.get(number, "").encode())
-        os.replace(draft, _path(event, entry, number))
+        write_private(_path(event, entry, number), replies.get(number, "").encode(), durable=False)
 
 
 def print_part(arguments: list[str]) -> None:

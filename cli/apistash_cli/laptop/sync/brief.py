@@ -9,7 +9,7 @@ from apistash.releases import is_older
 from apistash_cli.laptop.sync import asking, late
 from apistash_cli.laptop.sync.late import Missed
 from apistash_cli.laptop.sync.ledger import ROLE_FILE
-from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, name_in, type_in
 from apistash_cli.laptop.sync.outcome import Content, Outcome
 from apistash_cli.laptop.sync.texts import TITLE, Rule, Texts, joined, length, some_of
 
@@ -43,7 +43,7 @@ def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
     """`agent` is the subagent that the person started the client as, if any."""
     if not (content := outcome.content):
         told, place = without_content(trouble(outcome)), outcome.place
-        was_loaded = place.formats.has_rules(place.kind) and RULES not in place.hook.reloads
+        was_loaded = place.has_rules and RULES not in place.hook.reloads
         more = _DISREGARD if outcome.changed and was_loaded else ""
         return told._replace(context=joined([told.context, more]), notes=outcome.remarks)
     problems, notes, opening = [], [], [TITLE, content.place.hook.preface]
@@ -184,10 +184,10 @@ def _rules(content: Content, missed: Missed) -> list[Rule]:
 
 
 def _outdated(missed: Missed) -> str:
-    ids = sorted(id for id in missed.changed | missed.gone if id.startswith(f"{RULES}:"))
+    ids = sorted(id for id in missed.changed | missed.gone if type_in(id) == RULES)
     if not ids and ROLE_FILE not in missed.changed:
         return ""
-    names = ", ".join([id.partition(":")[2] for id in ids] or ["the role"])
+    names = ", ".join([name_in(id) for id in ids] or ["the role"])
     return (
         "These have just changed or been withdrawn, so disregard the rule files that you were "
         f"given for them, and go by what follows: {names}."
@@ -206,7 +206,7 @@ def _has_its_text(content: Content, missed: Missed, agent: str) -> bool:
 def _role_file(content: Content, missed: Missed) -> str:
     """The rule file from which the client has loaded the role and Rules, if it has."""
     place = content.place
-    if ROLE_FILE in missed.new | missed.changed or not place.formats.has_rules(place.kind):
+    if ROLE_FILE in missed.new | missed.changed or not place.has_rules:
         return ""
     beside = [
         (each.place, each.ledger)

@@ -8,7 +8,7 @@ from apistash_cli.laptop.credentials import Credential
 from apistash_cli.laptop.sync import budget
 from apistash_cli.laptop.sync.ask import Unreachable, ask
 from apistash_cli.laptop.sync.copy import Copy, Superseded, compact
-from apistash_cli.laptop.sync.manifest import FACTS, Item, Manifest
+from apistash_cli.laptop.sync.manifest import FACTS, PLUGINS, Item, Manifest
 from apistash_cli.system.state import digest
 
 PER_REQUEST = 1_000
@@ -41,7 +41,7 @@ def with_facts(copy: Copy, manifest: Manifest, downloaded: list[Item]) -> Manife
             definition = copy.definition(item)
             if not _lacking(copy, item, definition):
                 facts = {name: definition[name] for name in FACTS if definition.get(name)}
-                ready[item.stamp] = facts | {"listed": budget.cost(item, definition)}
+                ready[item.stamp] = facts | {"listed": _listed_size(copy, item)}
     items = [i._replace(facts=ready[i.stamp]) if i.stamp in ready else i for i in manifest.items]
     return manifest._replace(items=items)
 
@@ -49,6 +49,14 @@ def with_facts(copy: Copy, manifest: Manifest, downloaded: list[Item]) -> Manife
 def keep_definition(copy: Copy, item: Item, delivered: Json) -> None:
     kept = {field: delivered[field] for field in _KEPT if delivered.get(field) not in (None, [])}
     copy.keep(copy.name_of(item), compact(kept))
+
+
+def _listed_size(copy: Copy, item: Item) -> int:
+    if item.type != PLUGINS:
+        return budget.cost(item.type, item.name, copy.definition(item))
+    from apistash_cli.laptop.sync import plugin_items  # late, as most syncs have none
+
+    return plugin_items.listed_size(copy, item)
 
 
 def _lacking(copy: Copy, item: Item, definition: Json) -> dict[str, int]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from apistash_cli.clients.formats import NOT_IN_FORCE
 from apistash_cli.laptop.sync.late import Missed
-from apistash_cli.laptop.sync.manifest import PLUGINS
+from apistash_cli.laptop.sync.manifest import PLUGINS, name_in, type_in
 from apistash_cli.laptop.sync.outcome import Content
 from apistash_cli.laptop.sync.texts import some_of
 
@@ -29,7 +29,7 @@ def told(content: Content, missed: Missed, start: Path) -> tuple[list[str], list
                 problems.setdefault(f"{NOT_IN_FORCE} here: {placed.guards}. {why}", []).append(
                     item.name
                 )
-    if gone := [id.partition(":")[2] for id in missed.gone if id.startswith(f"{PLUGINS}:")]:
+    if gone := [name_in(id) for id in missed.gone if type_in(id) == PLUGINS]:
         by_cause["removed just now. This session may have loaded it, so start a new one"] = gone
     return _said(problems), _said(by_cause)
 

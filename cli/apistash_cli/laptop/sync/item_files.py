@@ -12,7 +12,7 @@ from apistash_cli.clients.translate.skills import MAIN_FILE
 from apistash_cli.laptop.sync import texts, unlisted
 from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.ledger import Placed
-from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, SKILLS, Item
+from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, PROMPTS, RULES, SKILLS, Item
 from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.texts import MARGIN, TITLE, Texts, joined
 from apistash_cli.laptop.sync.wanted import Plan, of_bytes, of_file, of_text
@@ -28,13 +28,15 @@ class ItemFiles:
     def __init__(
         self, place: Place, copy: Copy, is_free: Callable[[str], bool], plan: Plan
     ) -> None:
-        """It adds to the units of `plan`."""
+        """Its methods add their files to `plan`."""
         self._place, self._copy, self._is_free, self._plan = place, copy, is_free, plan
         self._client, self._hook = place.formats, place.hook
         self._texts = Texts(copy, place.folder, with_tools=True)
-        self._by_hook = bool(place.room) and self._hook.briefs_subagents
 
     def unlisted(self, item: Item, placed: Placed) -> Placed:
+        """Plans an item for which the session's lists have no room."""
+        if item.type == PROMPTS:
+            return self.place(item, placed, None, True, "", is_listed=False)
         if item.type == SKILLS:
             aside = self.place(item, placed, None, True, "", is_listed=False)
             if aside.is_loaded and not aside.is_manual:
@@ -59,6 +61,11 @@ class ItemFiles:
         rules: str,
         is_listed: bool = True,
     ) -> Placed:
+        """Adds an item's files to the plan, and returns its entry for the ledger.
+
+        `other` is its entry in another folder that the client loads. If it is not `is_offered`,
+        it gets only the files that are read on demand. `rules` is added to a subagent's text.
+        """
         delivered, local = self._copy.delivered(item), placed.local
         definition, text = delivered["definition"], delivered.get("instructions")
         library: dict[str, dict[str, str]] = {}
@@ -81,6 +88,8 @@ class ItemFiles:
         elif is_native:
             given = formats.Item(item.type, local, definition, text=text, is_listed=is_listed)
             placed = self._native(item, placed, given)
+            if item.type == PROMPTS and self._client.lists_commands:
+                placed = placed._replace(is_manual=not is_listed)
         elif other:
             is_manual, called = other.is_manual, other.called or other.local
             placed = placed._replace(is_loaded=True, elsewhere=other.elsewhere, is_manual=is_manual)
@@ -144,7 +153,7 @@ class ItemFiles:
         with_tools = has_hints and not limits_tools(self._client, self._copy.definition(item))
         text = self._texts._replace(with_tools=with_tools).role(item, local)
         fits = texts.length(text) + MARGIN <= self._hook.room
-        if self._by_hook and self._hook.keeps_subagents and fits:
+        if self._place.briefs_subagents and self._hook.keeps_subagents and fits:
             library[path := texts.agent_path(local)] = {"": text + "\n"}
             return _FROM_THE_HOOK.format((self._place.folder / path).as_posix())
         return joined([TITLE, text, rules])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from apistash_cli.laptop.sync.ledger import ROLE_FILE, Late, Ledger
-from apistash_cli.laptop.sync.manifest import AGENTS, RULES, SKILLS
+from apistash_cli.laptop.sync.manifest import AGENTS, RULES, SKILLS, type_in
 from apistash_cli.laptop.sync.outcome import Content
 from apistash_cli.laptop.sync.texts import listed, one_line
 from apistash_cli.system.project_file import checkout_of
@@ -43,7 +43,7 @@ def missed_by(content: Content, session: str, since: float) -> Missed:
         new -= {
             id
             for id in new - unseen
-            if id.partition(":")[0] in other.also_loaded
+            if type_in(id) in other.also_loaded
             and (placed := other.ledger.items.get(id))
             and placed.is_loaded
         }
@@ -53,7 +53,7 @@ def missed_by(content: Content, session: str, since: float) -> Missed:
     reloads = content.place.hook.reloads
 
     def kept(ids: set[str]) -> frozenset[str]:
-        types = {id: RULES if id == ROLE_FILE else id.partition(":")[0] for id in ids}
+        types = {id: RULES if id == ROLE_FILE else type_in(id) for id in ids}
         return frozenset(id for id, type in types.items() if type not in reloads)
 
     return Missed(kept(new), kept(changed), kept(gone))
@@ -62,7 +62,7 @@ def missed_by(content: Content, session: str, since: float) -> Missed:
 def _borrowed(content: Content, new: set[str]) -> dict[str, bool]:
     """The Agents that a new worktree got from the main checkout, and whether each is current."""
     place, items = content.place, content.ledger.items
-    agents = {id for id in new if id.startswith(f"{AGENTS}:") and id in items}
+    agents = {id for id in new if type_in(id) == AGENTS and id in items}
     checkout = checkout_of(place.root) if agents and place.root else None
     if not (checkout and checkout.main != checkout.top and place.hook.borrows_subagents):
         return {}

@@ -10,9 +10,9 @@ from apistash_cli.clients.formats import NOT_IN_FORCE
 from apistash_cli.clients.marks import LEDGER
 from apistash_cli.laptop.sync.copy import Copy, Superseded, exclusively
 from apistash_cli.laptop.sync.ledger import ROLE_FILE, Late, Ledger, Placed, signature
-from apistash_cli.laptop.sync.manifest import PLUGINS, RULES, TYPES, Manifest
+from apistash_cli.laptop.sync.manifest import PLUGINS, RULES, TYPES, Manifest, name_in, type_in
 from apistash_cli.laptop.sync.place import Place
-from apistash_cli.laptop.sync.texts import agent_path, some_of
+from apistash_cli.laptop.sync.texts import agent_path, by_cause
 from apistash_cli.system.state import short_id
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _refreshed(source: Source, layout: Layout) -> Ledger:
 
 def _current(source: Source, place: Place, before: Ledger, others: list[Layout]) -> Ledger:
     manifest, login = source.manifest, source.copy.login
-    others = [each for each in others if each.ledger.login == login and each.left_to_it]
+    others = _relied_on(others, login)
     fingerprint = short_id(
         *(__version__, login, manifest.state, manifest.ready_count, place.role_in(manifest)),
         place._replace(room=bool(place.room)),
@@ -138,10 +138,9 @@ def _updated(
     except Unusable as cause:
         return unplaced(place, source.manifest, f"No file is synced, as {cause}.")
     copy.note_folder(place.folder, place.client, place.root)
-    planner = Planner(place, copy, installer.is_free)
-    view = place.view(source.manifest)
-    plan = planner.plan(view, before, installer.intact(touched), _elsewhere(others))
-    ledger = installer.install(plan)
+    intact, view = installer.intact(touched), place.view(source.manifest)
+    planner = Planner(place, copy, before, intact, _elsewhere(others), installer.is_free)
+    ledger = installer.install(planner.plan(view))
     ledger = ledger._replace(
         login=copy.login,
         owner=source.owner,
@@ -177,22 +176,25 @@ def as_synced(copy: Copy, place: Place, ledger: Ledger, units: set[str]) -> "Uni
 
     if (manifest := copy.manifest()) is None:
         return {}
-    others = [it for it in beside(place, ledger) if it.ledger.login == copy.login and it.left_to_it]
-    planner, intact = Planner(place, copy, lambda _: True), ledger.units.keys() - units
-    return planner.plan(place.view(manifest), ledger, intact, _elsewhere(others)).units
+    elsewhere = _elsewhere(_relied_on(beside(place, ledger), copy.login))
+    planner = Planner(place, copy, ledger, ledger.units.keys() - units, elsewhere, lambda _: True)
+    return planner.plan(place.view(manifest)).units
 
 
 def unenforced(ledger: Ledger, before: Ledger | None = None) -> list[str]:
     """The restrictions that the client cannot enforce, but for those already told `before`."""
-    by_cause: dict[str, list[str]] = {}
+    causes = []
     for id, placed in ledger.items.items():
         told = before.items[id].unenforced if before and id in before.items else ()
         # Each session is told of a Plugin's guards anyway.
-        for cause in (
-            c for c in placed.unenforced if c not in told and not c.startswith(NOT_IN_FORCE)
-        ):
-            by_cause.setdefault(cause, []).append(id.partition(":")[2])
-    return [f"{some_of(names)}: {cause}." for cause, names in by_cause.items()]
+        new = (c for c in placed.unenforced if c not in told and not c.startswith(NOT_IN_FORCE))
+        causes += [(cause, name_in(id)) for cause in new]
+    return by_cause(causes)
+
+
+def _relied_on(others: list[Layout], login: str) -> list[Layout]:
+    """The folders whose items need not be written again. Another login's files do not count."""
+    return [each for each in others if each.ledger.login == login and each.left_to_it]
 
 
 def _provided(ledger: Ledger, types: Collection[str]) -> dict[str, Placed]:
@@ -208,7 +210,7 @@ def _provided(ledger: Ledger, types: Collection[str]) -> dict[str, Placed]:
         )
         for id, placed in ledger.items.items()
         if (placed.is_loaded and not placed.elsewhere) or (placed.unlisted and placed.units)
-        if id.partition(":")[0] in types
+        if type_in(id) in types
     }
 
 
@@ -230,7 +232,7 @@ def _late(session: str, before: Ledger, now: Ledger, rewritten: Mapping[str, boo
     new = [id for id, path in paths.items() if rewritten.get(path) is False]
     changed = [id for id, path in paths.items() if rewritten.get(path)]
     loaded = (
-        id for id, it in before.items.items() if it.is_loaded and id.startswith((RULES, PLUGINS))
+        id for id, it in before.items.items() if it.is_loaded and type_in(id) in (RULES, PLUGINS)
     )
     gone = [id for id in loaded if id not in now.items]
     if not (new or changed or gone):

@@ -55,6 +55,14 @@ class Item(NamedTuple):
         return not only or self.is_asked or bool(Patterns(only).matching(self.type, self.name))
 
 
+def type_in(id: str) -> str:
+    return id.partition(":")[0]
+
+
+def name_in(id: str) -> str:
+    return id.partition(":")[2]
+
+
 class Role(NamedTuple):
     # One of `bootstrap`'s, or "project_role_unavailable".
     status: str

@@ -61,6 +61,16 @@ class Place(NamedTuple):
     def kind(self) -> Literal["project", "home"]:
         return "project" if self.root else "home"
 
+    @property
+    def has_rules(self) -> bool:
+        """Whether the client loads rule files from this folder."""
+        return self.formats.has_rules(self.kind)
+
+    @property
+    def briefs_subagents(self) -> bool:
+        """Whether a hook runs here that can give context to a subagent."""
+        return bool(self.room) and self.hook.briefs_subagents
+
     def role_in(self, manifest: Manifest) -> Role:
         return manifest.role_for(self.role, self.accepted)
 

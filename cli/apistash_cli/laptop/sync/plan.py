@@ -24,72 +24,52 @@ _SHORT_RULES, _ALL_COPIES = 1_000, 200_000
 
 
 class Planner:
-    def __init__(self, place: Place, copy: Copy, is_free: Callable[[str], bool]) -> None:
-        """`is_free` says whether a unit's place is ours to write."""
+    def __init__(
+        self,
+        place: Place,
+        copy: Copy,
+        before: Ledger,
+        intact: set[str],
+        elsewhere: Mapping[str, Placed],
+        is_free: Callable[[str], bool],
+    ) -> None:
+        """`intact` has the units that are still as the ledger `before` says.
+
+        `elsewhere` has the items that the client gets from other folders. `is_free` says whether
+        a sync may write a unit.
+        """
         self._place, self._copy, self._is_free = place, copy, is_free
+        self._before, self._intact, self._elsewhere = before, intact, elsewhere
         self._client, self._hook = place.formats, place.hook
         self._texts = Texts(copy, place.folder, with_tools=True)
-        self._by_hook = bool(place.room) and self._hook.briefs_subagents
         self._plan = Plan({}, set(), {})
         self._files = ItemFiles(place, copy, is_free, self._plan)
+        self._common = short_id(__version__, copy.login, place.folder, bool(place.room))
 
-    def plan(
-        self, manifest: Manifest, before: Ledger, intact: set[str], elsewhere: Mapping[str, Placed]
-    ) -> Plan:
-        """`intact` has the units that are as `before` says. `elsewhere` is held by others.
-
-        `manifest` is the place's view.
-        """
+    def plan(self, manifest: Manifest) -> Plan:
+        """`manifest` is the place's view."""
         place, role = self._place, self._place.role_in(manifest)
         items = [item for item in manifest.chosen(role, place.only) if item.is_ready]
-        had = {id: it.local for id, it in (before.items | dict(elsewhere)).items()}
         # Only the name of a team's item depends on the past, and a ledger may be a stranger's.
-        had = {id: file_name(local) for id, local in had.items() if "/" in id}
+        earlier = self._before.items | dict(self._elsewhere)
+        had = {id: file_name(it.local) for id, it in earlier.items() if "/" in id}
         names = local_names(items, had, self._client)
-        common = short_id(__version__, self._copy.login, place.folder, bool(place.room))
-        offered = {i.id: i for i in items if i.type == RULES or i.matches(place.only)}
-        too_many = self._left_out(offered, role.selected, manifest.asking.list_budget, elsewhere)
-
-        def add(item: Item, rules: str = "") -> None:
-            id, other, is_offered = item.id, elsewhere.get(item.id), item.id in offered
-            if other and other.unlisted and (id not in too_many or item.type == RULES):
-                other = None
-            how = is_offered, id in too_many, item.is_disarmed, item.when_asked
-            key = short_id(common, item.stamp, names[id], other, how, rules)[:10]
-            old = before.items.get(id)
-            is_whole = old and intact.issuperset(old.units)
-            if (
-                old
-                and old.key == key
-                and is_whole
-                and self._plan.units.keys().isdisjoint(old.units)
-            ):
-                self._plan.items[id] = old
-                self._plan.kept.update(old.units)
-            elif other and other.unlisted:
-                self._plan.items[id] = Placed(names[id], key, unlisted=other.unlisted)
-            else:
-                placed = Placed(names[id], key)
-                self._plan.items[id] = (
-                    self._files.unlisted(item, placed)
-                    if id in too_many
-                    else self._files.place(item, placed, other, is_offered, rules)
-                )
+        too_many = self._left_out(manifest, role.selected, list(filter(self._is_offered, items)))
 
         # Rules go first, since a subagent is told of those that its client does not apply.
-        for item in (rule_items := [item for item in items if item.type == RULES]):
-            add(item)
-        rules = [
-            Rule(i, names[i.id], self._plan.items[i.id].is_loaded, i.id not in too_many)
-            for i in rule_items
-        ]
-        agents = sum(item.type == AGENTS and item.id not in too_many for item in items)
-        rules_for = self._rules_for_subagents(rules, agents)
+        rules = []
+        for item in (each for each in items if each.type == RULES):
+            fits = item.id not in too_many
+            placed = self._add(item, names[item.id], fits)
+            rules.append(Rule(item, names[item.id], placed.is_loaded, fits))
+        subagents = {item.id for item in items if item.type == AGENTS} - too_many
+        rules_for = self._rules_for_subagents(rules, len(subagents))
         # Plugins go last, since a part of one gives way to an item of the same name.
         for item in sorted(items, key=lambda item: item.type == PLUGINS):
             if item.type != RULES:
-                is_subagent = item.type == AGENTS and item.id not in too_many
-                add(item, rules_for(item.name) if is_subagent else "")
+                told = rules_for(item.name) if item.id in subagents else ""
+                self._add(item, names[item.id], item.id not in too_many, told)
+
         if left := [(i, path) for i in items if (path := self._plan.items[i.id].unlisted)]:
             entries = ((item, self._copy.definition(item), path) for item, path in left)
             self._files.add_text(texts.INDEX, unlisted.index(place.folder, entries))
@@ -100,18 +80,40 @@ class Planner:
         own = self._texts.role(agent, names[agent.id]) if agent else ""
         return self._with_role(own, rules, role.selected, len(left))
 
-    def _left_out(
-        self, offered: dict[str, Item], role: str, most: int, elsewhere: Mapping[str, Placed]
-    ) -> set[str]:
-        """What another folder lists is listed here too, whether or not this one has room."""
+    def _add(self, item: Item, local: str, fits: bool, rules: str = "") -> Placed:
+        """Plans one item. If nothing that decides its files has changed, it keeps them."""
+        other, is_offered = self._elsewhere.get(item.id), self._is_offered(item)
+        if other and other.unlisted and (fits or item.type == RULES):
+            other = None
+        how = is_offered, fits, item.is_disarmed, item.when_asked
+        placed = Placed(local, short_id(self._common, item.stamp, local, other, how, rules)[:10])
+        old = self._before.items.get(item.id)
+        if old and old.key == placed.key and self._can_keep(old.units):
+            placed = old
+            self._plan.kept.update(old.units)
+        elif other and other.unlisted:
+            placed = placed._replace(unlisted=other.unlisted)
+        elif fits:
+            placed = self._files.place(item, placed, other, is_offered, rules)
+        else:
+            placed = self._files.unlisted(item, placed)
+        self._plan.items[item.id] = placed
+        return placed
 
-        def is_applied(rule: Item) -> bool:
-            return self._client.applies(rule.facts or {}, self._place.kind)
+    def _can_keep(self, units: tuple[str, ...]) -> bool:
+        return self._intact.issuperset(units) and self._plan.units.keys().isdisjoint(units)
 
-        too_many = budget.left_out(
-            offered.values(), role, most, is_applied, self._place.root is None
-        )
-        return too_many - {id for id, placed in elsewhere.items() if not placed.unlisted}
+    def _is_offered(self, item: Item) -> bool:
+        """False for a role that `--only` leaves out, which then is no subagent."""
+        return item.type == RULES or item.matches(self._place.only)
+
+    def _left_out(self, manifest: Manifest, role: str, offered: list[Item]) -> set[str]:
+        """The IDs of the items for which the session's lists have no room."""
+        # What another folder has, the client loads from there, whether or not there is room.
+        there = {id: it for id, it in self._elsewhere.items() if not it.unlisted}
+        inherited = (i for i in manifest.items if i.id in there and not there[i.id].is_manual)
+        own = (item for item in offered if item.id not in there)
+        return budget.left_out(self._place, own, role, manifest.asking.list_budget, inherited)
 
     def _list_plugins(self, manifest: Manifest) -> None:
         if every := [item for item in manifest.items if item.type == PLUGINS]:
@@ -126,14 +128,14 @@ class Planner:
         """Gives, by an Agent's name, what its file must say about Rules."""
         if not self._hook.subagents_load_rules:
             rules = [rule._replace(is_loaded=False) for rule in rules]
-        elif self._by_hook:
+        elif self._place.briefs_subagents:
             rules = []
-        elif not self._place.room and self._client.has_rules(self._place.kind):
+        elif not self._place.room and self._place.has_rules:
             rules = [rule for rule in rules if rule.item.fact("agents")]  # the role file has others
         if not (rules := [rule for rule in rules if rule.needs_words]):
             return lambda _: ""
         for_any = self._texts.rules(rules, None)
-        if not self._by_hook:
+        if not self._place.briefs_subagents:
             for_some = [rule.item for rule in rules if rule.item.fact("agents")]
             size = len(for_any) + sum(
                 len(self._copy.definition(i)["instructions"]) for i in for_some
@@ -142,13 +144,17 @@ class Planner:
                 common = "" if for_some else for_any
                 return lambda role: common or self._texts.rules(rules, role)
         self._files.add_text(_RULES_FILE, for_any + "\n")
-        lead = "If you were given no apistash Rules, first" if self._by_hook else "First"
+        lead = (
+            "If you were given no apistash Rules, first"
+            if self._place.briefs_subagents
+            else "First"
+        )
         pointer = f"{lead} read and follow {(self._place.folder / _RULES_FILE).as_posix()}."
         return lambda _: pointer
 
     def _with_role(self, own: str, rules: list[Rule], role: str, left_out: int) -> Plan:
         """Puts the role and Rules in a rule file, if no hook runs or has room for them."""
-        place, has_rules = self._place, self._client.has_rules(self._place.kind)
+        place, has_rules = self._place, self._place.has_rules
         if place.room and not has_rules:
             return self._plan
         more = self._texts.more(0 if place.room else left_out)  # which a hook says otherwise

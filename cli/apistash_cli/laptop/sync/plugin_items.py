@@ -1,11 +1,15 @@
 """Plans the Plugins of a login's copy for one client's folder."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import PurePosixPath
 
+from apistash.analysis import flat_front_matter
 from apistash_cli.clients import formats, plugins
 from apistash_cli.clients.formats import NOT_IN_FORCE, Written
 from apistash_cli.clients.translate.plugin_settings import listing
 from apistash_cli.clients.translate.plugins import guards_of, layout_in, write
+from apistash_cli.laptop.sync import budget
 from apistash_cli.laptop.sync.copy import Copy
 from apistash_cli.laptop.sync.ledger import Placed
 from apistash_cli.laptop.sync.manifest import Item
@@ -52,6 +56,27 @@ def held(
     pairs = ((item, placed.get(item.id)) for item in items)
     found = [given(place, copy, item, it.local) for item, it in pairs if it and it.units]
     return found, listing(place.client, place.folder, [each.name for each in found])
+
+
+def listed_size(copy: Copy, item: Item) -> int:
+    """The characters that a Plugin's skills, agents and commands take in a session's lists."""
+    definition, size = copy.definition(item), 0
+    layout = layout_in(
+        formats.Item(item.type, item.name, definition, read=partial(copy.file, item))
+    )
+    digests = {file["path"]: file["sha256"] for file in definition["files"]}
+    for type, paths in layout.parts.items() if layout else ():
+        for path in paths:
+            text = copy.file(item, digests[path]).decode(errors="replace")
+            fields, body = flat_front_matter.read(text)
+            part = {
+                "description": fields.get("description"),
+                "front_matter": fields,
+                "template": body,
+            }
+            name = PurePosixPath(path.removesuffix("/SKILL.md")).stem
+            size += budget.cost(type, f"{item.name}:{name}", part)
+    return size
 
 
 def _guards_in_force(client: str, plugin: formats.Item) -> str:

@@ -20,9 +20,10 @@ from apistash_cli.laptop.sync.manifest import (
     SKILLS,
     TYPES,
     Manifest,
+    name_in,
 )
 from apistash_cli.laptop.sync.outcome import Content
-from apistash_cli.laptop.sync.texts import MARGIN, length, some_of
+from apistash_cli.laptop.sync.texts import MARGIN, by_cause, length
 
 
 class Withheld(TypedDict):
@@ -74,7 +75,7 @@ def summary(
     With `tokens_in`, the summary also has `tokens`.
     """
     own = hook.of(client)
-    room = own.room_of(1 + len(own.parts())) if hooked else 0
+    room = own.most_room if hooked else 0
     event = Event(start, "", "", False, {}) if start else None
     outcome = run.sync(project, client, room, event, given=credential)
     told, content = brief.for_session(outcome, Missed()), outcome.content
@@ -143,17 +144,13 @@ def _withheld(content: Content) -> list[Withheld]:
 
 
 def _losses(content: Content) -> list[str]:
-    by_cause: dict[str, list[str]] = {}
-    for id, placed in content.ledger.items.items():
-        for cause in placed.lost:
-            by_cause.setdefault(cause, []).append(id.partition(":")[2])
-    lost = [f"{some_of(names)}: {cause}." for cause, names in by_cause.items()]
-    return [*layout.unenforced(content.ledger), *lost]
+    lost = ((cause, name_in(id)) for id, it in content.ledger.items.items() for cause in it.lost)
+    return [*layout.unenforced(content.ledger), *by_cause(lost)]
 
 
 def _in_every_request(content: Content, context: str) -> tuple[str, str]:
     texts, lists = [context], []
-    if content.ledger.role_file and content.place.formats.has_rules(content.place.kind):
+    if content.ledger.role_file and content.place.has_rules:
         texts.append(
             (content.place.folder / content.ledger.role_file).read_text("utf-8", "replace")
         )

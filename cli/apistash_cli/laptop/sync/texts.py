@@ -15,6 +15,7 @@ TITLE = "# apistash"
 INDEX = f"{LIBRARY}/unlisted.md"
 # The characters that a hook needs besides those of the role and Rules.
 MARGIN = 1_000
+GLOB_HINT = "You read or change a file that matches "
 
 
 class Rule(NamedTuple):
@@ -79,12 +80,14 @@ class Texts(NamedTuple):
 
     def more(self, count: int) -> str:
         """Says that the lists leave out so many items, and how to find them."""
-        tool = "call the apistash `search` tool if you have it, or else " * self.with_tools
+        if not count:
+            return ""
+        tool = "call the apistash `search` tool if you have it, or else " if self.with_tools else ""
         return (
             f"## There is more\n\n{count:,} more skills, Agents and Rules are not listed. Before a "
             f"task that one may cover, search for it: {tool}grep {self.folder.as_posix()}/{INDEX}, "
             "which has a line for each, or run `apistash search WORDS`."
-        ) * bool(count)
+        )
 
     def _condition(self, rule: Rule) -> str:
         item = rule.item
@@ -92,7 +95,7 @@ class Texts(NamedTuple):
         if item.is_disarmed:
             conditions = [self.copy.definition(item).get("load_when")]
         if not rule.is_loaded and (scope := item.fact("globs")):
-            conditions.append(f"You read or change a file that matches {globs.in_words(scope)}")
+            conditions.append(GLOB_HINT + globs.in_words(scope))
         return " Or: ".join(one_line(each) for each in conditions if each)
 
     def _how(self, tool: str, path: str) -> str:
@@ -128,6 +131,14 @@ def listed(lead: str, lines: list[str]) -> str:
 def some_of(names: list[str]) -> str:
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
+
+
+def by_cause(causes: Iterable[tuple[str, str]]) -> list[str]:
+    """Given pairs of a cause and an item's name, returns one sentence for each cause."""
+    names: dict[str, list[str]] = {}
+    for cause, name in causes:
+        names.setdefault(cause, []).append(name)
+    return [f"{some_of(each)}: {cause}." for cause, each in names.items()]
 
 
 def length(text: str) -> int:
