@@ -30,7 +30,7 @@ from apistash_cli.system.state import short_id
 def session_starts(
     project: Project, client: str, event: Event, entries: int, started: float
 ) -> tuple[Answer, list[str]]:
-    """The answer, and the later parts of its context. `entries` can each pass on one part."""
+    """Syncs. Returns the answer and the later parts of its context, one for each further entry."""
     own, session = hook.of(client), Session(event.session or str(os.getpid()), event.agent)
     credentials.note_source(project, client)
     outcome = run.sync(project, client, own.room_of(entries), event, session)
@@ -62,7 +62,7 @@ def session_starts(
 def subagent_starts(
     project: Project, client: str, event: Event, entries: int
 ) -> tuple[Answer, list[str]]:
-    """It asks the server nothing, and gives what the session's own login was last served."""
+    """Briefs a subagent from the stored copy of the session's own login, with no new sync."""
     if not (found := _stored(project, client, event)):
         return Answer(), []
     credential, content = found
@@ -75,7 +75,7 @@ def subagent_starts(
 
 
 def skill_used(project: Project, client: str, event: Event, name: str) -> None:
-    """A Skill or command that is not ours sends nothing."""
+    """Reports the use of a synced Skill or command. For any other it sends nothing."""
     if found := _stored(project, client, event):
         credential, content = found
         if used := content.called(name, SKILLS) or content.called(name, PROMPTS):

@@ -41,7 +41,7 @@ def fitted(text: str, room: int, entries: int, content: Content) -> list[str]:
 
 
 def _end_of_part(text: str, size: int) -> int:
-    """After a whole line, or else a whole word, if one ends near the limit."""
+    """Finds where to cut: after a whole line or word, if one ends near the limit."""
     end = min(len(text), size)
     while (over := length(text[:end]) - size) > 0:
         end -= (over + 1) // 2
@@ -51,7 +51,7 @@ def _end_of_part(text: str, size: int) -> int:
 
 
 def _set_down(rest: str, content: Content) -> Path:
-    """Inside the project if it can be, where a model may read without asking."""
+    """Saves the text, inside the project if it can, since a model reads there without asking."""
     name, folder = f"{short_id(rest)}.md", content.place.folder / LIBRARY / "rest"
     is_hidden = content.ledger.login and not content.ledger.problems
     if is_hidden and not (folder.is_symlink() or (folder / name).is_symlink()):

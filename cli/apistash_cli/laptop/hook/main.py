@@ -17,7 +17,7 @@ from apistash_cli.system.failure import Failure
 from apistash_cli.system.state import object_in
 
 _FLAGS = "[--from NAME] [--subagent|--used]"
-# Settings whose entries have no --from list these parts, for subagents too, and skip none.
+# Settings from an earlier release have no --from. They always run these parts, for subagents too.
 _FIXED_PARTS = [2, 3, 4, 5, 6]
 
 

@@ -26,7 +26,7 @@ def entry_of(arguments: list[str]) -> str:
 
 
 def can_hand_over() -> bool:
-    """If not, the first entry leaves nothing, and the others must not wait."""
+    """Whether the folder for parts is writable. If it is not, the other entries must not wait."""
     try:
         os.makedirs(_folder(), mode=0o700, exist_ok=True)
         probe = os.path.join(_folder(), f"probe-{os.getpid()}")

@@ -14,7 +14,7 @@ _EVENT_SECONDS = 90
 
 
 def is_first(client: str, event: Event, entry: str, kind: str) -> bool:
-    """Whether this entry should answer, of the project's, the laptop's and the system's."""
+    """Whether this entry should answer. The project, laptop and system may each list the hook."""
     if not event.session:
         return True
     key = short_id(client, event.session, kind, event.folder)

@@ -32,7 +32,7 @@ def view(manifest: Manifest, role: str, use: tuple[str, ...], agreed: Collection
 
 
 def consent(manifest: Manifest, id: str) -> str:
-    """Stands for a person's agreement that an item may run."""
+    """What is saved when a person agrees that an item may run."""
     return f"{manifest.account} {id}"
 
 
@@ -53,7 +53,7 @@ def _matches(patterns: tuple[str, ...], items: tuple[tuple[str, str], ...]) -> d
 
 
 def unmet(manifest: Manifest, patterns: Iterable[str]) -> list[str]:
-    """Those that choose nothing. A laptop cannot tell what is missing from what is hidden."""
+    """The patterns that match nothing. A laptop cannot tell a missing item from a hidden one."""
     return [pattern for pattern, ids in matches(manifest, patterns).items() if not ids]
 
 

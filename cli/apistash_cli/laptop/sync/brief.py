@@ -1,12 +1,12 @@
 """What a hook tells the model, and the person, at the start of a session or a subagent."""
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
 from apistash import __version__
 from apistash.releases import is_older
 from apistash_cli.laptop.sync import asking, late
+from apistash_cli.laptop.sync.copy import compact
 from apistash_cli.laptop.sync.late import Missed
 from apistash_cli.laptop.sync.ledger import ROLE_FILE
 from apistash_cli.laptop.sync.manifest import AGENTS, PLUGINS, RULES, name_in, type_in
@@ -17,6 +17,7 @@ _ASK_THE_USER = (
     "Tell the user and ask what to do. Do not pick another role, and do not go on without one."
 )
 _DISREGARD = "If you were given rule files that apistash synced, they no longer apply."
+_FOLLOW = "Follow this role, unless the user overrides it, and these Rules."
 _TRIALS_NAMED = 2
 _PROPOSE = (
     "If the user wants a synced role, Rule or skill corrected, edit its file and run "
@@ -35,77 +36,44 @@ class Brief(NamedTuple):
     # For the person: what is wrong, and what is only worth knowing.
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    # The length of the part of the context that every session gets.
+    # The length of the part of the context that is the same in every session.
     steady: int = 0
 
 
 def for_session(outcome: Outcome, missed: Missed, agent: str = "") -> Brief:
-    """`agent` is the subagent that the person started the client as, if any."""
+    """Says what a session starts with. `agent` is the subagent that it was started as, if any."""
     if not (content := outcome.content):
-        told, place = without_content(trouble(outcome)), outcome.place
+        told, place = without_content(_trouble(outcome)), outcome.place
         was_loaded = place.has_rules and RULES not in place.hook.reloads
         more = _DISREGARD if outcome.changed and was_loaded else ""
         return told._replace(context=joined([told.context, more]), notes=outcome.remarks)
-    problems, notes, opening = [], [], [TITLE, content.place.hook.preface]
-    if outcome.status == "offline":
-        problems.append(trouble(outcome))
-        opening.append(f"{problems[0]} Tell the user so.")
-    role, texts = (
-        content.role,
-        Texts(content.copy, content.place.folder, outcome.status == "current"),
+    texts = Texts(content.copy, content.place.folder, with_tools=outcome.status == "current")
+    chosen = content.called(agent, AGENTS) or content.placed_role()
+    trials = _trials(content)
+    sections = [
+        Brief(joined([TITLE, content.place.hook.preface])),
+        _offline(outcome),
+        Brief(_FOLLOW) if chosen else _no_role(content),
+        Brief(_outdated(missed)),
+        _role_and_rules(content, texts, missed, agent),
+        _steady(_workflow(content) if texts.with_tools else ""),
+        Brief(joined(trials), notes=tuple(trials)),
+        _steady(_PROPOSE),
+        _pending(outcome, content),
+        _steady(texts.more(len(content.ledger.left_out))),
+        _about_asking(content),
+        # These lists come late, since the end is the first to give way if the hook has no room.
+        Brief(joined(late.sections(content, missed, chosen[0].name if chosen else ""))),
+        Brief("", (*_about_the_key(outcome, content), *content.ledger.problems)),
+        _about_plugins(outcome, content, missed),
+        Brief("", notes=(*_open_proposals(outcome, content), *outcome.remarks)),
+    ]
+    return Brief(
+        joined(each.context for each in sections),
+        tuple(problem for each in sections for problem in each.problems),
+        tuple(note for each in sections for note in each.notes),
+        sum(each.steady for each in sections),
     )
-    started_as = content.called(agent, AGENTS)
-    usual = content.placed_role()
-    name, own = "", ""
-    if chosen := started_as or usual:
-        item, placed = chosen
-        name = item.name
-        opening.append("Follow this role, unless the user overrides it, and these Rules.")
-        if not started_as or not _has_its_text(content, missed, agent):
-            own = texts.role(item, placed.local)
-    elif role.status in _WITHOUT_ROLE:
-        problems.append(_WITHOUT_ROLE[role.status].format(role.name))
-        opening.append(
-            problems[-1] if role.status == "disabled" else f"{problems[-1]} {_ASK_THE_USER}"
-        )
-    else:
-        opening.append(_may_choose(content))
-    main = joined([own, texts.rules(_rules(content, missed), name)])
-    steady = length(main)
-    if not started_as and (file := _role_file(content, missed)):
-        fresh = (
-            rule for rule in _rules(content, missed) if rule.item.id in missed.new | missed.changed
-        )
-        main = joined([f"They are in {file}, which you have been given.", texts.rules(fresh, name)])
-    parts = [*opening, _outdated(missed), main]
-    if (workflow := content.manifest.content_workflow) and texts.with_tools:
-        parts.append(f"## content_workflow\n\n{json.dumps(workflow, separators=(',', ':'))}")
-        steady += length(parts[-1])
-    notes += (trials := _trials(content))
-    parts += [*trials, _PROPOSE]
-    steady += length(_PROPOSE)
-    if pending := [item.name for item in content.place.pending(content.manifest)]:
-        parts.append(f"Pending, and not usable until they have downloaded: {some_of(pending)}.")
-        how = "downloading in the background" if outcome.status == "current" else "not downloaded"
-        problems.append(f"Pending, and {how}: {some_of(pending)}.")
-    parts.append(more := texts.more(len(content.ledger.left_out)))
-    steady += length(more)
-    if lacking := _about_asking(content):
-        parts.append(" ".join([*lacking, "Tell the user so if the task needs it."]))
-    # These lists come last, since they are the first to give way if the hook has no room.
-    parts += late.sections(content, missed, name)
-    problems += [*lacking, *_about_the_key(outcome, content), *content.ledger.problems]
-    if missed.gone or content.placed(PLUGINS):
-        from apistash_cli.laptop.sync import guards
-
-        mendable, standing = guards.told(content, missed, outcome.start or Path.home())
-        problems, notes = problems + mendable, notes + standing
-        parts += [" ".join([*mendable, *standing])] if mendable or standing else []
-    if count := outcome.news.proposals:
-        how_many = "1 proposal is" if count == 1 else f"{count} proposals are"
-        page = f"{outcome.url}/dashboard/accounts/{content.manifest.account}/review"
-        notes.append(f"{how_many} open for review: {page}")
-    return Brief(joined(parts), tuple(problems), (*notes, *outcome.remarks), steady)
 
 
 def for_subagent(content: Content, missed: Missed, agent: str, loads_rules: bool) -> str:
@@ -136,7 +104,7 @@ def without_content(cause: str) -> Brief:
     )
 
 
-def trouble(outcome: Outcome) -> str:
+def _trouble(outcome: Outcome) -> str:
     """Why the content is not current."""
     if outcome.status == "no_login":
         return outcome.reason
@@ -175,10 +143,75 @@ def span(seconds: float) -> str:
     return f"{number} {name}" if number == 1 else f"{number} {name}s"
 
 
+def _steady(text: str) -> Brief:
+    return Brief(text, steady=length(text))
+
+
+def _offline(outcome: Outcome) -> Brief:
+    if outcome.status != "offline":
+        return Brief("")
+    return Brief(f"{_trouble(outcome)} Tell the user so.", (_trouble(outcome),))
+
+
+def _no_role(content: Content) -> Brief:
+    role = content.role
+    if role.status not in _WITHOUT_ROLE:
+        return Brief(_may_choose(content))
+    problem = _WITHOUT_ROLE[role.status].format(role.name)
+    return Brief(problem if role.status == "disabled" else f"{problem} {_ASK_THE_USER}", (problem,))
+
+
+def _role_and_rules(content: Content, texts: Texts, missed: Missed, agent: str) -> Brief:
+    """Gives whatever of them the client has not loaded from files."""
+    started_as, own, name = content.called(agent, AGENTS), "", ""
+    if chosen := started_as or content.placed_role():
+        item, placed = chosen
+        name = item.name
+        if not (started_as and _has_its_text(content, missed, agent)):
+            own = texts.role(item, placed.local)
+    rules = _rules(content, missed)
+    whole = _steady(joined([own, texts.rules(rules, name)]))
+    if started_as or not (file := _role_file(content, missed)):
+        return whole
+    fresh = texts.rules((rule for rule in rules if rule.item.id in missed.stale), name)
+    return whole._replace(
+        context=joined([f"They are in {file}, which you have been given.", fresh])
+    )
+
+
+def _workflow(content: Content) -> str:
+    workflow = content.manifest.content_workflow
+    return f"## content_workflow\n\n{compact(workflow).decode()}" if workflow else ""
+
+
+def _pending(outcome: Outcome, content: Content) -> Brief:
+    if not (names := some_of([item.name for item in content.place.pending(content.manifest)])):
+        return Brief("")
+    how = "downloading in the background" if outcome.status == "current" else "not downloaded"
+    told = f"Pending, and not usable until they have downloaded: {names}."
+    return Brief(told, (f"Pending, and {how}: {names}.",))
+
+
+def _about_plugins(outcome: Outcome, content: Content, missed: Missed) -> Brief:
+    if not (missed.gone or content.placed(PLUGINS)):
+        return Brief("")
+    from apistash_cli.laptop.sync import guards
+
+    problems, notes = guards.told(content, missed, outcome.start or Path.home())
+    return Brief(" ".join([*problems, *notes]), tuple(problems), tuple(notes))
+
+
+def _open_proposals(outcome: Outcome, content: Content) -> list[str]:
+    if not (count := outcome.news.proposals):
+        return []
+    how_many = "1 proposal is" if count == 1 else f"{count} proposals are"
+    page = f"{outcome.url}/dashboard/accounts/{content.manifest.account}/review"
+    return [f"{how_many} open for review: {page}"]
+
+
 def _rules(content: Content, missed: Missed) -> list[Rule]:
-    stale = missed.new | missed.changed
     return [
-        Rule(i, it.local, it.is_loaded and i.id not in stale, not it.unlisted)
+        Rule(i, it.local, it.is_loaded and i.id not in missed.stale, not it.unlisted)
         for i, it in content.placed(RULES)
     ]
 
@@ -206,7 +239,7 @@ def _has_its_text(content: Content, missed: Missed, agent: str) -> bool:
 def _role_file(content: Content, missed: Missed) -> str:
     """The rule file from which the client has loaded the role and Rules, if it has."""
     place = content.place
-    if ROLE_FILE in missed.new | missed.changed or not place.has_rules:
+    if ROLE_FILE in missed.stale or not place.has_rules:
         return ""
     beside = [
         (each.place, each.ledger)
@@ -252,7 +285,7 @@ def _about_the_key(outcome: Outcome, content: Content) -> list[str]:
     return said
 
 
-def _about_asking(content: Content) -> list[str]:
+def _about_asking(content: Content) -> Brief:
     manifest, said = content.manifest, []
     if unmet := asking.unmet(manifest, content.place.use):
         said.append(f"This project asks for what is not available to you: {', '.join(unmet)}.")
@@ -268,7 +301,8 @@ def _about_asking(content: Content) -> list[str]:
             f"Synced without what can run, until you agree: {some_of(names)}. "
             "`apistash add` shows what that is, and asks."
         )
-    return said
+    told = " ".join([*said, "Tell the user so if the task needs it."]) if said else ""
+    return Brief(told, tuple(said))
 
 
 def _may_choose(content: Content) -> str:

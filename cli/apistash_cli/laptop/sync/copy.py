@@ -28,7 +28,7 @@ class Superseded(Exception):
 
 
 def exclusively() -> AbstractContextManager[None]:
-    """Held while a copy's manifest or any synced file changes. Raises TimeoutError."""
+    """Takes the lock for changing a manifest or a synced file. Raises TimeoutError."""
     return locked(Path(synced_home(), "lock"), LOCK_SECONDS)
 
 
@@ -37,7 +37,7 @@ def copies_home() -> Path:
 
 
 class Copy:
-    """What cannot be saved is kept in memory, so a full or read-only home still gets a session."""
+    """One login's files. What cannot be saved stays in memory, so a full home stops no session."""
 
     def __init__(self, login: str) -> None:
         self.login = login
@@ -97,7 +97,7 @@ class Copy:
         return answer
 
     def load(self, items: Iterable[Item]) -> None:
-        """Reads these now, while a sync can still mend a copy that is damaged."""
+        """Reads these into memory now. If one is damaged, the sync can still download it again."""
         self._loaded |= {item.stamp: self._as_sent(item) for item in items}
 
     def definition(self, item: Item) -> Json:
@@ -147,13 +147,13 @@ class Copy:
                 (self.home / "files" / folder).rmdir()
 
     def confirm(self, offline_hours: float, at: float) -> None:
-        """Notes that the server has vouched for this copy."""
+        """Notes that the server has just found this copy current."""
         with suppress(OSError):  # it then seems older than it is, which is safe
             checked = compact({"at": at, "offline_hours": offline_hours})
             write_private(self.home / "checked.json", checked, durable=False)
 
     def age(self) -> tuple[float, float]:
-        """Seconds since the server last vouched for it, and the most that the account allows."""
+        """Seconds since the server last found it current, and the most that the account allows."""
         checked = read_json(self.home / "checked.json")
         # A clock that was set back makes a copy older, never younger.
         return abs(time.time() - checked.get("at", 0)), 3600 * checked.get("offline_hours", 0)

@@ -19,7 +19,7 @@ Wanted = tuple[Item, str]
 
 
 def download(copy: Copy, credential: Credential, items: list[Item], deadline: float) -> None:
-    """Raises Unreachable if it cannot get them all. What it did get stays."""
+    """Downloads the items. If it cannot get them all, it keeps the rest and raises Unreachable."""
     _get(copy, credential, [(i, "") for i in items if not copy.has(copy.name_of(i))], deadline)
     lacking = [(item, _lacking(copy, item, copy.definition(item))) for item in items]
     # The small Skills go first, so that a slow link finishes as many as it can.
@@ -28,13 +28,13 @@ def download(copy: Copy, credential: Credential, items: list[Item], deadline: fl
 
 
 def download_in_time(copy: Copy, credential: Credential, items: list[Item], until: float) -> None:
-    """Whatever is late stays pending."""
+    """Downloads what it can by the deadline. The other items stay pending."""
     with suppress(Unreachable):
         download(copy, credential, items, until)
 
 
 def with_facts(copy: Copy, manifest: Manifest, downloaded: list[Item]) -> Manifest:
-    """The manifest, in which those of these items that are now whole are ready."""
+    """Returns the manifest, with each item that is now fully downloaded marked as ready."""
     ready = {}
     for item in downloaded:
         if copy.has(copy.name_of(item)):

@@ -46,6 +46,7 @@ class Folder:
         self._above: dict[str, Path | None] = {}
 
     def _reached(self, path: Path) -> Path | None:
+        """Follows links. None if they leave the project, or lead to git's folder or to a file."""
         real = Path(os.path.realpath(path))
         if self._boundary:  # in a person's home, the links are their own
             steps = real.relative_to(self._boundary).parts if self._is_inside(real) else ()
@@ -86,12 +87,12 @@ class Folder:
         _move(str(draft), str(path))
 
     def write(self, unit: str, place: Path, wanted: Mapping[str, Wanted], known: Known) -> bool:
-        """Returns whether it had to change anything."""
+        """Makes a unit hold the wanted files. Returns whether it had to change anything."""
         if not os.path.lexists(place):
             _move(self._drafted(wanted), str(place))
             return True
         digests = {rest: file.sha256[:DIGEST_LENGTH] for rest, file in wanted.items()}
-        ours, theirs = _sorted(place, [*known, *wanted])
+        ours, theirs = _ours_and_theirs(place, [*known, *wanted])
         if ours == digests and all(_has_mode(f"{place}{r}", file) for r, file in wanted.items()):
             return False
         draft = self._drafted(wanted)
@@ -119,8 +120,8 @@ class Folder:
         return draft
 
     def remove(self, unit: str, place: Path, known: Known, tracked: Collection[Path]) -> None:
-        """Leaves the person's own files in its folder, and those that git tracks."""
-        ours, _ = _sorted(place, known)
+        """Deletes a unit. The person's own files in it stay, and so do those that git tracks."""
+        ours, _ = _ours_and_theirs(place, known)
         ours = {rest: now for rest, now in ours.items() if Path(f"{place}{rest}") not in tracked}
         self._keep_edits(unit, place, ours, known, ())
         _unlink(place, ours)
@@ -161,10 +162,10 @@ def files_in(place: Path, rest: str = "") -> Iterator[str]:
             yield from files_in(place, f"{rest}/{each.name}")
 
 
-def _sorted(place: Path, paths: Collection[str]) -> tuple[dict[str, str], list[str]]:
-    """The files that are at these paths or in their way, with their digests. Then the others.
+def _ours_and_theirs(place: Path, paths: Collection[str]) -> tuple[dict[str, str], list[str]]:
+    """Divides a unit's files into ours, with their digests, and the person's.
 
-    Case is ignored, as some disks ignore it.
+    A file is ours if it is at one of these paths, or in the way of one. Case is ignored, as some disks ignore it.
     """
     folded = {path.lower() for path in paths}
     above = {path[:at] for path in folded for at, letter in enumerate(path) if letter == "/"}
@@ -184,7 +185,7 @@ def _sorted(place: Path, paths: Collection[str]) -> tuple[dict[str, str], list[s
 def _replace_around_theirs(
     place: Path, draft: str, ours: Collection[str], wanted: Collection[str]
 ) -> None:
-    """The person's files never move. Until the end there is no SKILL.md, and so no skill."""
+    """Replaces our files one by one. SKILL.md comes last, so no client loads half a skill."""
     _unlink(place, [rest for rest in ours if rest != _MARK])
     _drop_empty_folders(place)
     for rest in sorted(wanted, key=lambda rest: (rest != _MARK, rest == _MAIN)):

@@ -17,7 +17,7 @@ def told(content: Content, missed: Missed, start: Path) -> tuple[list[str], list
         placed = next((each for each in holders if each and not each.elsewhere), own)
         for cause in (each for each in placed.unenforced if each.startswith(NOT_IN_FORCE)):
             by_cause.setdefault(cause, []).append(item.name)
-        if item.id in missed.new | missed.changed:
+        if item.id in missed.stale:
             what = "installed" if item.id in missed.new else "changed"
             guards = f". Until then, do not count on {placed.guards}" if placed.guards else ""
             cause = f"{what} just now, which holds from the next session{guards}"

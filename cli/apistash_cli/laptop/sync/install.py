@@ -26,7 +26,7 @@ _MOST_NAMED = 3
 
 
 class Installer(Owned):
-    """It changes only units that are ours. A person's edit to one is kept aside first."""
+    """Changes only the units that are ours. If a person has edited one, it first saves the edit."""
 
     def __init__(self, place: Place, before: Ledger) -> None:
         super().__init__(place, before)
@@ -65,7 +65,7 @@ class Installer(Owned):
         }
         watched = {str(it): signature(it) for it in (*self._ignore.watched(), *settings)}
         watched[JOURNAL] = 0
-        # One that is not there is still tracked, and only git can say when that ends.
+        # A tracked file that is missing gets -1, which never matches. So git is asked again.
         watched |= {unit: signature(self._folder.path / unit) or -1 for unit in self._theirs}
         return Ledger(
             items,
@@ -97,8 +97,7 @@ class Installer(Owned):
             with self._noting():
                 for each in library.iterdir():
                     if each.name != ".gitignore" and each not in self._ignore.tracked:
-                        is_folder = each.is_dir() and not each.is_symlink()
-                        shutil.rmtree(each) if is_folder else each.unlink()
+                        _delete(each)
                 self._ignore.hide(())
                 self._folder.clear_scratch()
                 (library / ".gitignore").unlink()
@@ -108,7 +107,7 @@ class Installer(Owned):
         return self._problems[:_MOST_NAMED]
 
     def remarks(self) -> list[str]:
-        """Where the person's edits are now."""
+        """Tells the person where their edits were saved."""
         edits = self._folder.set_aside
         if len(edits) > _MOST_NAMED:
             kept = os.path.commonpath([kept for _, kept in edits])
@@ -173,9 +172,16 @@ class Installer(Owned):
 
     @contextmanager
     def _noting(self, unit: str = "") -> Iterator[None]:
-        """A file that cannot be written becomes a notice, since the role must still arrive."""
+        """Turns a failed write into a problem to report, since the role must still arrive."""
         try:
             yield
         except OSError as error:
             path = self._folder.path / unit
             self._problems.append(f"{path} could not be brought up to date: {error.strerror}.")
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

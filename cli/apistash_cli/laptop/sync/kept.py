@@ -20,7 +20,7 @@ class Kept(NamedTuple):
 
 
 def note(folder: Path, edit: Kept) -> None:
-    """It takes the place of an earlier edit of that file."""
+    """Records an edit, in place of any earlier one of the same file."""
     others = [each for each in edits_in(folder) if each[:2] != edit[:2]]
     _save(folder, edits=[*others, edit][-_REMEMBERED:])
 

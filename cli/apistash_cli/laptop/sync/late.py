@@ -23,9 +23,17 @@ class Missed(NamedTuple):
     changed: frozenset[str] = frozenset()
     gone: frozenset[str] = frozenset()
 
+    @property
+    def stale(self) -> frozenset[str]:
+        """What the client lacks the current version of."""
+        return self.new | self.changed
+
 
 def missed_by(content: Content, session: str, since: float) -> Missed:
-    """`since` is when the session's hook started. Another's may have written the files after it."""
+    """Finds what was written after a session's client may have read its folders.
+
+    `since` is when its hook started. Another session's hook may have written files after that.
+    """
 
     def late_in(ledger: Ledger) -> Late:
         late = ledger.late

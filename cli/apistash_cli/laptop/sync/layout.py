@@ -23,11 +23,13 @@ NO_ROLE_FILE = 2**31
 
 
 class Layout(NamedTuple):
+    """Another folder that a session's client loads."""
+
     place: Place
     ledger: Ledger
-    # Of what it holds, the types that the session's own folder leaves to it, and the others that
-    # the session's client loads from it too.
+    # The types that the session's folder does not repeat, as the client loads them from here.
     left_to_it: frozenset[str] = frozenset()
+    # The types that the client also loads from here, though the session's own files win.
     also_loaded: frozenset[str] = frozenset()
 
 
@@ -56,7 +58,7 @@ def lay_out(source: Source, place: Place, above: list[Layout]) -> tuple[Ledger, 
     before = Ledger.read(place.folder)
     ledger = _current(source, place, before, others)
     for other in neighbours if ledger is not before else ():
-        # Or its client would get twice what it loads from here.
+        # A neighbour that loads this folder must drop what is now here, or it would get it twice.
         types = other.loads_from(place)[0]
         if types and _provided(ledger, types) != _provided(before, types):
             _refreshed(source, Layout(other, Ledger.read(other.folder)))
@@ -64,7 +66,7 @@ def lay_out(source: Source, place: Place, above: list[Layout]) -> tuple[Ledger, 
 
 
 def unplaced(place: Place, manifest: Manifest, *problems: str) -> Ledger:
-    """A ledger for a session that can count on no file, so that its hook gives it all it can."""
+    """A ledger in which no item has a file. The hook then gives the session all that it can."""
     from apistash_cli.laptop.sync.names import local_names
 
     chosen = place.view(manifest).chosen(place.role_in(manifest), place.only)
@@ -89,7 +91,7 @@ def _loaded_by(place: Place, neighbours: list[Place]) -> list[Layout]:
 
 
 def _refreshed(source: Source, layout: Layout) -> Ledger:
-    """Another client's folder, updated if it is this login's, and as its own hook would have it."""
+    """Updates another client's folder as its own hook would, unless it is another login's."""
     place, ledger = layout.place, layout.ledger
     if ledger.login not in ("", source.copy.login):
         return ledger
@@ -98,6 +100,7 @@ def _refreshed(source: Source, layout: Layout) -> Ledger:
 
 
 def _current(source: Source, place: Place, before: Ledger, others: list[Layout]) -> Ledger:
+    """Returns the folder's ledger, and first updates the folder if anything has changed."""
     manifest, login = source.manifest, source.copy.login
     others = _relied_on(others, login)
     fingerprint = short_id(
@@ -215,6 +218,7 @@ def _provided(ledger: Ledger, types: Collection[str]) -> dict[str, Placed]:
 
 
 def _elsewhere(others: list[Layout]) -> dict[str, Placed]:
+    """The items that the other folders provide, with whole paths. The first folder wins."""
     return {
         id: placed._replace(unlisted=f"{each.place.folder.as_posix()}/{placed.unlisted}")
         if placed.unlisted
@@ -225,7 +229,7 @@ def _elsewhere(others: list[Layout]) -> dict[str, Placed]:
 
 
 def _late(session: str, before: Ledger, now: Ledger, rewritten: Mapping[str, bool]) -> Late:
-    """`rewritten` says of each unit that changed whether it was there before."""
+    """Records what this session's hook changed. `rewritten` says if each unit was there before."""
     if not session:
         return before.late
     paths = {id: it.path for id, it in now.items.items()} | {ROLE_FILE: now.role_file}

@@ -19,7 +19,7 @@ JOURNAL = f"{LIBRARY}/writing.json"
 # The entries that a sync has put in the client's own settings.
 SWITCHES = f"{LIBRARY}/settings.json"
 DIGEST_LENGTH = 16
-# Stands for the role file among the IDs of items.
+# The role file's entry in a list of items' IDs.
 ROLE_FILE = "role"
 
 _MAX_BYTES = 64 * 2**20
@@ -31,11 +31,11 @@ Unit = dict[str, tuple[str, int]]
 
 
 class Placed(NamedTuple):
-    """What became of one item."""
+    """Where one item's files are, and what the client could not be given of it."""
 
     # Its name among the client's files.
     local: str
-    # Stands for all that its files were made from.
+    # A digest of all that its files were made from. Empty if it must be planned again.
     key: str = ""
     units: tuple[str, ...] = ()
     # Whether the client loads it by itself. It is the first unit, unless it is `elsewhere`.
@@ -53,7 +53,7 @@ class Placed(NamedTuple):
     awaits_consent: bool = False
     # If the budget for lists leaves it out: the file that holds it, from the client's folder.
     unlisted: str = ""
-    # For a Plugin: in words, the hooks and rules by which this client holds an agent back.
+    # For a Plugin: those of its hooks and rules that can block an agent in this client, in words.
     guards: str = ""
 
     @property
@@ -62,7 +62,7 @@ class Placed(NamedTuple):
         return (self.elsewhere or self.units[0]) if self.is_loaded else ""
 
     def pattern(self, folder: Path) -> str:
-        """Its whole path with NAME for its name, which so describes the others of its type."""
+        """Its whole path with NAME in place of its name, to tell a model where such items are."""
         path = folder / self.path
         return path.with_name(path.name.replace(self.local, "NAME", 1)).as_posix()
 
@@ -100,17 +100,17 @@ class Ledger(NamedTuple):
     owner: str = ""
     # The `state` of the manifest that it was made from.
     state: str = ""
-    # Stands for all that decided the files. Empty if some could not be written.
+    # A digest of all that decided the files. Empty if some could not be written.
     fingerprint: str = ""
     # The `Place.room` that it was made for, and the length of the role and Rules.
     room: int = 0
     needs: int = 0
     # The file that holds the role, where no hook can give it.
     role_file: str = ""
-    # The client's folders further out, to which it leaves what they hold.
+    # The outer folders that the client loads too. What they hold is not written here.
     above: tuple[str, ...] = ()
     late: Late = Late()
-    # What is wrong, which every session is told, and what gave way to the person's own files.
+    # Every session is told the problems. `skipped` says what gave way to the person's own files.
     problems: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     # The signature that its file had when it was read.
@@ -150,6 +150,7 @@ class Ledger(NamedTuple):
         }
 
     def surroundings_hold(self, folder: Path) -> bool:
+        """Whether the watched paths, such as git's exclude file, are unchanged."""
         return all(signature(folder / path) == was for path, was in self.watched.items())
 
 
@@ -167,7 +168,7 @@ def signature(path: str | Path) -> int:
 
 
 def read_in(folder: Path, name: str) -> Json:
-    """A JSON file of ours in a project, where a link could stand in its place."""
+    """Reads one of our JSON files in a project. A link, a device or a huge file reads as empty."""
     try:
         path = folder / name
         is_readable = not path.is_symlink() and path.is_file() and path.stat().st_size <= _MAX_BYTES

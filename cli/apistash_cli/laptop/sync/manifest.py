@@ -20,7 +20,7 @@ class Item(NamedTuple):
     version: int
     # Changes whenever its definition does.
     stamp: str
-    # Those of its FACTS that it has. None until all of it is downloaded.
+    # Its FACTS, and its size in a list as `listed`. None until all of it is downloaded.
     facts: Json | None = None
     # If this version is served in a trial, its proposal's ID.
     trial: str = ""
@@ -56,6 +56,7 @@ class Item(NamedTuple):
 
 
 def type_in(id: str) -> str:
+    """An item's ID is TYPE:NAME."""
     return id.partition(":")[0]
 
 
@@ -76,7 +77,7 @@ class Role(NamedTuple):
 
 
 class Asking(NamedTuple):
-    # The person's own list, and those of its patterns whose items may also run.
+    # The patterns on the person's own list, and those of them whose items may run.
     use: Sequence[str] = ()
     agreed: Sequence[str] = ()
     # The characters that a session's lists may take. 0 for any number.
@@ -86,7 +87,7 @@ class Asking(NamedTuple):
 
 
 class Manifest(NamedTuple):
-    # The server's word for all that follows.
+    # The server's digest of the rest. It is sent back to ask whether anything changed.
     state: str
     account: str
     connection: str
@@ -135,9 +136,10 @@ class Manifest(NamedTuple):
         return next((i for i in self.items if i.name == name and i.type == AGENTS), None)
 
     def role_for(self, wanted: str, accepted: str | None) -> Role:
-        """An assignment, even an unavailable one, wins until the person accepts the project's.
+        """Chooses between the key's assigned role and the one that a project wants.
 
-        One that is only a default never wins.
+        The assignment wins, even if it is unavailable, until the person accepts the project's role.
+        An assignment that is only a default never wins.
         """
         assigned = self.assigned
         if not wanted or assigned.status == "disabled" or wanted == assigned.name:
@@ -148,7 +150,7 @@ class Manifest(NamedTuple):
         return Role("selected" if self.agent(wanted) else "project_role_unavailable", wanted)
 
     def acceptance(self, wanted: str) -> str:
-        """Stands for one Connection's consent to one role, so that a changed role is asked anew."""
+        """What is saved when a person accepts a role. Another role or key must be accepted anew."""
         return f"{self.account} {self.connection} {wanted}"
 
     def essential(self, role: Role) -> list[Item]:

@@ -17,7 +17,7 @@ from apistash_cli.laptop.sync.place import Place
 from apistash_cli.laptop.sync.refresh import Deadlines, News, refresh
 from apistash_cli.system.project_file import checkout_of
 
-# Seconds from the start of a sync. With no copy to fall back on, a session waits longer.
+# In seconds from the start of a sync. A session that has no copy to fall back on waits longer.
 WITH_A_COPY, WITH_NONE, BY_HAND = (
     Deadlines(2.4, 7, 5),
     Deadlines(15, 21, 14),
@@ -48,7 +48,7 @@ def identity_of(credential: Credential | NoCredential) -> str:
 
 class LoginSync(NamedTuple):
     place: Place
-    # The client's folders further out, that it loads too and that the same login syncs.
+    # The outer folders that the client loads too, and that the same login syncs.
     above: list[Place]
     # The account that the project names, if any.
     account: str
@@ -132,6 +132,7 @@ class LoginSync(NamedTuple):
         return all(item.is_ready for item in needed)
 
     def _stored(self, copy: Copy) -> Manifest | None:
+        """The manifest from the last sync, if there was one."""
         if manifest := copy.manifest():
             return manifest
         from apistash_cli.laptop.sync import first_format
@@ -192,7 +193,10 @@ class LoginSync(NamedTuple):
         return self._without(outcome._replace(remarks=remarks, changed=True))
 
     def _without(self, outcome: Outcome) -> Outcome:
-        """A session with no content takes away no file that another session may be using."""
+        """Finishes a sync that has no content. It removes only files whose login has ended.
+
+        Another session may be using any others.
+        """
         remarks = list(outcome.remarks)
         for place in (self.place, *self.place.neighbours()):
             if not (ledger := Ledger.read(place.folder)).login:
@@ -207,7 +211,7 @@ class LoginSync(NamedTuple):
 
 
 def _is_over(copy: Copy) -> bool:
-    """Whether its login has logged out or been refused, or has not been vouched for in time."""
+    """Whether its login has logged out or been refused, or has not reached the server in time."""
     if not copy.manifest():
         return bool(copy.ended_at())
     age, allowed = copy.age()

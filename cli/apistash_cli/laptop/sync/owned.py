@@ -22,7 +22,7 @@ class Unusable(Exception):
 
 
 class Owned:
-    """Raises Unusable. It changes nothing on the disk."""
+    """Reads the folder, and changes nothing. Raises Unusable if no file may be written there."""
 
     def __init__(self, place: Place, before: Ledger) -> None:
         self._place = place
@@ -38,11 +38,11 @@ class Owned:
                 raise Unusable(f"{path} is a link, or git tracks it")
         self._units = {unit: files for unit, files in before.units.items() if is_unit(unit)}
         # The units that a cut sync was writing, or that no ledger lists, with what they may hold.
-        self._unsure = self._unlisted(before)
+        self._unsure = self._unrecorded(before)
         self._theirs: set[str] = set()
         self._skipped: dict[str, None] = {}
 
-    def _unlisted(self, before: Ledger) -> dict[str, dict[str, list[str]]]:
+    def _unrecorded(self, before: Ledger) -> dict[str, dict[str, list[str]]]:
         folder = self._folder
         found = {u: files for u, files in read_in(folder.path, JOURNAL).items() if is_unit(u)}
         if before.login or before.units or not (folder.tops[LIBRARY] / ".gitignore").is_file():
@@ -54,7 +54,7 @@ class Owned:
         return found
 
     def intact(self, touched: set[str]) -> set[str]:
-        """The ledger's units that need no look, given those whose files have been touched."""
+        """The ledger's units that are still as it says. `touched` has those whose files changed."""
         units = self._units.keys() - touched - self._unsure.keys()
         units = {unit for unit in units if unit.partition("/")[0] in self._folder.tops}
         tracked = {path.name for path in self._ignore.tracked}
@@ -62,6 +62,7 @@ class Owned:
         return units - {unit for unit in doubtful if not self.is_free(unit)}
 
     def is_free(self, unit: str) -> bool:
+        """Whether a sync may write this unit. If not, it notes why for the person."""
         if (place := self._folder.real(unit)) is None:
             above = (self._folder.path / unit).parent
             cause = "it is no folder, or a link that leaves the project"

@@ -34,7 +34,7 @@ class Place(NamedTuple):
     only: tuple[str, ...] = ()
     # How many characters of context the hook can give a session. 0 where no hook runs.
     room: int = 0
-    # The project's patterns, and the person's consents to what those and its role can run.
+    # The patterns that the project asks for, and the items that the person has agreed may run.
     use: tuple[str, ...] = ()
     agreed: tuple[str, ...] = ()
 
@@ -101,7 +101,8 @@ class Place(NamedTuple):
     def loads_from(self, other: "Place") -> tuple[set[str], set[str]]:
         """The types that this client loads from another's folder too.
 
-        It would load the first set twice if it had them itself. Of the second, its own would win.
+        Returns two sets. If its own folder had an item too, the client would load one of the first
+        set twice. For the second set, its own copy would win.
         """
         read = set(self.formats.also_reads.get(other.client, ()))
         own = [self.folder, *map(self.folder.with_name, self.hook.other_folders)]

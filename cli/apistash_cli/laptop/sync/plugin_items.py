@@ -35,7 +35,7 @@ def written(
     taken: set[str],
     is_free: Callable[[str], bool],
 ) -> tuple[Placed, Written]:
-    """A part whose place is `taken` or is the person's is left out, and the rest still arrives."""
+    """Renders a Plugin, without any part whose place is `taken` or is the person's."""
     whole = write(place.formats, plugin)
     free = tuple(unit for unit in whole.units if unit not in taken and is_free(unit))
     lost = (f"{unit} is left out, as another item has it" for unit in whole.units if unit in taken)
@@ -80,7 +80,7 @@ def listed_size(copy: Copy, item: Item) -> int:
 
 
 def _guards_in_force(client: str, plugin: formats.Item) -> str:
-    """In words, those that this client applies once it has loaded the Plugin."""
+    """Names the guards that this client applies once it has loaded the Plugin."""
     own, layout = plugins.of(client), layout_in(plugin)
     hooks, rules = guards_of(layout) if layout else ([], [])
     return " and ".join(

@@ -73,6 +73,7 @@ def _completed(
 
 
 def _saved(copy: Copy, manifest: Manifest, places: list[Place]) -> Manifest:
+    """Stores the manifest, merged with what another sync has downloaded meanwhile."""
     with exclusively():
         stored = copy.manifest()
         if stored and stored.state == manifest.state:

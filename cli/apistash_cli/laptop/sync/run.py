@@ -22,9 +22,10 @@ def sync(
     session: Session | None = None,
     given: Credential | None = None,
 ) -> Outcome:
-    """`room` is how much context the hook can give, or 0 if none runs. By hand, it is patient.
+    """Syncs the client's folder, and the folders further out that the client loads too.
 
-    A credential that is `given` is used in place of the one that the hook would find.
+    `room` is how much context the hook can give, or 0 if none runs. With no `session`, it waits
+    longer for the server. A `given` credential replaces the one that the hook would find.
     """
     started, (base, *outer) = time.monotonic(), bases_for(project, client, event)
     place = Place.of(project, client, room, base)
@@ -35,7 +36,7 @@ def sync(
         if there.folder == place.folder:
             place = place._replace(root=None)  # the project is the person's home
         elif identity_of(theirs := credential_for(other, client)) == identity_of(credential) != "":
-            # What both ask for lies in the outer folder, where this project's consent must hold.
+            # An item that both ask for is in the outer folder, so our consent must count there.
             agreed = place.agreed if there.root else ()
             above.append(there._replace(agreed=tuple(sorted({*there.agreed, *agreed}))))
         else:
@@ -87,6 +88,6 @@ def _connected_above(
     for base in filter(None, reversed(outer)):
         other = find(base)
         other = other if other and other.root else at(base)
-        # The nearest project decides what is asked for, and the client would load the other's too.
+        # The client loads both folders, so the outer one keeps only what this one asks for too.
         found.append((other._replace(use=tuple(p for p in other.use if p in project.use)), base))
     return found

@@ -66,7 +66,7 @@ class Settings:
             return self._is_bare()
 
     def save(self, *, is_last: bool) -> None:
-        """`is_last` says that no entry of ours is left in it."""
+        """Writes the file. `is_last` means that none of our entries is left, so it is restored."""
         if self.text == self._old:
             return
         if self.path.exists() and self.path.read_bytes() != self._raw:

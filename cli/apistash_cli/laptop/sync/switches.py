@@ -36,7 +36,7 @@ class Switches:
         self.added: set[str] = set()
 
     def set(self, items: Sequence[formats.Item]) -> None:
-        """Afterwards exactly these Plugins are on, but for those that `problems` names."""
+        """Switches on exactly these Plugins. Any that it cannot are named in `problems`."""
         client, folder = self._place.client, self._place.folder
         wanted, in_home = list(plugin_settings.entries(client, folder, items)), list[Entry]()
         try:
@@ -102,7 +102,10 @@ class Switches:
                 self.file.parent.rmdir()
 
     def _set_in_home(self, wanted: list[Entry]) -> None:
-        """These entries name their project, so they need no record. A deleted project's go too."""
+        """Lists a project's servers in the home's settings, and drops those of deleted projects.
+
+        Each entry names its project, so it needs no record.
+        """
         settings = Settings(self._home_file, self._own)
         program = shutil.which("apistash") or "apistash"  # an editor's PATH may lack it
         new = {entry.place: entry._replace(value=_run_by(program, entry.value)) for entry in wanted}

@@ -142,7 +142,7 @@ def by_cause(causes: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def length(text: str) -> int:
-    """As JavaScript counts, in which an emoji is two."""
+    """Counts characters as the clients' JavaScript does, where an emoji is two."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
 
 

@@ -39,7 +39,7 @@ def _named(items: list[Item]) -> list[Json]:
 
 
 def send(credential: Credential, report: Json) -> None:
-    """A report that cannot be sent is dropped, so that counting never stops any work."""
+    """Sends a report. One that cannot be sent is dropped, so that counting stops no work."""
     if report["items"] or "asked" in report:
         with suppress(Revoked, Unreachable):
             ask(credential, "/v1/sync/used", report, time.monotonic() + SECONDS)
