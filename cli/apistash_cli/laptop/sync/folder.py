@@ -165,7 +165,8 @@ def files_in(place: Path, rest: str = "") -> Iterator[str]:
 def _ours_and_theirs(place: Path, paths: Collection[str]) -> tuple[dict[str, str], list[str]]:
     """Divides a unit's files into ours, with their digests, and the person's.
 
-    A file is ours if it is at one of these paths, or in the way of one. Case is ignored, as some disks ignore it.
+    A file is ours if it is at one of these paths, or in the way of one.
+    Case is ignored, as some disks ignore it.
     """
     folded = {path.lower() for path in paths}
     above = {path[:at] for path in folded for at, letter in enumerate(path) if letter == "/"}
