@@ -251,8 +251,8 @@ Resources:
       ContextPath: .
       WorkingDirectory: .
 
-  # It hands out the command, and has no policy. Locally the first route that fits is taken, so it
-  # stands before the function that has the rest of /o/ACCOUNT.
+  # It hands out the command, and has no policy. `apistash serve` takes the first route that
+  # matches, so this must come before AuthFunction, which has the rest of /o/ACCOUNT.
   InstallerFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -338,7 +338,7 @@ Resources:
       ContextPath: .
       WorkingDirectory: .
 
-  # It logs to a group of its own. In the one that it reads, its lines could feed it for ever.
+  # It logs to a group of its own. If it logged to the group that it reads, it could trigger itself for ever.
   UsageFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -415,7 +415,7 @@ Resources:
             Input: '{"retry": true}'
             RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
 
-  # It invokes itself once for each receiver. Among its own policies, this would be a circle.
+  # It invokes itself once for each receiver. Among its own policies, this would be a circular dependency.
   WebhooksInvokePolicy:
     Type: AWS::IAM::Policy
     Properties:
@@ -604,7 +604,7 @@ Resources:
       MetricTransformations:
         - {MetricNamespace: !Sub "apistash/${AWS::StackName}", MetricName: ThrottledRequests, MetricValue: "1"}
 
-  # An HTTP API's timeout is a 503. A 502 is a Custom Tool's far end, and not this stack's fault.
+  # An HTTP API's timeout is a 503. A 502 comes from a Custom Tool's server, and not from this stack.
   FailedRequests:
     Type: AWS::Logs::MetricFilter
     Properties:

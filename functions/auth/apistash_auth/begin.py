@@ -37,7 +37,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Beginning:
-    """A member who may sign in with a client, and the records that will hold the sign-in."""
+    """A sign-in that has passed its checks, with the records that will hold it."""
 
     site: Site
     realm: Realm

@@ -37,12 +37,12 @@ class Person:
 
     @property
     def credential(self) -> Credential:
-        """For the admin API, on this person's behalf."""
+        """The credential with which to call the admin API as this person."""
         return Credential(self.found.family.keys[0].hash)
 
     @property
     def session_key(self) -> str:
-        """Opens the provider's session, for the clients that this browser approves."""
+        """The key to the provider's session. Clients that this browser approves get a copy."""
         return unseal(self.found.family.sealed_key, self.token.family_secret)
 
     @property

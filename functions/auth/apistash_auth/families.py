@@ -21,7 +21,7 @@ from apistash_auth.tokens import RefreshToken, Tokens, new_secret
 
 ACCESS_LASTS = timedelta(hours=1)
 SIGN_IN_LASTS = timedelta(days=30)
-# A sign-in through a provider that cannot be asked again.
+# How long a sign-in lasts if its provider gave no refresh token to check it with.
 UNCONFIRMED_LASTS = timedelta(days=1)
 GRACE = timedelta(seconds=30)
 # Of one family: the access tokens that work at once, and the refreshes that the grace covers.
@@ -31,7 +31,7 @@ MAX_SPENT = 8
 
 @dataclass(frozen=True)
 class Found:
-    """A family that has not lapsed, with all that a write to it checks."""
+    """A live family, with the records that a write to it must check."""
 
     realm: Realm
     held: SignIns
@@ -42,12 +42,12 @@ class Found:
 
     @property
     def slides(self) -> bool:
-        """An invited sign-in renews with use, until the account has a provider."""
+        """Whether use extends the sign-in. It extends an invited one, until there is a provider."""
         return not (self.family.issuer or self.realm.settings.issuer)
 
 
 def find(site: Site, token: RefreshToken | None) -> Found | None:
-    """The family that a token is or was of. The caller checks that it is the current one."""
+    """Finds a refresh token's family. The token may be a spent one, which the caller must check."""
     if token is None:
         return None
     return find_where(site, token.connection_name, lambda family: family.hash == token.family)

@@ -27,7 +27,7 @@ _remembering = threading.Lock()  # the local server's instances share this modul
 def remembered(
     name: str, fetch: Callable[[], dict[str, Any]], seconds: float = REMEMBERED_SECONDS
 ) -> dict[str, Any]:
-    """A document as it was fetched at most that long ago, so that strangers cause few requests."""
+    """Caches a document for some seconds, so that anonymous requests cause few fetches."""
     with _remembering:
         known = _documents.get(name)
     if known is None or time.monotonic() - known[0] > seconds:

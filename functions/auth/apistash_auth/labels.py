@@ -1,4 +1,4 @@
-"""The names of clients and devices that people are shown. Whoever sent one chose it."""
+"""The names of clients and devices. Their sender chose them, so they are cleaned for display."""
 
 import unicodedata
 

@@ -9,7 +9,7 @@ _HEADER = {"alg": "dir", "enc": "A256GCM"}
 
 
 def seal(text: str, secret: str) -> str:
-    """Nothing is sealed as nothing."""
+    """Encrypts the text. An empty text stays empty."""
     return text and jwe.encrypt_compact(_HEADER, text, _key(secret))
 
 

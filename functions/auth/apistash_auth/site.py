@@ -31,7 +31,7 @@ class Realm:
 
 @dataclass(frozen=True)
 class Site:
-    """The account is only named here. Whether it exists is learned as late as possible."""
+    """A request, and the account's name in its path. The account may not exist: see `realm`."""
 
     exchange: Exchange
     slug: str

@@ -19,7 +19,7 @@ _REFRESH = re.compile(rf"aps_r_({NAME})~([\w-]{{43}})~([\w-]{{43}})", re.ASCII)
 
 @dataclass(frozen=True)
 class RefreshToken:
-    """It names its Connection, by which its record is found. A browser's cookie is one too."""
+    """A refresh token, or a browser's cookie. It names its Connection, to find its record by."""
 
     connection_name: str
     family_secret: str = field(repr=False)
@@ -59,7 +59,7 @@ class Tokens:
 
 
 def first_tokens(connection_name: str, seed: str = "") -> Tokens:
-    """A new family's. The same seed gives the same tokens."""
+    """The first tokens of a new family. The same seed gives the same tokens."""
     seed = seed or new_secret()
     return RefreshToken(connection_name, derived(seed, "family"), seed).successors("first")
 

@@ -94,7 +94,7 @@ _Validator = _create(
 
 
 def _told(error: Any) -> str:
-    """In the schema's words, since the library's message quotes the value."""
+    """Describes an error by the schema's rule. The library's own message would quote the value."""
     place, rule = list(error.absolute_path), error.validator_value
     if error.validator == "required":
         missing = next(name for name in rule if name not in error.instance)

@@ -23,7 +23,7 @@ _Spelling = list[tuple[str, ...]]  # the forms that each character may take
 
 
 def redactor(secrets: Iterable[str]) -> Redact:
-    """All that the returned function is given shares one time limit, past which it refuses."""
+    """Returns a function that redacts these secrets. All its calls share one time limit."""
     spellings = [each for secret in secrets for each in _spellings(secret)]
     deadline = time.thread_time() + MAX_CPU_SECONDS
 
@@ -62,7 +62,7 @@ def _require_time(deadline: float) -> None:
 
 
 def _spellings(secret: str) -> Iterator[_Spelling]:
-    """As it is, with any of its characters escaped for a URL, JSON or HTML, and in base64."""
+    """A secret's spellings: plain, with characters escaped for a URL, JSON or HTML, and base64."""
     yield list(map(_forms, secret))
     signs = {"+": (*_forms("+"), "-"), "/": (*_forms("/"), "_")}
     for shift in range(3):

@@ -1,4 +1,4 @@
-"""The far end's reply as a result, with every echo of a secret taken out."""
+"""Turns the reply of a tool's server into a result, with every echo of a secret taken out."""
 
 import codecs
 from collections.abc import Iterable

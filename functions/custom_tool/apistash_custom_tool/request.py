@@ -25,7 +25,7 @@ _ALREADY_URL = "/?:@!$&'()*+,;=%"
 
 
 def request_for(tool: CustomTool, given: Json, secrets: Mapping[str, str]) -> Request:
-    """A query parameter, header or body field whose optional argument is absent is left out."""
+    """Builds the request. A parameter, header or field whose argument is absent is left out."""
     defaults = {name: each["default"] for name, each in tool.arguments.items() if "default" in each}
     arguments = with_integers(defaults | given, tool.input_schema)
     values = arguments | {SECRET + name: value for name, value in secrets.items()}
@@ -48,7 +48,7 @@ def request_for(tool: CustomTool, given: Json, secrets: Mapping[str, str]) -> Re
 
 
 def _require_room(characters: int) -> None:
-    """A template can repeat a value, and a list repeats its name. Both are counted beforehand."""
+    """Refuses a request that would be too large. It is called before the request is built."""
     if characters > MAX_FILLED_CHARACTERS:
         limit = f"the limit of {MAX_FILLED_CHARACTERS:,} characters"
         raise Refusal("limit_exceeded", f"The request would be over {limit}. Send less.")

@@ -49,7 +49,7 @@ def _answer(visit: Visit, notes: Notes) -> Reply:
     if request.path == sign_in.ENTER:
         return sign_in.enter(visit)
     admitted = sign_in.admit(visit)
-    # These two need no sign-in, as the form may have been the one that ended it.
+    # The next two answers need no sign-in, because the form may have revoked the key behind it.
     if reply := submit.repeated(visit):
         return reply
     if request.path == keys.PATH and request.method != "POST":
@@ -80,7 +80,7 @@ def _act(visit: Visit, notes: Notes) -> Reply:
         notes["action"] = visit.form["do"]
         return action(visit)
     except (Refusal, AlreadyDone, submit.Unconfirmed) as stop:
-        # What stopped it may be the other half of a double click.
+        # After a double click, the first request may be what made this one fail.
         if reply := submit.repeated(visit):
             return reply
         if isinstance(stop, submit.Unconfirmed):
@@ -97,7 +97,7 @@ def _failed(visit: Visit, refusal: Refusal) -> Reply:
         visit.problem = None
         reply = sign_in.ask_for_key(visit)
     else:
-        # What was typed must outlive a failing store, and an item that went meanwhile.
+        # Offer to send the form again, so that a failing store or a deleted item loses no typing.
         reply = visit.show("problem", resend=not from_elsewhere(visit.request))
     try:
         return browser.fitted(visit.request, reply)

@@ -82,12 +82,12 @@ ADMINS_ONLY = (
 
 
 def _opened(visit: Visit, slug: str, notes: Notes) -> AccountView:
-    """With the notes, so that a visit counts as a use of its key."""
+    """Reads the account. Passing `notes` makes the visit count as a use of its key."""
     return ask(visit.store, visit.credential, ops.accounts.get(account=slug), notes)
 
 
 def find(visit: Visit, notes: Notes) -> Page:
-    """Also opens the account that the address names, if the visitor has rights in it."""
+    """Finds the page for the request, and sets `visit.account` if the address names one."""
     name, pages = visit.request.path.removeprefix(ROOT).strip("/"), OF_THE_DEPLOYMENT
     if name.startswith("accounts/"):
         slug, _, name = name.removeprefix("accounts/").partition("/")

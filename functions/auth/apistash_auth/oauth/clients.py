@@ -1,4 +1,8 @@
-"""Who is asking: the apistash command, or a client that an admin, a document or it itself names."""
+"""Finds an OAuth client by its ID.
+
+It is the apistash command, or one that an admin listed, that publishes a metadata document, or that
+registered itself.
+"""
 
 import base64
 import re

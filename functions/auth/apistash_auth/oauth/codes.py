@@ -123,7 +123,11 @@ class CodeGrant(grants.AuthorizationCodeGrant[Client, Person, Code]):
         return token_response(consent.client_id, tokens, families.seconds_left(ends, now))
 
     def _end_what_it_began(self, redeemed: Redeemed) -> None:
-        """Only its verifier's holder gets here. Within the grace that is a retry, and no theft."""
+        """Ends the sign-in that a reused code began, since the code may have been stolen.
+
+        Only somebody with the PKCE verifier gets this far, so a reuse within the grace is taken for
+        a retry.
+        """
         if r.now() - redeemed.at > families.GRACE and (
             found := families.find_where(
                 self.site, redeemed.connection_name, lambda family: family.hash == redeemed.family

@@ -38,7 +38,7 @@ Claims = dict[str, Any]
 
 
 def exchange(site: Site) -> Response:
-    """A refused token is `invalid_request`, as the RFC asks."""
+    """Answers a token exchange. A refused token gives `invalid_request`, as the RFC asks."""
     asked = [*site.form.get("audience", ()), *site.form.get("resource", ())]
     if not set(asked) <= {site.issuer, site.resource}:
         return replies.oauth_error("invalid_target", f"Tokens from here are for {site.issuer}.")
@@ -136,7 +136,7 @@ def _issue(site: Site, name: str, claims: Claims) -> Response:
 
 
 def _not_trusted() -> Refusal:
-    """The same for each cause, and for an account that does not exist."""
+    """One refusal for every cause, so that it does not tell whether the account exists."""
     return _refused(
         "No Connection trusts this token. Its issuer, subject, claims and signature must all fit."
     )

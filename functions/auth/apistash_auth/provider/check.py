@@ -123,7 +123,7 @@ def _redirect(provider: Provider) -> Verdict:
 
 
 def _renewal(provider: Provider) -> Verdict:
-    """Goes by the latest real sign-in. Until there is one, it goes by what the provider offers."""
+    """Checks for refresh tokens, by the latest sign-in or else by what the provider offers."""
     settings = provider.settings
     everybody = sign_ins.all_sign_ins(provider.site.store.lists, settings.account)
     visits = [

@@ -127,7 +127,7 @@ def _tenant(issuer: str) -> str:
 
 
 def _address(given: object) -> str:
-    """In lower case. Empty unless it is well formed."""
+    """The e-mail address in lower case, or an empty text if it is malformed."""
     address = given.lower() if isinstance(given, str) else ""
     # Lower-casing can turn another script's letter into an ASCII one, and so into somebody else.
     if address.isascii() != str(given).isascii() or len(address.encode(errors="replace")) > 254:

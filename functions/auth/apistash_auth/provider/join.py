@@ -15,7 +15,11 @@ from apistash_auth.site import Realm, Site
 
 
 def admit(site: Site, realm: Realm, vouched: Vouched) -> r.Member:
-    """Returns the member if nothing had to change. Otherwise it writes, and raises `Stale`."""
+    """Returns the member for a sign-in.
+
+    If the member must be created or changed, it writes that and raises `Stale`, so that the sign-in
+    starts again from the new records.
+    """
     old, subject = site.store.read(lambda snapshot: _find(snapshot, realm, vouched))
     space = Space(account=realm.id, id=r.new_id(), kind="user", name=vouched.email)
     member = old or r.Member(space=space)
@@ -104,12 +108,12 @@ def _provisioned_login(snapshot: Snapshot, realm: Realm, vouched: Vouched) -> st
 
 
 def _placed(author: Author, member: r.Member, groups: Listed | None) -> r.Member:
-    """The teams that the settings map are the provider's to say. The member keeps all others."""
+    """Sets the member's teams from their groups. Teams that no group maps to are left alone."""
     if groups is None:
         return member
     grouping = Grouping.read(author)
     settings = grouping.settings
-    # Providers leave an empty list out. If the last token had one, its absence is that.
+    # Providers omit an empty list. A missing claim means no groups only if an earlier token had it.
     if not (groups.claim or member.groups_claim in groups_claims(settings)):
         return member
     given = grouping.teams_listed(groups.names)

@@ -166,7 +166,7 @@ class Provider:
         return store.vault.get(account, record.id) if record and bound else None
 
     def keys(self) -> KeySet:
-        """Fetched each time, so that a new key is known and a withdrawn one is not."""
+        """Fetches the signing keys. They are never cached, so a rotation takes effect at once."""
         return key_set(fetch_json(self.site, self.metadata["jwks_uri"]))
 
     def _claims(self, tokens: dict[str, Any], nonce: str | None) -> dict[str, Any]:
@@ -204,7 +204,7 @@ def discover(site: Site, issuer: str) -> dict[str, Any]:
 
 
 def _lasting_refresh_token(tokens: dict[str, Any]) -> str:
-    """Without offline access, Keycloak's ends with its own session, and it says when that is."""
+    """The refresh token, unless it lasts under a day, as Keycloak's does without offline access."""
     token, seconds = tokens.get("refresh_token"), tokens.get("refresh_expires_in")
     brief = isinstance(seconds, int) and 0 < seconds < 86_400
     return token if isinstance(token, str) and not brief else ""

@@ -25,7 +25,7 @@ class Call:
 
     @classmethod
     def authenticated(cls, site: Site, deadline: float) -> Self:
-        """Each write checks the account's record, and so fails if the token has ended meanwhile."""
+        """Checks the bearer token. Writes check the account again, in case the token is revoked."""
         account, restore = site.store.read(lambda s: (s.account(site.slug), s.restore()))
         if not (account and hmac.compare_digest(account.scim_hash, site.request.key_hash)):
             raise UnauthorizedException(

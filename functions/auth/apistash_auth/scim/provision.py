@@ -52,7 +52,7 @@ def update(call: Call, old: r.Member, user: User) -> r.Member:
 
 
 def deactivate(call: Call, old: r.Member, user: User) -> None:
-    """Changes none of their names, so nothing can stand in its way."""
+    """Deactivates a member. It changes no name, so a clash of names cannot stop it."""
     _write(call, old, old.but(deactivated=True, scim_user=old.scim_user and _json(user)))
 
 

@@ -68,7 +68,11 @@ def regroup(
 def _settle(
     call: Call, group: Group, membership: Membership, teams: set[Space], everybody: bool
 ) -> None:
-    """Retries by itself, since the whole request would now find its group already changed."""
+    """Updates the members once more.
+
+    It does its own retries, because a retry of the whole request would find the group already
+    changed.
+    """
 
     def settle() -> None:
         fresh = Call.authenticated(call.site, call.deadline)
@@ -86,7 +90,7 @@ def _changes(
     teams: set[Space],
     everybody: bool,
 ) -> Changes:
-    """A User who is named but is not here is skipped, so that the others are still kept current."""
+    """The members to change, as (old, new). An unknown User is skipped, so the rest go on."""
     lists, changes = call.store.lists, []
     for old in lists.members(call.account) if everybody else members_with(call, membership.named):
         was_in, named = group.id in old.scim_groups, membership.named.get(id_of(old))

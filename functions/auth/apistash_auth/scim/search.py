@@ -72,7 +72,7 @@ def dump(resource: Resource[Any], wanted: ResponseParameters[Any] | None = None)
 
 
 def wants_members(wanted: ResponseParameters[Any]) -> bool:
-    """Finding a group's members takes a list of all the account's, so it is done only if asked."""
+    """Whether the response needs groups' members. Finding them means listing every member."""
     if wanted.attributes:
         return any("members" in path.lower() for path in wanted.attributes)
     return not any(path.lower().endswith("members") for path in wanted.excluded_attributes or ())

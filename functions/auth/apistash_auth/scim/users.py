@@ -1,4 +1,4 @@
-"""/Users: each member, as the provider sees them. An admin's suspension is none of its business."""
+"""/Users: each member, as the provider sees them. It does not show an admin's suspension."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -35,7 +35,7 @@ class Users:
         return found[0]
 
     def candidates(self, equal: dict[str, str]) -> Iterable[Member]:
-        """In order of address: at least those whose attributes have these values."""
+        """The members that may match these values, by address. The caller filters them exactly."""
         call, values = self._call, [value.lower() for value in equal.values()]
         if "id" in equal:
             return members_with(call, [equal["id"]])

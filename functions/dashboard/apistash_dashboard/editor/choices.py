@@ -13,7 +13,7 @@ MAX_OPTIONS = 20_000
 
 @dataclass(frozen=True)
 class Choices:
-    """Labels by value. When there are more than one page holds, the field takes typing too."""
+    """Options' labels by value. If the list is not `complete`, the field also accepts typing."""
 
     labels: dict[str, str]
     complete: bool = True
@@ -44,7 +44,7 @@ def shared_spaces(visit: Visit) -> dict[str, str]:
 
 
 def writable_spaces(visit: Visit) -> Choices:
-    """Those that the visitor manages come first. In the others they can only propose."""
+    """Every space, with those that the visitor manages first. Elsewhere they can only propose."""
     every = spaces(visit)
     labels = sorted(every.labels.items(), key=lambda each: not visit.manages(each[0]))
     return Choices(dict(labels), every.complete)

@@ -30,7 +30,7 @@ class Clashing(Refusal):
 
 
 def decide(visit: Visit, clash: Clash) -> Decision | None:
-    """The form's answer. It also notes the question, which any page that refuses the form shows."""
+    """Returns the form's answer to a clash, if it has one, and adds it to `visit.questions`."""
     id, ours = _digest(clash.place, clash.theirs), _digest(clash.ours)
     # Our side as it was when the page asked, and as that page then put it in its field.
     asked, ticked = visit.form[f"asked.{id}"].split(), visit.form[f"keep.{id}"]

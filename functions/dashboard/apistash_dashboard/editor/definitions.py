@@ -22,7 +22,11 @@ _ONE_LINE = (*_LABELS, "load_when", "description", "url", "mime_type")
 
 
 class _Editor(NamedTuple):
-    """`shown` gives the fields that a form holds otherwise than the definition does."""
+    """How one type is edited.
+
+    `read` turns a form into a definition's fields. `shown` gives the form's fields whose shape
+    differs from the definition's.
+    """
 
     read: Callable[[Form, Json], Json]
     shown: Callable[[Json], Json] = lambda _: {}
@@ -34,7 +38,7 @@ def as_form(type: ContentType, definition: Json) -> Form:
 
 
 def from_form(type: ContentType, form: Form, old: Json) -> Json:
-    """`old` is the version that the editor was opened on. What the editor lacks stays as it was."""
+    """Applies a form to `old`, the version that was opened. Fields that it lacks are kept."""
     fields = old | _texts(form, old, "description") | _EDITORS[type].read(form, old)
     return {name: value for name, value in fields.items() if value is not None}
 

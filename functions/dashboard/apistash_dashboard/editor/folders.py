@@ -57,7 +57,7 @@ class Files:
 
 
 def read(visit: Visit, detail: ItemDetail, paths: Iterable[str]) -> dict[str, bytes]:
-    """As many as one request returns, and always the first."""
+    """Reads files by path. If they do not all fit in one response, at least the first does."""
     asked: Json = detail.item.model_dump(include={"type", "space", "name"}) | {"paths": list(paths)}
     if isinstance(detail, Started):
         found = visit.ask(ops.proposals.start(**asked)).files

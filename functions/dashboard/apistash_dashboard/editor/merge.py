@@ -21,7 +21,7 @@ ATTEMPTS = 3
 def definitions(
     visit: Visit, files: Files, base: Definition | None, ours: Definition, theirs: Definition
 ) -> Definition:
-    """`base` is what the form was opened on, and `theirs` is what is stored now."""
+    """Merges our edit of `base` with `theirs`, which is stored now. Raises `Clashing` if stuck."""
     result = combine(base, ours, theirs, files.read, partial(clashes.decide, visit))
     if result.clashes:
         raise clashes.Clashing
@@ -30,7 +30,7 @@ def definitions(
 
 
 def settings(visit: Visit, ours: Json, theirs: Json, sets: Collection[str] = ()) -> Json:
-    """For what has no versions. The form carries its base, which `as_base` wrote."""
+    """Merges settings, which have no versions. The form carries their base, from `as_base`."""
     base = _base_in(visit.form["base"], theirs)
     result = merge(base, base | ours, theirs, sets=sets, decide=partial(clashes.decide, visit))
     if result.clashes:

@@ -73,7 +73,10 @@ def open_on(visit: Visit, type: str, space: str, name: str) -> list[ProposalView
 
 
 def own_on(visit: Visit, type: str, space: str, name: str) -> ProposalView | None:
-    """The one that the visitor began. A key that has no member's rights does not know its name."""
+    """The visitor's own open proposal on an item.
+
+    A key without its member's rights has no address to compare, so `yours` alone decides for it.
+    """
     me = visit.identity and visit.identity.user
     own = (e for e in open_on(visit, type, space, name) if e.yours and me in (None, e.author))
     return next(own, None)

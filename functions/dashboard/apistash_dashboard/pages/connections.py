@@ -73,7 +73,7 @@ def _as_form(connection: ConnectionView) -> Form:
 
 
 def _settings(form: Form) -> Json:
-    """Lists are sorted where a page's order of boxes could pass for a change."""
+    """The settings in a form. Lists are sorted, so that the boxes' order is not seen as an edit."""
     space, _, name = form["assignment"].strip().rpartition("/")
     return {
         "user": form["user"].strip() or None,

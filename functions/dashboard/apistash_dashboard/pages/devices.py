@@ -29,7 +29,7 @@ class Owner(NamedTuple):
 
 
 def by_sign_in(visit: Visit, user: str) -> dict[str, Device]:
-    """For a list of one member's sign-ins."""
+    """One member's devices, by the ID of their sign-in."""
     uses = visit.every(ops.usage.connections(user=user, devices=True))
     return {each.sign_in: each for use in uses for each in use.devices if each.sign_in}
 

@@ -24,7 +24,7 @@ def private_items(visit: Visit, user: str) -> list[ItemView]:
 
 
 def hand_over(visit: Visit) -> Reply:
-    """The operation moves one item at a time. Once it is confirmed, the rest follow the first."""
+    """Hands over the ticked items. The operation moves one a call, so it is repeated."""
     form, user = visit.form, visit.query["user"]
     if not form.all("items"):
         raise bad_field("tick at least one", "items")
@@ -41,7 +41,7 @@ def hand_over(visit: Visit) -> Reply:
 
 
 def _show_result(visit: Visit) -> Reply:
-    """Read from the audit log, so that it tells what happened even if the work was cut off."""
+    """Shows what was moved. It reads the audit log, so it is right even after a cut-off request."""
     user, since = visit.query["user"], visit.query["since"]
     moves = listed(visit, ops.audit.list(action=".move", target=f"user:{user}/", since=since))
     return visit.show("handed", user=user, page=moves, left=private_items(visit, user))

@@ -31,7 +31,7 @@ def _show(visit: Visit) -> Reply:
 
 
 def _rollbacks(visit: Visit, item: Any, page: Listed) -> list[Any]:
-    """From the audit log, back to the oldest version on this page."""
+    """The item's rollbacks, from the audit log, within the time that this page covers."""
     if item.latest_version == 1 or not page.items:
         return []
     about = {"type": item.type, "space": item.space, "name": item.name, "id": item.id}

@@ -64,7 +64,7 @@ def _download(visit: Visit) -> Reply:
 
 
 def as_download(visit: Visit, detail: ItemDetail) -> Reply:
-    """Never as the type that its author gave, which a browser could run."""
+    """Sends a file as an attachment, never with its own MIME type, which a browser could run."""
     path, definition = detail.item.name, detail.definition
     if KINDS[detail.item.type].has_files:
         content = folders.read(visit, detail, [path := visit.query["file"]])[path]

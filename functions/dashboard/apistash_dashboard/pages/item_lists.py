@@ -16,7 +16,7 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def type_in(form: Form) -> ContentType:
-    """The first type, if none is named."""
+    """The type of content that a form or address names. The default is Agents."""
     for type in KINDS:
         if form["type"] in ("", type):
             return type
@@ -29,7 +29,7 @@ def where(form: Form) -> dict[str, str]:
 
 
 def opened(visit: Visit) -> Json:
-    """The item of this page: the very one that its form was opened on, if it sent a form."""
+    """Names this page's item. A form adds the ID, so a newer item of that name is left alone."""
     return where(visit.query) | visit.form.given("id")
 
 
@@ -38,7 +38,7 @@ def item_url(visit: Visit, item: ItemView, page: str = "item") -> str:
 
 
 def expose(visit: Visit) -> Reply:
-    """Decides only on what the page showed, in case an agent has saved something else since."""
+    """Exposes or hides an item. Exposing fails if it has changed since the page was made."""
     form = visit.form
     exposed = form["exposed"] == "yes"
     seen = {"expected_digest": form["digest"]} if exposed or "reviewed" in form else {}

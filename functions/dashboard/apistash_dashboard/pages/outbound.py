@@ -18,7 +18,7 @@ def _change_hosts(visit: Visit) -> Reply:
 
 
 def _set_secret(visit: Visit) -> Reply:
-    """The form for a new secret has an empty ID, and the one that replaces a secret has its ID."""
+    """Creates a secret or, if the form has its ID, replaces one."""
     name, host, value = (visit.form[field].strip() for field in ("name", "host", "secret"))
     return write(
         visit, ops.secrets.set(name=name, host=host, value=value, **visit.form.given("id")), "saved"

@@ -42,7 +42,7 @@ def _show(visit: Visit) -> Reply:
 
 
 def _to_own(visit: Visit) -> Reply:
-    """The editor leads here by the item's name, as a new proposal's ID is not known beforehand."""
+    """Redirects to the visitor's proposal on an item. The editor cannot know a new one's ID."""
     place, notice = where(visit.query), visit.query.given("done", "again")
     own = proposals.own_on(visit, place["type"], place["space"], place["name"])
     return redirect(

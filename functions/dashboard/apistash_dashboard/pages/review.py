@@ -64,7 +64,7 @@ def _show(visit: Visit) -> Reply:
 
 
 def _proposals(visit: Visit, *, closed: bool) -> Listed:
-    """Those that wait for the visitor come first, and then the newest."""
+    """One page of proposals: those that wait for the visitor first, and then the newest."""
     asked = visit.every(ops.proposals.list(closed=closed))
     found = sorted(islice(asked, MAX_SORTED), key=lambda e: (e.awaits_you, e.at), reverse=True)
     return sliced(visit, found)

@@ -62,7 +62,7 @@ def admit(visit: Visit) -> bool:
 
 
 def ask_for_key(visit: Visit) -> Reply:
-    """In place of the page that was asked for. It carries a posted form on, so none is lost."""
+    """Shows the sign-in page. It keeps any form that was posted, so that no typing is lost."""
     if visit.form["do"] == "sign_out":
         return sign_out(visit)
     if re.fullmatch(SLUG, account := visit.query["sign_in"].strip().lower()):

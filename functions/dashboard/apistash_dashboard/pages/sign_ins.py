@@ -14,7 +14,7 @@ def end(visit: Visit) -> Reply:
 
 
 def invite(visit: Visit) -> Reply:
-    """The link's code is derived as a new key is, so a reload shows it and nothing stores it."""
+    """Makes an invitation. Its code is derived like a new key, so it is never stored."""
     salt, user = submit.new_salt(), visit.query["user"]
     to = visit.url("member/invitation", user=user, receipt=submit.receipt_id(visit))
     return submit.write(

@@ -24,7 +24,7 @@ def _home(visit: Visit) -> Reply:
 
 
 def of_item(visit: Visit, item: ItemView) -> Json | None:
-    """None if the visitor may read the item but not its figures."""
+    """An item's figures, or None if the visitor may read the item but not its usage."""
     try:
         return _asked(visit, ops.usage.get(type=item.type, space=item.space, name=item.name))
     except Refusal as refusal:

@@ -13,7 +13,7 @@ from apistash_dashboard.web.visit import Page, Visit
 
 
 def _arguments(query: Form) -> Json:
-    """Just as they were given, so that a wrong combination shows its real error."""
+    """The arguments for `bootstrap`. They are sent as given, so a wrong mix shows its error."""
     given = {name: query[name] for name in ("agent_selection", "agent") if query[name]}
     catalog = {"request_agent_catalog": True} if "catalog" in query else {}
     return {"primary_agent": query["task"] != "subagent"} | given | catalog

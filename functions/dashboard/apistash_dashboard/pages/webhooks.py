@@ -38,7 +38,7 @@ def _show(visit: Visit) -> Reply:
 
 
 def in_trouble(visit: Visit) -> list[WebhookView]:
-    """For the home page, so that a failure is seen without being looked for."""
+    """The webhooks that are not working. The home page lists them, so that somebody notices."""
     found = visit.every(ops.webhooks.list()) if visit.reviews else ()
     return [each for each in found if each.state != "working"]
 
@@ -63,7 +63,7 @@ def _chosen(visit: Visit) -> Json:
 
 
 def _set_address(visit: Visit) -> Reply:
-    """The form for a new webhook has no ID."""
+    """Creates a webhook or, if the form has its ID, replaces the address of one."""
     form, salt = visit.form, submit.new_salt()
     receiver = {
         "url": form["secret"].strip(),

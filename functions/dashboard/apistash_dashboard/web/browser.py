@@ -1,4 +1,4 @@
-"""What a browser is told and what is believed of it: headers, the cookie and a form's origin."""
+"""The dashboard's responses: their security headers, compression and session cookie."""
 
 import base64
 import gzip
@@ -31,7 +31,7 @@ class Reply(Response):
 
     def as_event(self, request_id: str) -> Event:
         event = Response(self.status, headers=HEADERS | self.headers).as_event(request_id)
-        # Only a small page goes as text, since escaping could take a large one past the limit.
+        # JSON escaping could take a large page past Lambda's limit, so it is sent as base64.
         packed = bool(self.headers) or len(self.body) > COMPRESSED_FROM_BYTES
         body = base64.b64encode(self.body) if packed else self.body
         event |= {"body": body.decode(), "isBase64Encoded": packed}
@@ -43,7 +43,10 @@ def redirect(url: str) -> Reply:
 
 
 def fitted(request: Request, reply: Reply) -> Reply:
-    """An HTTP API compresses nothing, and a large Agent, once escaped, can pass Lambda's limit."""
+    """Compresses a large page, and refuses one that would still pass Lambda's limit.
+
+    API Gateway's HTTP APIs do no compression of their own.
+    """
     accepted = "gzip" in request.headers.get("accept-encoding", "")
     if accepted and len(reply.body) > COMPRESSED_FROM_BYTES:
         headers = reply.headers | {"content-encoding": "gzip"}

@@ -93,7 +93,7 @@ class Form:
         return [pair for pair in self.pairs if pair[0].startswith(prefix)]
 
     def files(self, name: str) -> list[Upload]:
-        """Those that an earlier page kept and are still ticked, then those chosen just now."""
+        """The files in a field: any that a refused form kept, and then those chosen just now."""
         return [
             Upload(first[1], second[1])
             for first, second in pairwise(self.pairs)
@@ -117,7 +117,7 @@ class Form:
         return rows
 
     def to_resend(self) -> list[Pair]:
-        """No page ever holds a key or a secret that was typed."""
+        """The fields that a page may send again. Keys and secrets are never put in a page."""
         return [pair for pair in self.pairs if pair[0] not in ("token", "key", "secret")]
 
     def typed(self) -> list[Pair]:
@@ -134,7 +134,7 @@ class Form:
         return Form(pairs, self.upload)
 
     def but(self, **changes: Any) -> "Form":
-        """None removes a field."""
+        """A copy with these fields replaced. None removes a field."""
         kept = [pair for pair in self.pairs if pair[0] not in changes]
         return Form([*kept, *_flattened(changes)], self.upload)
 

@@ -34,7 +34,11 @@ def issue(visit: Visit, request: AdminRequest[Any]) -> Reply:
 
 
 def show(visit: Visit) -> Reply:
-    """Needs the session's cookie but not its key, which may be the one that was just replaced."""
+    """Shows the key that a form has just made.
+
+    It checks the session's cookie but not the key behind it, which may be the one that was
+    replaced.
+    """
     if (receipt := recent_receipt(visit)) and passes.find(visit.store, "session", visit.secret):
         key = derived(visit.secret, receipt.salt)
         if found := visit.store.read(lambda snapshot: _current(snapshot, hash_key(key))):
@@ -59,7 +63,7 @@ def show(visit: Visit) -> Reply:
 
 
 def recent_receipt(visit: Visit) -> Receipt | None:
-    """The one that the address names, for as long as its secret may be shown."""
+    """The receipt that the address names, if it is recent enough for its secret to be shown."""
     id = visit.query["receipt"][:64]
     receipt = submit.find_receipt(visit, id) if id else None
     return receipt if receipt and now() - receipt.at < SHOWN_FOR else None

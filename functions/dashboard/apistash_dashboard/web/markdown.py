@@ -34,7 +34,7 @@ _PARSER.core.ruler.push("fit_the_page", _fit_the_page)
 
 
 class Formatter:
-    """Use one for a whole page. A text that the page has no room left for stays as it is."""
+    """Formats a page's Markdown, up to `MAX_CHARACTERS` in all. Further texts stay as source."""
 
     def __init__(self) -> None:
         self._room = MAX_CHARACTERS
@@ -47,6 +47,6 @@ class Formatter:
 
 
 def _cells(text: str) -> int:
-    """At least as many as its tables have. A short row is filled up to the header's width."""
+    """An upper bound on the cells in a text's tables. Short rows are padded to the header."""
     blocks = (re.split("[\r\n]", block) for block in text.replace("\r\n", "\n").split("\n\n"))
     return sum(len(lines) * max(line.count("|") for line in lines) for lines in blocks)

@@ -8,7 +8,7 @@ from apistash.operations import AdminRequest, PageOf
 from apistash_dashboard.web.visit import Visit
 
 PAGE_SIZE = 50
-# Cursors lead only forward, so the address keeps those passed, as far as API Gateway has room.
+# A cursor only leads forward, so the URL keeps earlier ones for "Previous", up to this size.
 TRAIL_BYTES = 1_100
 
 

@@ -32,7 +32,7 @@ class Row:
 
 
 class Comparer:
-    """Use one for a whole page, so that the page's work is bounded however many texts it has."""
+    """Compares all the texts of one page, within one budget of work."""
 
     def __init__(self) -> None:
         self._lines, self._words, self._room = Differ(MAX_PAIRS), Differ(MAX_WORD_PAIRS), MAX_ROWS
@@ -78,7 +78,7 @@ class Group(NamedTuple):
 
 
 def grouped(differences: list[Difference]) -> Iterator[Group]:
-    """All of a component's fields together. Of one that came or went, only those that say much."""
+    """Groups differences by component. An added or removed one leaves out its default values."""
     for _, alike in groupby(
         differences, lambda each: (each.component, each.component or each.field)
     ):

@@ -21,7 +21,7 @@ _SPELLING = ("\ufe0f", "\u200c", "\u200d", "\ufe0f\u200d")
 
 
 class Marker:
-    """Use one for a whole page, so that the page's size is bounded."""
+    """Marks the invisible characters of one page, up to `MAX_MARKS` in all."""
 
     def __init__(self) -> None:
         self._room = MAX_MARKS
@@ -42,7 +42,7 @@ class Marker:
 
 
 def _named(run: str) -> str:
-    """Tag characters mirror ASCII, and so can spell a whole instruction."""
+    """Names a run of invisible characters. Tag characters mirror ASCII, so they are spelt out."""
     others = re.sub(f"[{_TAGS}]", "", run)
     names = [f"U+{ord(each):04X}" for each in others[:NAMED_PER_MARK]]
     if len(others) > NAMED_PER_MARK:

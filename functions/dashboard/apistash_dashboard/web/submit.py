@@ -67,12 +67,12 @@ def repeated(visit: Visit) -> Reply | None:
 
 
 def find_receipt(visit: Visit, id: str) -> Receipt | None:
-    """One that has expired still counts, until DynamoDB removes it."""
+    """Reads a receipt. An expired one still counts until DynamoDB removes it."""
     return visit.store.read(lambda snapshot: snapshot.receipt(id))
 
 
 def receipt_id(visit: Visit) -> str:
-    """The same before and after a confirmation, or a new sign-in."""
+    """A digest of the form. It stays the same through a confirmation or a new sign-in."""
     form = visit.form
     sent = [form["nonce"], visit.here(), form.but(accepted=None).to_resend(), form["secret"]]
     return hashlib.sha256(to_json(sent)).hexdigest()

@@ -34,7 +34,7 @@ class Question:
     title: str
     ours: str | None
     theirs: str | None
-    # What the form must send back, so that an edit since can be told. See editor/clashes.py.
+    # Digests of our side. The form returns them, so that a later edit is noticed. See clashes.py.
     asked: str
     # "ours", "theirs", or empty if it is still open.
     answer: str
@@ -47,7 +47,7 @@ class Question:
 
 @dataclass
 class Visit:
-    """The door fills this in as it learns more, so that an error page shows what is known."""
+    """The state of one request. It is filled in step by step, so an error page can use it too."""
 
     store: Store
     request: Request
@@ -59,7 +59,7 @@ class Visit:
     problem: Refusal | None = None
     # The clashes that this request's merge has met, settled or not.
     questions: list[Question] = field(default_factory=list)
-    # For the forms of the page that answers. See submit.py.
+    # Goes in each form of the response, so that a repeat can be recognized. See submit.py.
     nonce: str = field(default_factory=secrets.token_urlsafe, repr=False)
     marker: Marker = field(default_factory=Marker, repr=False)
     comparer: Comparer = field(default_factory=Comparer, repr=False)
@@ -78,7 +78,10 @@ class Visit:
 
     @property
     def is_admin(self) -> bool:
-        """False for a member. Pages ask this only to leave out what the API would refuse."""
+        """Whether the visitor is an admin or the operator.
+
+        Pages use this only to hide controls. The API checks the rights itself.
+        """
         return self.identity is not None and self.identity.role in ("admin", "operator")
 
     def manages(self, space: str) -> bool:
@@ -86,11 +89,11 @@ class Visit:
         return self.is_admin or (self.identity is not None and space in self.identity.manages)
 
     def may_remove(self, item: ItemView) -> bool:
-        """To rename or delete it. Only an admin does that to what an admin hid."""
+        """Whether the visitor may rename or delete the item. If an admin hid it, admins only."""
         return self.is_admin or (self.manages(item.space) and (item.exposed or item.open_to_expose))
 
     def may_decide(self, item: ItemView) -> bool:
-        """To expose it, or to approve a version that an agent saved."""
+        """Whether the visitor may expose the item, or approve a version that an agent saved."""
         return self.is_admin or (self.may_remove(item) and not KINDS[item.type].callable)
 
     @property
