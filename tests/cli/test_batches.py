@@ -35,6 +35,12 @@ def apply(world, cli, tmp_path):
     return apply
 
 
+def stand_still(monkeypatch):
+    """A busy machine must not end a batch early."""
+    Clock(monkeypatch)
+    monkeypatch.setattr(time, "monotonic", lambda: 0)
+
+
 def named(names):
     return [{"name": name} for name in names]
 
@@ -45,8 +51,7 @@ def names(ran):
 
 @thorough
 def test_fifty_changes_take_one_request_and_each_is_audited(world, apply, tmp_path, monkeypatch):
-    Clock(monkeypatch)
-    monkeypatch.setattr(time, "monotonic", lambda: 0)  # a busy machine must not end a batch early
+    stand_still(monkeypatch)
 
     def first(prefix, count):
         for n in range(count):
@@ -60,6 +65,16 @@ def test_fifty_changes_take_one_request_and_each_is_audited(world, apply, tmp_pa
     assert len(world.audit()) - before == len(many.json["changes"]) == 102
     assert "Storing: 101 of 102" in many.err
     assert read(world, "assigned", "skill://b50/notes.md") == b"Notes."
+
+
+@thorough
+def test_changed_items_are_compared_in_batches_too(apply, monkeypatch):
+    def edition(count, text):
+        return apply(agents=[{"name": f"a{n}", "identity": text} for n in range(count)])
+
+    stand_still(monkeypatch)
+    edition(5, "First.")
+    assert edition(5, "Second.").requests == edition(1, "Third.").requests
 
 
 def test_a_refusal_in_a_batch_says_what_was_made_and_keeps_only_live_keys(world, apply, own_home):

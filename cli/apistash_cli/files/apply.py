@@ -181,8 +181,8 @@ class Run:
         if isinstance(failure, Refused) and failure.code == "version_conflict" and change.item:
             cause = "it changed on the server during this run"
             with suppress(Failure):
-                where = where_of(change.request.fields)
-                for edit in drift.Drift.of(self.api, where, change.item.definition).edits[:1]:
+                asked = ops.content.drift(**where_of(change.request.fields))
+                for edit in self.api.admin(asked)["edits"][:1]:
                     cause += f": {drift.told(edit)}"
         is_renamed = change.was and not change.rename
         return f"{cause} (It has its new name already.)" if is_renamed else cause

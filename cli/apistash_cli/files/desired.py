@@ -42,6 +42,11 @@ class Desired:
         return f"{self.space}/{self.alias or self.name}"
 
     @property
+    def differs(self) -> bool:
+        """Whether its stored item's active version has other content."""
+        return self.old is not None and self.old["digest"] != self.definition.digest()
+
+    @property
     def is_renamed(self) -> bool:
         return self.old is not None and self.old["name"] != self.key[2]
 

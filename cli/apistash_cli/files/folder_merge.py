@@ -59,14 +59,6 @@ def pull_folder(
     return clashes
 
 
-def has_all(api: Api, where: Json, source: Source, sides: tuple[Stored, Stored]) -> bool:
-    """Whether the folder holds every change that was made on the server."""
-    drafts = Drafts()
-    return source.folder is not None and not (
-        pull_folder(api, where, source, sides, drafts, overwrite=False) or drafts.changed()
-    )
-
-
 def _at(path: str, *sides: dict[str, FolderFile]) -> list[FolderFile | None]:
     return [side.get(path) for side in sides]
 

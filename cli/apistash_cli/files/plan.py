@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from apistash import Json
 from apistash.access.library import require_sharable
@@ -18,7 +18,7 @@ from apistash.models.definitions.rule import Rule
 from apistash.models.errors import Place, Refusal
 from apistash.models.kinds import KINDS
 from apistash.models.space import Space
-from apistash.operations import ops
+from apistash.operations import MAX_BATCH, AdminRequest, ops
 from apistash.services.content.models.drift import FROM_A_COPY
 from apistash.services.versions.diff import differences
 from apistash_cli.files import drift
@@ -35,6 +35,9 @@ from apistash_cli.system.disk import read_bytes
 
 @dataclass
 class Plan:
+    now: State
+    # All that the files give, whether it changes or not.
+    items: list[Desired]
     changes: list[Change] = field(default_factory=list)
     # Changes that an open proposal holds already, and so are not made again.
     waiting: list[Change] = field(default_factory=list)
@@ -43,12 +46,19 @@ class Plan:
     # The items that cannot be stored, each with the cause.
     refused: dict[Desired, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    # The key that planned it cannot carry it out.
-    only_plans: bool = False
 
     @property
     def drifted(self) -> list[Change]:
         return [change for change in self.changes if change.overwrites]
+
+    def remember(self, done: list[Change]) -> None:
+        """Notes on this machine the text of each file that the server now has."""
+        unsent = {change.item for change in set(self.changes) - set(done)} | set(self.refused)
+        for item in self.items:
+            if item not in unsent and not item.upstream:
+                file = item.source.path if item.source else None
+                self.now.seen.add(self.now.where(item.key), file, item.definition.digest())
+        self.now.seen.save()
 
 
 @dataclass
@@ -63,19 +73,28 @@ class Planner:
 
     def plan(self, items: list[Desired], pruned: Iterable[Json] = ()) -> Plan:
         """`items` have been matched. What makes room in the account's limits comes first."""
-        plan, growing = Plan(only_plans=self.now.only_plans), list[Change]()
+        plan, growing = Plan(self.now, items), list[Change]()
         for old in pruned:
             self._delete(old, plan)
-        for item in output.progress(items, "Comparing"):
+        for index, item in enumerate(output.progress(items, "Comparing")):
+            if index % MAX_BATCH == 0:
+                self.now.read_ahead(list(self._reads(items[index : index + MAX_BATCH])))
             try:
-                differs = item.old and item.old["digest"] != item.definition.digest()
-                stored = self.now.definition(item.old) if item.old and differs else None
+                stored = self.now.definition(item.old) if item.old and item.differs else None
                 first = plan.changes if stored and _shrinks(stored, item.definition) else growing
                 first += self._save(item, stored, plan)
             except (Refusal, Unreadable) as problem:
                 plan.refused[item] = str(problem)
         plan.changes += growing
         return plan
+
+    def _reads(self, items: list[Desired]) -> Iterator[AdminRequest[Any]]:
+        """What comparing these items is sure to ask the server."""
+        for item in items:
+            if item.old and item.differs:
+                yield self.now.active(item.old)
+                where = self.now.where(stored_key(item.old))
+                yield drift.question(where, item.definition, pushed=not self.owner)
 
     def _delete(self, old: Json, plan: Plan) -> None:
         key = stored_key(old)

@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.by_type import model_of
 from apistash.models.kinds import ContentType
-from apistash.operations import ops
+from apistash.operations import AdminRequest, ops
 from apistash_cli.files.desired import ItemKey, stored_key
+from apistash_cli.files.seen import Seen
 from apistash_cli.remote.api import Api
+from apistash_cli.remote.batches import answers
 
 
 @dataclass
@@ -26,6 +29,8 @@ class State:
     connections: dict[str, Json] = field(default_factory=dict)
     sign_in: Json = field(default_factory=dict)
     exists: bool = True
+    # Answers about the items that are being compared, by their requests.
+    _answers: dict[str, Json] = field(default_factory=dict)
 
     @classmethod
     def of(cls, api: Api, slug: str) -> "State":
@@ -49,12 +54,25 @@ class State:
         spaces = self.api.admin(ops.review.get(account=self.slug))["spaces"]
         return {each["space"]: each["approvals"] for each in spaces}
 
+    @cached_property
+    def seen(self) -> Seen:
+        return Seen(self.api.url, self.slug)
+
     def where(self, key: ItemKey) -> Json:
         """How a request names an item."""
         return {"account": self.slug, "type": key[0], "space": key[1], "name": key[2]}
 
     def definition(self, item: Json) -> Definition:
         """Fetches the version that was active when the item was listed."""
-        where = self.where(key := stored_key(item))
-        found = self.api.admin(ops.content.get(version=item["version"], **where))
-        return model_of(key[0]).parse(found["definition"])
+        return model_of(item["type"]).parse(self.read(self.active(item))["definition"])
+
+    def active(self, item: Json) -> AdminRequest[Any]:
+        return ops.content.get(version=item["version"], **self.where(stored_key(item)))
+
+    def read(self, request: AdminRequest[Any]) -> Json:
+        return self._answers.get(repr(request)) or self.api.admin(request)
+
+    def read_ahead(self, requests: list[AdminRequest[Any]]) -> None:
+        """Fetches in batches what `read` will be asked next, and forgets the earlier answers."""
+        found = zip(requests, answers(self.api, requests), strict=True)
+        self._answers = {repr(each): answer for each, answer in found if isinstance(answer, dict)}

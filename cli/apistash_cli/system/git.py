@@ -1,4 +1,4 @@
-"""Asks git what it ignores and what it tracks."""
+"""Asks git what it ignores, what it tracks, and what files held in earlier commits."""
 
 import os
 import re
@@ -20,6 +20,7 @@ PLACE_VARIABLES = (
 )
 _CHECK = ("check-ignore", "--quiet", ".")
 _NOT_IGNORED = 1
+MAX_COPIED_BYTES = 32 * 2**20
 
 Ran = subprocess.CompletedProcess[bytes]
 
@@ -67,6 +68,32 @@ def not_ignored(top: Path, paths: Sequence[Path]) -> set[Path]:
         return set()
     ignored = {top / name for name in os.fsdecode(ran.stdout).split("\0")}
     return set(paths) - ignored if ran.returncode in (0, _NOT_IGNORED) else set()
+
+
+def commits_of(top: Path, paths: Sequence[Path], most: int) -> list[str]:
+    """The latest commits that changed these files or folders, newest first, if git can say."""
+    inside = [f":(literal){path.relative_to(top).as_posix()}" for path in paths]
+    try:
+        return _git(top, "rev-list", f"-{most}", "HEAD", "--", *inside).stdout.decode().split()
+    except Failure:
+        return []
+
+
+def copy_from(top: Path, commit: str, paths: Sequence[Path], target: Path) -> None:
+    """Makes `target` a repository with these paths as they were committed. No filter is run."""
+    inside = [path.relative_to(top).as_posix() for path in paths]
+    listed = _git(top, "ls-tree", "-r", "-l", "-z", commit, "--", *inside).stdout
+    target.mkdir()
+    _git(target, "init", "--quiet", "--template=")
+    room = MAX_COPIED_BYTES
+    for line in filter(None, os.fsdecode(listed).split("\0")):
+        mode, _, blob, size, name = re.split(r" +|\t", line, maxsplit=4)
+        file = target / name
+        is_own = file.resolve().is_relative_to(target) and ".git" not in name.lower().split("/")
+        if mode.startswith("100") and is_own and size.isdigit() and (room := room - int(size)) >= 0:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(_git(top, "cat-file", "blob", blob).stdout)
+            file.chmod(int(mode[3:], 8))
 
 
 def _tracked(folder: Path, patterns: Sequence[str]) -> list[Path]:

@@ -89,7 +89,7 @@ def apply(
         if asks:
             output.note("That takes away somebody's role, so applying it needs --yes.", "yellow")
         return
-    if planned.only_plans:
+    if planned.now.only_plans:
         raise Failure("This key can only plan. Pass --dry-run.")
     if asks:
         names = ", ".join(f"{each.kind} {each.name}" for each in take_roles(planned.changes)[:10])
@@ -117,6 +117,7 @@ def _make(planned: Plan, run: Run, purposes: dict[str, str], summary: str, as_js
         with suppress(OSError):
             report(run.done, planned.waiting, run.keys, summary, as_json)
         raise
+    planned.remember(run.done)
     new_keys.forget(run.unused_keys)
     keys = run.keys
     with suppress(Failure):

@@ -28,6 +28,7 @@ from apistash_cli.commands.options import (
 from apistash_cli.commands.references import place_of, shown
 from apistash_cli.files.export.folder import Version, at_risk, write_form
 from apistash_cli.files.export.forms import FORMATS, TYPES, form_of, usual_types
+from apistash_cli.files.seen import Seen
 from apistash_cli.remote import folder_files
 from apistash_cli.system import output
 from apistash_cli.system.failure import Failure
@@ -54,12 +55,14 @@ def export(
         raise Failure(f"--format must be {CHOICES}.")
     if set(wanted := listed(types) or usual_types(format)) - set(TYPES):
         raise Failure(f"--type must be among {', '.join(TYPES)}.")
-    run = _Export(open_account(account), folder, format, overwrite)
+    at = open_account(account)
+    run = _Export(at, folder, format, overwrite, Seen(at.api.url, at.slug))
     # Skills first: with --format skill, an Agent of the same name gives way.
     for type in sorted(set(TYPES) & set(wanted), key=lambda t: (not KINDS[t].has_files, t)):
         for item, content in stored(run.at, type, f"Exporting {KINDS[type].noun}s", space):
             for warning in run.write(item, content):
                 output.warn(f"{KINDS[type].noun} {shown(item)}: {warning}.")
+    run.seen.save()
     counts = Counter(KINDS[each["type"]].noun for each in run.exported)
     summary = ", ".join(output.count(n, noun) for noun, n in counts.items()) or "nothing"
     kept = [str(path) for path in run.kept]
@@ -80,6 +83,7 @@ class _Export:
     folder: Path
     format: str
     overwrite: bool
+    seen: Seen
     exported: list[Json] = field(default_factory=list)
     # The files that were not replaced, since that would have lost what they hold.
     kept: list[Path] = field(default_factory=list)
@@ -103,6 +107,7 @@ class _Export:
             self._taken.update(units)
             main = units[0] / (content.main_path if isinstance(content, Folder) else MAIN_FILE)
             main = main if units[0].is_dir() else units[0]
+            self.seen.add(item, main, item["digest"])
             self.exported.append(
                 {"path": str(main)} | {k: item[k] for k in ("name", "space", "type")}
             )

@@ -53,7 +53,7 @@ def pull(
     tracking = _track(path, space, account, split)
     for warning in tracking.warnings:
         output.warn(warning)
-    puller = Puller(tracking.api, overwrite)
+    puller = Puller(tracking.now, overwrite)
     pulled = list(filter(None, map(puller.pull, output.progress(tracking.items, "Pulling"))))
     puller.finish()
     if (lock := tracking.lock) and lock.used and lock.used != lock.pins:
@@ -68,6 +68,7 @@ def pull(
                 raise Failure(
                     f"The files could not hold that, and are as before:\n{failure}"
                 ) from None
+        puller.remember(pulled)
     if as_json:
         files = list(map(str, puller.drafts.changed()))
         output.print_json({"pulled": list(map(_as_json, pulled)), "files": files})

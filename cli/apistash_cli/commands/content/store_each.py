@@ -54,6 +54,8 @@ def store_each(
             if not dry_run:
                 run.carry_out(plan, keep_going=True)
         finally:
+            if not dry_run:
+                plan.remember(run.done)
             made = {*(plan.changes if dry_run else run.done), *plan.waiting, None}
             good = (item for item in items if item not in plan.refused)
             stored = {item: changes.get(item) for item in good if changes.get(item) in made}

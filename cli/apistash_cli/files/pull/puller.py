@@ -11,12 +11,13 @@ from apistash.models.definitions.folder import Folder
 from apistash.models.errors import Refusal
 from apistash.operations import ops
 from apistash_cli.files.drafts import Drafts
-from apistash_cli.files.drift import Drift
+from apistash_cli.files.drift import Comparison
 from apistash_cli.files.folder_merge import pull_folder
 from apistash_cli.files.pull import documents, fields
 from apistash_cli.files.pull.sources import Entry, Tracked
 from apistash_cli.files.read.source import Source
-from apistash_cli.remote.api import Api, Refused
+from apistash_cli.files.state import State
+from apistash_cli.remote.api import Refused
 from apistash_cli.system.failure import Failure
 from apistash_cli.text import yaml_edits, yaml_tree
 
@@ -34,7 +35,7 @@ class Pulled:
 
 @dataclass
 class Puller:
-    api: Api
+    now: State
     overwrite: bool
     drafts: Drafts = field(default_factory=Drafts)
     # The data of each workspace file, as it is to be.
@@ -59,21 +60,31 @@ class Puller:
             except Failure as failure:
                 raise Failure(f"{path}: {failure}. Nothing was written.") from None
 
+    def remember(self, pulled: list[Pulled]) -> None:
+        """Notes on this machine that these files now have their items' active versions."""
+        for tracked in (each.tracked for each in pulled if not each.problem):
+            file = tracked.source.path if tracked.source else None
+            self.now.seen.add(tracked.where, file, tracked.item["digest"])
+        self.now.seen.save()
+
     def _definition(self, pulled: Pulled) -> bool:
         tracked, item = pulled.tracked, pulled.tracked.item
         is_fetched = tracked.source and tracked.source.upstream  # then only its pin can change
         if is_fetched or item["digest"] == tracked.definition.digest():
             return False
-        drift = Drift.of(self.api, tracked.where, tracked.definition, pushed=not tracked.entry)
+        pushed = tracked.entry is None
+        drift = Comparison(
+            self.now, tracked.where, tracked.definition, tracked.source, pushed
+        ).drift()
         if drift.base == item["version"]:
             return False
-        found = self.api.admin(ops.content.get(**tracked.where))
+        found = self.now.api.admin(ops.content.get(**tracked.where))
         ours, theirs, pulled.edits = tracked.definition.as_json(), found["definition"], drift.edits
         if drift.definition is None and not self.overwrite:
             raise Failure(f"it differs, and it is not known which side changed. {_OVERWRITE}")
         base, source = drift.definition or ours, tracked.source
         if source and isinstance(tracked.definition, Folder):
-            api, where = self.api, tracked.where
+            api, where = self.now.api, tracked.where
             sides, before = ((drift.base, base), (found["version"], theirs)), dict(self.drafts.new)
             _require_none(pull_folder(api, where, source, sides, self.drafts, self.overwrite))
             return any(path not in before for path in self.drafts.changed())

@@ -16,7 +16,6 @@ from apistash_cli.files.workspace.content import At, desired_in
 from apistash_cli.files.workspace.planner import read_state
 from apistash_cli.files.workspace.reader import WorkspaceFile
 from apistash_cli.remote import logins
-from apistash_cli.remote.api import Api
 from apistash_cli.system.failure import Failure
 
 
@@ -52,7 +51,7 @@ class Tracked:
 
 @dataclass
 class Tracking:
-    api: Api
+    now: State
     items: list[Tracked]
     warnings: list[str] = field(default_factory=list)
     # The workspace's, with each pin at the commit that is live.
@@ -72,7 +71,7 @@ def of_workspace(file: WorkspaceFile) -> Tracking:
     for at, item in items.items():
         if live := item.other_live_commit:
             file.entries.lock.used[cast("Pin", file.pointed[at].pin)] = live
-    return Tracking(now.api, tracked, warnings, file.entries.lock)
+    return Tracking(now, tracked, warnings, file.entries.lock)
 
 
 def of_pushed(now: State, path: Path, space: str | None, split: bool) -> Tracking:
@@ -84,7 +83,7 @@ def of_pushed(now: State, path: Path, space: str | None, split: bool) -> Trackin
     warnings = [f"{each['path']}: {each['reason']}" for each in found.failed]
     if not tracked:
         warnings.append(f"Nothing in {path} was pushed. Was it pushed with --space?")
-    return Tracking(now.api, tracked, warnings)
+    return Tracking(now, tracked, warnings)
 
 
 def _entry(file: WorkspaceFile, at: At, item: Desired) -> Entry:

@@ -1,9 +1,9 @@
 """Finds the version of an item that a file last gave, and who has changed the item since."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
-from apistash.access import rules
+from apistash.access import permissions, rules
 from apistash.models.records.core import AuditEntry, Head, Version
 from apistash.services.admin.actors import Actors
 from apistash.services.admin.audit import Trail
@@ -29,17 +29,25 @@ def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
     base = _base(head, live, request, caught_up)
     if request.pushed:
         base = _stale_copy(session, head, live, request.digest) or base
-    edits = islice(chain(_rollback(head, log), _saves(session, head, live, base)), MAX_EDITS)
+    # With no base, the active version is the one edit that is known.
+    since = takewhile(lambda each: each.number > base, _lineage(live, head.active))
+    saves = (_edit(session, each) for each in islice(since, None if base else 1))
+    edits = islice(chain(_rollback(head, log), saves), MAX_EDITS) if base != head.active else ()
+    before = _lineage(live, base) if permissions.manages(session.principal, head.space) else ()
+    actors = Actors(session)
+
+    def named(edit: m.Edit) -> m.Edit:
+        return edit.but(who=actors.name(edit.author, user=edit.user or ""))
+
     return m.Drift(
         base=base,
         definition=definition_of(session.store, head, base).as_json() if base else None,
-        edits=_with_names(session, edits) if base != head.active else [],
+        edits=list(map(named, edits)),
+        lineage=[
+            m.Ancestor(edit=named(_edit(session, v)), digest=v.digest, own=_is_own(session, v))
+            for v in islice(before, MAX_EDITS + 1)
+        ],
     )
-
-
-def _with_names(session: AdminSession, edits: Iterable[m.Edit]) -> list[m.Edit]:
-    actors = Actors(session)
-    return [edit.but(who=actors.name(edit.author, user=edit.user or "")) for edit in edits]
 
 
 def _base(head: Head, live: list[Version], request: m.FindDrift, caught_up: bool) -> int:
@@ -62,28 +70,30 @@ def _stale_copy(session: AdminSession, head: Head, live: list[Version], digest: 
     """
     same = next((each.number for each in live if each.digest == digest), head.active)
     later = (each for each in live if same < each.number <= head.active)
+    return 0 if all(_is_own(session, each) for each in later) else same
 
-    def is_from_my_file(version: Version) -> bool:
-        is_mine = version.by == session.principal.person
-        return is_mine and _is_from_file(version) and not version.note.startswith(m.FROM_A_COPY)
 
-    return 0 if all(map(is_from_my_file, later)) else same
+def _is_own(session: AdminSession, version: Version) -> bool:
+    """Whether the caller sent it from the item's own file."""
+    is_mine = version.by == session.principal.person
+    return is_mine and _is_from_file(version) and not version.note.startswith(m.FROM_A_COPY)
 
 
 def _is_from_file(version: Version) -> bool:
     return version.note.partition(":")[0] in _FROM_FILES
 
 
-def _saves(session: AdminSession, head: Head, live: list[Version], base: int) -> Iterator[m.Edit]:
-    """The versions that lead back from the active one to the base. With no base, just the first."""
-    wanted = head.active
-    for each in takewhile(lambda version: version.number > base, live):
-        if each.number <= wanted:
-            user = _user_of(session, each)
-            yield m.Edit(
-                version=each.number, author=each.author, user=user, at=each.at, note=each.note
-            )
-            wanted = (each.based_on or each.number - 1) if base else 0
+def _lineage(live: list[Version], number: int) -> Iterator[Version]:
+    """This version, the one that it replaced, and so on. `live` is newest first."""
+    for each in live:
+        if each.number <= number:
+            yield each
+            number = each.based_on or each.number - 1
+
+
+def _edit(session: AdminSession, version: Version) -> m.Edit:
+    told = version.model_dump(include={"author", "at", "note"})
+    return m.Edit(version=version.number, user=_user_of(session, version), **told)
 
 
 def _user_of(session: AdminSession, version: Version) -> str | None:

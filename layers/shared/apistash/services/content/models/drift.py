@@ -32,7 +32,17 @@ class Edit(Model):
     rollback: bool = Field(default=False, description="They made an existing version active.")
 
 
+class Ancestor(Model):
+    edit: Edit
+    digest: str
+    own: bool = Field(description="The caller sent it, from the item's own file.")
+
+
 class Drift(Model):
     base: int = Field(description="The version that a file last gave, or 0 if none is known.")
     definition: dict[str, Any] | None = Field(description="That version's.")
     edits: list[Edit] = Field(description="What has gone live since, newest first; at most 10.")
+    lineage: list[Ancestor] = Field(
+        description="The base and up to 10 versions that led to it, newest first. "
+        "A plan-only key gets none."
+    )
