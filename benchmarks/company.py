@@ -115,8 +115,12 @@ class Company:
 
         request = {"types": TYPES, "can_ask": True, "client": "claude-code"}
         manifest = json.loads(self.trace(event(request))[2]["body"])
-        role = next(item for item in manifest["items"] if item["name"] == manifest["role"]["name"])
-        given = [{field: role[field] for field in ("type", "name", "version")}]
+        given = [
+            {field: item[field] for field in ("type", "name", "version")}
+            for item in manifest["items"]
+            if item["name"] == manifest["role"]["name"]
+            or (item["type"] == "rules" and "when_asked" not in item)
+        ]
         used = {"client": request["client"], "items": given}
         return event(request | {"state": manifest["state"], "used": used})
 

@@ -74,6 +74,7 @@ class History:
         self.instances = [self.world.stack.functions["McpFunction"].start() for _ in range(2)]
         scopes = {"north": "organization", "south": "organization", "solo": "personal"}
         self.accounts = [Account(slug, Space(scope)) for slug, scope in scopes.items()]
+        self.last_syncs = {}  # by key
         self.keys = []  # every key and token that there has been
         self.browsers, self.clients = {}, {}  # by member, and by sign-in
 

@@ -46,6 +46,12 @@ class LibrarySteps(History):
             return answer, {f"{i['type']}:{i['name']}": i for i in answer["items"]}
 
         answer, listed = post("sync", can_ask=True)
+        if last := self.last_syncs.get(key.secret):
+            request = {"can_ask": True, "state": last["state"]}
+            status = self.world.post("/v1/sync", key.secret, request).json()["status"]
+            assert (status == "unchanged") == (answer["state"] == last["state"])
+            assert status == "changed" or answer["items"] == last["items"]
+        self.last_syncs[key.secret] = answer
         assert {id: (i["version"], i.get("when_asked")) for id, i in listed.items()} == {
             id: (item.active, why) for id, (item, why) in askable.items()
         }

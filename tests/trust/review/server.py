@@ -40,7 +40,7 @@ class Server:
 
     def __init__(self, client, dice):
         self._stores, self._dice = [Store(client, TABLES), Store(client, TABLES)], dice
-        self.calls = 0
+        self.calls, self._last_syncs = 0, {}
         install_operator_key(self._stores[0], hash_key(OPERATOR), replace=True)
 
     def _store(self):
@@ -61,15 +61,22 @@ class Server:
         route = ROUTES[f"/v1/sync{path}"]
         return route.run(self._call(key), route.request.parse(request)).model_dump()
 
+    def _listed(self, key, type):
+        """The list that a laptop holds, which keeps its last one while it is told `unchanged`."""
+        last = self._last_syncs.get((key, type))
+        state = {"state": last["state"]} if last else {}
+        answer = self._sync(key, types=[type], can_ask=True, **state)
+        if answer["status"] == "changed":
+            self._last_syncs[key, type] = answer
+        return self._last_syncs[key, type]["items"]
+
     def served(self, key, place):
         """What each way of reading gives this key of one item. None where it gives nothing."""
         name = prefix_of(place.space) + place.name
         views = {} if place.type == "plugins" else getattr(self, f"_{place.type}")(key, name, place)
         if place.type not in ("resources", "tools"):
             item = {"type": place.type, "name": name}
-            views["sync"] = entry(
-                self._sync(key, types=[place.type], can_ask=True)["items"], **item
-            )
+            views["sync"] = entry(self._listed(key, place.type), **item)
             views["synced"] = synced = entry(self._sync(key, "/definitions", items=[item])["items"])
             if digests := [
                 f["sha256"] for f in (synced or {}).get("definition", {}).get("files", ())

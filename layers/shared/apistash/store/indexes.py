@@ -92,6 +92,11 @@ class Indexes(Generic[E]):
         items = self._dynamo.query(layout.head(space, self.type))
         return filter(is_indexed, (layout.decode(Head, item) for item in items))
 
+    def sums_in(self, header: Header) -> dict[str, int]:
+        """What the shares of a space's entries add up to, by its header."""
+        counters = () if self.is_empty(header) else self._counters
+        return {half: header.counts.get(half, 0) for half in counters}
+
     def matches(self, index: Index[E], header: Header) -> bool:
         return all(index.digest[half] == header.counts.get(half, 0) for half in self._counters)
 

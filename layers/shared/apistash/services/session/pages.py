@@ -48,7 +48,9 @@ def visible_page(
         return all(header.counts[type] <= MOST_CACHED for header in headers)
 
     indexes = [call.store.heads[each] for each in (type, *empty_for)]
-    caller, headers, [cached, *others] = read_indexed(call, indexes, view, only_if=are_few)
+    caller, headers, [cached, *others] = read_indexed(
+        call, indexes, view, only_if=lambda headers, _: are_few(headers)
+    )
     if not any(as_served(caller, heads) for heads in others):
         rules.require_capability(caller, type)
     if are_few(headers):

@@ -61,12 +61,12 @@ def read_indexed(
     wanted: Sequence[Indexes[Any]],
     view: Callable[[Snapshot, Caller], T],
     *,
-    only_if: Callable[[T], bool] = lambda _: True,
+    only_if: Callable[[T, Indexes[Any]], bool] = lambda *_: True,
     texts_for: Callable[[T, list[list[Any]]], list[Wanted]] = lambda *_: [],
 ) -> tuple[Caller, T, list[list[Any]]]:
     """A view's answer, and for each index its entries in all the caller's spaces.
 
-    The lists are empty unless the answer passes `only_if`. `texts_for` names the texts that will be
+    An index's list is empty unless `only_if` wants it. `texts_for` names the texts that will be
     needed next, so that a cold call can load them while it waits for its last snapshot.
     """
 
@@ -81,9 +81,9 @@ def read_indexed(
         # Always the last read, so nothing is returned that was written after access ended.
         caller, answer, headers = side_by_side(reads)[0]
         for reader in readers:
-            reader.look(
-                headers if rules.capable(caller, reader.indexes.type) and only_if(answer) else []
-            )
+            index = reader.indexes
+            is_wanted = rules.capable(caller, index.type) and only_if(answer, index)
+            reader.look(headers if is_wanted else [])
         if not (behind := [reader.read for reader in readers if reader.missing]):
             return caller, answer, [reader.entries() for reader in readers]
         side_by_side(behind)

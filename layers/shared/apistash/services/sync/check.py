@@ -1,84 +1,132 @@
-"""/v1/sync: says whether anything that a key is served has changed. It also counts what is used."""
+"""/v1/sync: lists all that a key is served, or says that it has not changed."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar, get_args
-
-from pydantic_core import to_json
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from apistash import Json, __version__
 from apistash.access import library, rules
 from apistash.access.reviewers import reviewed_by
 from apistash.access.rules import Caller
-from apistash.models.kinds import ContentType
 from apistash.models.records.core import Head
-from apistash.models.records.usage_log import ASKED
 from apistash.models.tool_names import WRITING_TOOLS
 from apistash.services.call import Call
-from apistash.services.log_notes import note_client, note_load
+from apistash.services.log_notes import note_client
 from apistash.services.session.lookup import visible_assignment
-from apistash.services.session.served import read_askable, read_served
+from apistash.services.session.served import as_served, read_indexed
 from apistash.services.session.workflow import CONTENT_WORKFLOW
 from apistash.services.sync import check_models as m
+from apistash.services.sync import state
+from apistash.services.sync.used import holding, note_used
+from apistash.store.indexes import Heads
+from apistash.store.library import Lent
 from apistash.store.snapshot import Snapshot
 
-T = TypeVar("T")
-
-TYPES: tuple[ContentType, ...] = get_args(m.SyncedType)
 # What a caller that lists no `types` is sent. A later type must not be added here.
 FIRST_TYPES = ("agents", "rules", "skills", "prompts")
 
 
-def check(call: Call, request: m.Check) -> m.Unchanged | m.Changed:
-    def view(snapshot: Snapshot, caller: Caller) -> tuple[Caller, Head | None, Json, int]:
-        header = snapshot.header(caller.tenant.space)
-        assigned = visible_assignment(snapshot, caller) if rules.capable(caller, "agents") else None
-        reviewed = filter(None, map(snapshot.header, reviewed_by(caller)))
-        always_told = {
-            "offline_hours": header.offline_hours if header else 0,
-            "proposals": sum(each.counts.get("proposals", 0) for each in reviewed),
-        }
-        return caller, assigned, always_told, header.list_budget if header else 0
+class _Seen(NamedTuple):
+    """What the snapshot says, before any list is read."""
 
-    types = [type for type in TYPES if type in (request.types or FIRST_TYPES)]
-    read = read_askable if request.can_ask else _read_usual
-    (caller, assigned, always_told, list_budget), served = read(call, types, view)
-    if request.types:
-        left_out = [team.name for team in rules.teams_left_out(caller)]
-        always_told["about"] = m.About(version=__version__, teams_left_out=left_out)
-    note_client(call.notes, request.client)
-    asks = request.can_ask
-    heads = {head.id: head for head in served}
-    heads |= {assigned.id: assigned} if assigned else {}
-    whole: Json = {
+    assigned: Head | None
+    # The parts of every answer, and those of a `changed` one apart from its items.
+    always_told: Json
+    told: Json
+    is_unchanged: bool
+    wanted: Collection[Heads]
+
+    @property
+    def facts(self) -> Json:
+        return self.told | {"assigned": self.assigned and _entry(self.assigned)}
+
+
+def check(call: Call, request: m.Check) -> m.Unchanged | m.Changed:
+    types = [type for type in m.TYPES if type in (request.types or FIRST_TYPES)]
+    indexes = [call.store.heads[type] for type in types]
+    indexes += [call.store.lent[type] for type in types if request.can_ask]
+
+    def view(snapshot: Snapshot, caller: Caller) -> _Seen:
+        assigned = visible_assignment(snapshot, caller) if rules.capable(caller, "agents") else None
+        always_told = _always_told(snapshot, caller, request)
+        told = _told(snapshot, caller, request, assigned)
+        seen = _Seen(assigned, always_told, told, False, indexes)
+        if request.state and request.state == state.of_headers(
+            snapshot, caller, seen.facts, indexes
+        ):
+            counted = holding(call, caller, request.used, assigned)
+            return seen._replace(is_unchanged=True, wanted=counted)
+        return seen
+
+    caller, seen, lists = read_indexed(
+        call, indexes, view, only_if=lambda seen, index: index in seen.wanted
+    )
+    served = {
+        index: heads if isinstance(index, Lent) else _sent(caller, heads, request)
+        for index, heads in zip(indexes, lists, strict=True)
+    }
+    heads = _in_answer(caller, served, seen.assigned)
+    on_trial = [_entry(head) for head in heads if _on_trial(head)]
+    if seen.is_unchanged or (
+        (current := state.of_served(caller, seen.facts, served, on_trial)) == request.state
+    ):
+        _note_check(call, request, seen.assigned, "unchanged")
+        if request.used:
+            note_used(call, request.used, heads)
+        return m.Unchanged(**seen.always_told)
+    _note_check(call, request, seen.assigned, "changed")
+    items = [_entry(h) | (_when_asked(caller, h) if request.can_ask else {}) for h in heads]
+    return m.Changed(state=current, items=items, **seen.always_told, **seen.told)
+
+
+def _always_told(snapshot: Snapshot, caller: Caller, request: m.Check) -> Json:
+    header = snapshot.header(caller.tenant.space)
+    reviewed = filter(None, map(snapshot.header, reviewed_by(caller)))
+    left_out = [team.name for team in rules.teams_left_out(caller)]
+    return {
+        "offline_hours": header.offline_hours if header else 0,
+        "proposals": sum(each.counts.get("proposals", 0) for each in reviewed),
+        "about": m.About(version=__version__, teams_left_out=left_out) if request.types else None,
+    }
+
+
+def _told(snapshot: Snapshot, caller: Caller, request: m.Check, assigned: Head | None) -> Json:
+    header = snapshot.header(caller.tenant.space)
+    return {
         "account": caller.tenant.slug,
         "connection": caller.connection.name,
         "role": _role(caller, assigned),
         "content_workflow": CONTENT_WORKFLOW if _can_write(caller) else None,
-        "items": [
-            {**listed(head), **_on_trial(head), **(_when_asked(caller, head) if asks else {})}
-            for head in heads.values()
-        ],
+        "asking": _asking(caller, header.list_budget if header else 0) if request.can_ask else None,
     }
-    if asks:
-        whole["asking"] = _asking(caller, list_budget)
-    state = hashlib.sha256(to_json(whole)).hexdigest()[:32]
-    call.notes["status"] = "unchanged" if state == request.state else "changed"
+
+
+def _sent(caller: Caller, heads: Sequence[Head], request: m.Check) -> list[Head]:
+    """A program that cannot ask installs all that it is sent, so it gets nothing optional."""
+    return [head for head in as_served(caller, heads) if request.can_ask or not head.optional]
+
+
+def _in_answer(
+    caller: Caller, served: Mapping[Heads, Sequence[Head]], assigned: Head | None
+) -> list[Head]:
+    """The caller's own items, then those that other teams lend, and its role in any case."""
+    found = [
+        library.borrowed(caller, head) if isinstance(index, Lent) else head
+        for index, heads in served.items()
+        for head in heads
+    ]
+    return list({head.id: head for head in (*found, assigned) if head}.values())
+
+
+def _note_check(call: Call, request: m.Check, assigned: Head | None, status: str) -> None:
+    note_client(call.notes, request.client)
+    call.notes["status"] = status
     if assigned:
         call.notes.update(agent=assigned.relative_name, version=assigned.active)
-    if state == request.state:
-        if request.used:
-            _note(call, request.used, heads.values())
-        return m.Unchanged(**always_told)
-    return m.Changed(state=state, **always_told, **whole)
 
 
-def _read_usual(
-    call: Call, types: Sequence[ContentType], view: Callable[[Snapshot, Caller], T]
-) -> tuple[T, list[Head]]:
-    """For a program that installs all that it is sent."""
-    answer, served = read_served(call, types, view)
-    return answer, [head for type in types for head in served[type] if not head.optional]
+def _entry(head: Head) -> Json:
+    return {**listed(head), **_on_trial(head)}
 
 
 def _when_asked(caller: Caller, head: Head) -> Json:
@@ -95,21 +143,6 @@ def _asking(caller: Caller, list_budget: int) -> m.Asking:
         list_budget=list_budget,
         role_is_default=bool(assignment and assignment.default),
     )
-
-
-def used(call: Call, request: m.Used) -> m.Noted:
-    _note(call, request, read_askable(call, TYPES, lambda *_: None)[1])
-    return m.Noted(answered=len(request.items))
-
-
-def _note(call: Call, report: m.Used, served: Iterable[Head]) -> None:
-    """Only what the key is served counts. A laptop's copy may be older, but not newer."""
-    by_name = {(head.type, head.relative_name): head for head in served}
-    note_client(call.notes, report.client)
-    for items, part in ((report.items, ""), (report.asked, ASKED)):
-        for item in items:
-            if head := by_name.get((item.type, item.name)):
-                note_load(call.notes, head.but(active=min(item.version, head.active)), [part])
 
 
 def _role(caller: Caller, assigned: Head | None) -> m.KeyRole:

@@ -1,14 +1,16 @@
 """The requests and answers of /v1/sync, by which a laptop learns what its key is served."""
 
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, get_args
 
 from pydantic import Field, SkipValidation
 from typing_extensions import TypedDict
 
 from apistash.models.base import Input, Result
 from apistash.models.fields import VersionNumber, characters
+from apistash.models.kinds import ContentType
 
 SyncedType = Literal["agents", "rules", "skills", "prompts", "plugins"]
+TYPES: tuple[ContentType, ...] = get_args(SyncedType)
 Name = Annotated[str, characters(200)]
 
 

@@ -13,7 +13,8 @@ from apistash.models.records.core import Head
 from apistash.services.call import Call
 from apistash.services.session.served import read_askable
 from apistash.services.sync import download_models as m
-from apistash.services.sync.check import TYPES, listed
+from apistash.services.sync.check import listed
+from apistash.services.sync.check_models import TYPES
 from apistash.services.versions.load import is_vetted
 from apistash.store.reader import Reader
 

@@ -8,9 +8,10 @@ from pydantic import Field, RootModel
 from apistash.models.base import Input, Model
 from apistash.services.call import Call
 from apistash.services.sync import download_models as m
-from apistash.services.sync.check import check, used
+from apistash.services.sync.check import check
 from apistash.services.sync.check_models import Changed, Check, Noted, Unchanged, Used
 from apistash.services.sync.download import definitions, download, files
+from apistash.services.sync.used import used
 
 
 class Manifest(RootModel[Annotated[Unchanged | Changed, Field(discriminator="status")]], Model):
