@@ -139,7 +139,7 @@ def test_a_rule_is_created_edited_and_shown_beside_its_agents(world, admin):
     created = admin.send(admin.open("new?type=rules"), name="kind", **typed)
     rule = world.bootstrap("assigned")["rules"]["available"][0]
     assert (rule["name"], rule["globs"]) == ("kind", ["src/{a,b}/*", "!x y"])
-    assert "Agents that it joins code-reviewer Team engineering A pair" in words(created)
+    assert "Agents that it joins code-reviewer Team engineering A Rule" in words(created)
     assert "Rules that join it kind style" in admin.read(f"item?{ITEM}")
     admin.send(admin.open("item/edit?type=rules&space=organization&name=kind"), globs="")
     assert world.bootstrap("assigned")["rules"]["always_on"][0]["instructions"] == "Be kind."

@@ -59,7 +59,7 @@ def test_the_list_narrows_and_pages_and_the_operator_is_told_the_command(world):
     assert "p24" in operator.read("library?owner=team:legal&skip=24")
     assert "p00" not in operator.read("library?type=skills")
     assert "apistash add skills:marketing/stripe" in operator.read(ENTRY)
-    assert operator.get("library?skip=-1").status_code == 400
+    assert operator.read("library?skip=-1") == operator.read("library")
 
 
 @pytest.mark.thorough
