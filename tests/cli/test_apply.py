@@ -142,3 +142,25 @@ def test_settings_that_would_do_nothing_are_warned_of(apply):
     told = apply(f"account: example\nconnections: [{connection}]", "--dry-run").err
     assert all(words in told for words in ("'tools' capability", "'create_agnet'", "has passed"))
     assert "custom_a" not in told
+
+
+@pytest.mark.thorough
+def test_prune_spares_the_member_who_holds_its_own_key(world, apply):
+    text = "account: example\nmembers: [{user: it@example.com}]\n"
+    ran = apply(text + "connections: [{name: job, admin: true, holder: it@example.com}]", "--json")
+    key = ran.json["keys"]["job"]
+    assert "delete member dev@example.com" in changes(
+        apply("account: example", "--prune", "--json", APISTASH_KEY=key)
+    )
+    assert world.admin("members/get", key, user="it@example.com")
+
+
+def test_a_team_that_the_provider_maps_counts_for_a_role_though_the_file_omits_it(apply):
+    provider = {"issuer": "https://localhost", "client_id": "a", "groups": {"Dev": "engineering"}}
+    file = yaml.safe_load(EXAMPLE) | {"sign_in": provider}
+    file["members"] = [{"user": each["user"]} for each in file["members"]]
+    mapped = apply(json.dumps(file, default=str), "--dry-run", name="w.json")
+    del file["sign_in"]
+    unmapped = apply(json.dumps(file, default=str), "--dry-run", name="w.json")
+    told = "dev@example.com is not in engineering"
+    assert (told in mapped.err, told in unmapped.err) == (False, True)

@@ -15,7 +15,10 @@ _WORTH_SAYING = (LOSES_ROLE, "loses item", "changes rules", "breaks tool", "ends
 
 
 def add_breaks(now: State, changes: list[Change]) -> None:
-    """The server judges each change by itself, so what the plan itself mends is taken out."""
+    """Gives each change its consequences.
+
+    The server judges a change by itself, so Connections that the plan also mends are left out.
+    """
     if now.only_plans or not now.exists:
         return
     connections = (change for change in changes if change.kind == "connection")

@@ -20,7 +20,7 @@ _SHOWN_IF_SET = (
 
 @dataclass(eq=False)
 class Change:
-    """`adopt` changes nothing but that `--prune` may later remove the thing."""
+    """The action `adopt` only marks a thing as the file's, so that `--prune` may remove it."""
 
     action: Action
     kind: str

@@ -72,7 +72,7 @@ class Planner:
     with_texts: bool = False
 
     def plan(self, items: list[Desired], pruned: Iterable[Json] = ()) -> Plan:
-        """`items` have been matched. What makes room in the account's limits comes first."""
+        """Plans matched items. Changes that make room in the account's limits come first."""
         plan, growing = Plan(self.now, items), list[Change]()
         for old in pruned:
             self._delete(old, plan)
@@ -113,7 +113,7 @@ class Planner:
         (plan.waiting if change.proposal else plan.changes).append(change)
 
     def _save(self, item: Desired, stored: Definition | None, plan: Plan) -> list[Change]:
-        """`stored` is the active version, if that is not what the file gives."""
+        """The changes that store one item. `stored` is its active version, if that differs."""
         is_news = bool(item.upstream and item.upstream.is_news_to(item.stored_upstream))
         if stored and self.owner and _is_only_changed_here(item) and not is_news:
             plan.warnings.append(
@@ -158,7 +158,7 @@ class Planner:
         return changes
 
     def _put(self, item: Desired, action: Action, definition: Definition) -> Change:
-        """It is refused if the item has changed since it was compared."""
+        """A change that the server refuses if the item has changed since it was compared."""
         request = self.now.where(item.key) | self._file_of(item) | self.saving.asked
         note = FROM_A_COPY if self.command == "push" and _is_copy(item) else self.command
         request |= {"definition": definition.as_json(), "note": note} | item.sharing
@@ -176,7 +176,7 @@ class Planner:
         return self.now.where(stored_key(old)) | known | self._file_of(item)
 
     def _file_of(self, item: Desired) -> Json:
-        """What the item is to remember. An exported copy does not displace the original file."""
+        """The fields by which the item remembers its file. An exported copy is not that file."""
         is_original = item.origin and not _is_copy(item)
         return {"source_name": item.name} | ({"source": item.origin} if is_original else {})
 
@@ -189,7 +189,7 @@ class Planner:
         return bool(old["source"] == item.origin and old["source_digest"] != old["digest"])
 
     def _refuse_credentials(self, item: Desired, stored: Definition | None) -> None:
-        """The server would too, but part of the way through, and after they were sent to it."""
+        """Refuses a new credential before it is sent, and before the run's first write."""
 
         def new() -> Iterator[tuple[Place, str]]:
             yield from texts_of(changed_files(item, stored))
@@ -208,7 +208,10 @@ class Planner:
             raise
 
     def _proposes(self, space: str) -> bool:
-        """Only an admin key's `apply` skips review. An agent could run a login."""
+        """Whether a change to this space becomes a proposal.
+
+        An admin key's `apply` skips review. A login's does not, since an agent could run it.
+        """
         caller = self.now.caller
         is_trusted = self.owner and caller["role"] != "member" and caller["login"] != "command"
         return self.saving.propose or (
@@ -216,7 +219,7 @@ class Planner:
         )
 
     def _unless_proposed(self, change: Change, plan: Plan) -> list[Change]:
-        """Looks for an open proposal of exactly what the file gives, whoever made it."""
+        """The change, unless anybody's open proposal holds exactly what the file gives."""
         if change.proposes and change.item and not change.rename:
             for each in self._open(change.item.key):
                 found = self.now.api.admin(
@@ -236,7 +239,7 @@ class Planner:
 
     @cached_property
     def _proposals(self) -> list[Json]:
-        """Those that could be published as they are."""
+        """The open proposals that could be published as they are."""
         if self.now.only_plans or not self.now.exists:
             return []
         found = self.now.api.pages(ops.proposals.list(account=self.now.slug))

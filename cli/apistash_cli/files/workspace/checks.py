@@ -14,15 +14,12 @@ from apistash.models.tool_names import TOOL_NAMES
 from apistash_cli.files.desired import stored_key
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.capacity import excesses
-from apistash_cli.files.workspace.outcome import Outcome, label_of
-from apistash_cli.files.workspace.sign_in import teams_of
+from apistash_cli.files.workspace.outcome import Outcome
 from apistash_cli.text.data_file import Problem
 
 
 class Checks:
-    def __init__(
-        self, outcome: Outcome, now: State, name_of: Callable[[str, int], str] = "{}[{}]".format
-    ) -> None:
+    def __init__(self, outcome: Outcome, now: State, name_of: Callable[[str, int], str]) -> None:
         """`name_of` says what to call an entry, given its type and index."""
         self._name_of = name_of
         self._outcome, self._now, self._file = outcome, now, outcome.workspace
@@ -63,7 +60,7 @@ class Checks:
     def warnings(self) -> Iterator[Problem]:
         for type in KINDS:
             for index, entry in enumerate(self._file.content(type)):
-                key = type, label_of(self._file, entry.space), entry.name
+                key = type, self._file.label_of(entry.space), entry.name
                 if key not in self._outcome.listed:
                     told = f"the own file of {key[1]} lists '{key[2]}', so it is left alone"
                     yield (type, index), f"{told}. Remove it here, or pass --reclaim"
@@ -90,9 +87,8 @@ class Checks:
     def _of_member(self, place: Place, member: MemberSpec) -> Iterator[Problem]:
         if self._now.members.get(member.user, {}).get("suspended"):
             yield place, f"{member.user} is suspended, which only `members resume` undoes"
-        teams = teams_of(member, self._file, self._now)
         for team in member.maintains:
-            if team not in (*teams, "organization"):
+            if team not in (*self._members[member.user], "organization"):
                 yield (*place, "maintains"), f"counts only while {member.user} is in {team}"
 
     def _known_teams(self, place: Place, teams: list[str]) -> Iterator[Problem]:
@@ -119,7 +115,7 @@ class Checks:
             for index, spec in enumerate(self._file.content(type)):
                 if not self._file.space:
                     yield from self._known_space((type, index, "space"), spec.space)
-                space = label_of(self._file, spec.space)
+                space = self._file.label_of(spec.space)
                 if (earlier := first.setdefault((space, spec.name), index)) != index:
                     told = f"{self._name_of(type, earlier)} is also '{spec.name}' in {space}"
                     yield (type, index), f"duplicate name: {told}"
@@ -157,7 +153,7 @@ class Checks:
                 yield from self._known_space((*place, "grants", index, "space"), grant.space)
 
     def _known_agent(self, place: Place, agent: AssignmentSpec) -> Iterator[Problem]:
-        key = ("agents", label_of(self._file, agent.space), agent.name)
+        key = ("agents", self._file.label_of(agent.space), agent.name)
         if key not in self._outcome.listed and key not in self._outcome.stays.items:
             listed = self._outcome.listed.values()
             renamed = (item for item in listed if item.old and stored_key(item.old) == key)
@@ -175,17 +171,12 @@ class Checks:
         owners |= {f"user:{user}": "members" for user in goes.members}
         for space, held in Counter(space for _, space, _ in self._outcome.stays.items).items():
             if space in owners:
-                yield (
-                    (owners[space],),
-                    (
-                        f"--prune would remove {space}, which owns content that "
-                        f"no apply made ({held}); "
-                        "list it again, or delete that content"
-                    ),
-                )
+                told = f"--prune would remove {space}, which owns content that no apply made"
+                yield (owners[space],), f"{told} ({held}); list it again, or delete that content"
 
 
 def _idle(place: Place, spec: ConnectionSpec | SignInConnection) -> Iterator[Problem]:
+    """Warns of the entries of a tool policy that admit no tool."""
     if spec.tools and "tools" not in spec.capabilities:
         yield (*place, "tools"), "admits nothing without the 'tools' capability"
     for index, entry in enumerate(spec.tools):

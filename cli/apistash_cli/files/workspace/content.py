@@ -5,7 +5,6 @@ from apistash.models.kinds import KINDS
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.match import Matcher
 from apistash_cli.files.state import State
-from apistash_cli.files.workspace.outcome import label_of, owner_of
 from apistash_cli.files.workspace.reader import WorkspaceFile
 
 # An entry's type, and its place among the file's entries of that type.
@@ -15,12 +14,15 @@ At = tuple[str, int]
 def desired_in(
     file: WorkspaceFile, now: State, *, prune: bool = False, reclaim: bool = False
 ) -> dict[At, Desired]:
-    """The account's file leaves alone what a space's own file lists, but for `reclaim`."""
+    """The file's items, each matched with a stored one if there is one.
+
+    The account's file leaves out what a space's own file lists, unless `reclaim` is set.
+    """
     workspace, items = file.workspace, dict[At, Desired]()
     for type in KINDS:
         for index, spec in enumerate(workspace.content(type)):
             pointed = file.pointed.get((type, index))
-            space, source = label_of(workspace, spec.space), pointed.source if pointed else None
+            space, source = workspace.label_of(spec.space), pointed.source if pointed else None
             item = Desired(type, space, spec.name, spec.definition(), source, spec.exposed)
             item.sharing = spec.sharing()
             if workspace.space or reclaim or not now.items.get(item.key, {}).get("in_space_file"):
@@ -28,7 +30,7 @@ def desired_in(
     matcher = Matcher.of(now, list(items.values()))
     matcher.by_name()
     # What is left may have been renamed, but only if this file listed it before.
-    matcher.free = {key: old for key, old in matcher.free.items() if old[owner_of(workspace)]}
+    matcher.free = {key: old for key, old in matcher.free.items() if old[workspace.owner_flag]}
     matcher.by(lambda item: item.name, lambda old: old["source_name"])
     matcher.by_file()
     if prune:

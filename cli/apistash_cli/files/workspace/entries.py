@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from apistash import Json
-from apistash.models.errors import Place
 from apistash.models.kinds import KINDS, SHARING, ContentType
 from apistash_cli.files.read.location import Location
 from apistash_cli.files.read.reader import read_as
@@ -19,8 +18,7 @@ from apistash_cli.files.workspace import pinned
 from apistash_cli.files.workspace.pointers import Reach
 from apistash_cli.system.disk import cause_of
 from apistash_cli.system.failure import Failure
-
-Problem = tuple[Place, str]
+from apistash_cli.text.data_file import Problem
 
 MAX_TEXT_IN_FILES = 200 * 1024 * 1024
 

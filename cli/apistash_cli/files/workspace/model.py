@@ -58,3 +58,12 @@ class Workspace(Input):
     def content(self, type: ContentType) -> Sequence[Placed]:
         specs: Sequence[Placed] = getattr(self, type)
         return specs
+
+    def label_of(self, space: str | None) -> str:
+        """The label of the space that an entry names, or else of the file's own."""
+        return space or self.space or self.scope
+
+    @property
+    def owner_flag(self) -> str:
+        """The field that marks a stored thing as listed by this kind of file."""
+        return "in_space_file" if self.space else "managed"

@@ -9,6 +9,7 @@ from apistash.models.specs import ConnectionSpec
 from apistash_cli.files.desired import Desired, ItemKey, stored_key
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.model import Workspace
+from apistash_cli.files.workspace.sign_in import teams_of
 
 K = TypeVar("K")
 
@@ -19,6 +20,7 @@ class Outcome:
     listed: dict[ItemKey, Desired]
     # What is there, is not in the file, and is not pruned.
     stays: State
+    # What `--prune` removes.
     goes: State
     # Each member's teams.
     members: dict[str, list[str]]
@@ -27,7 +29,7 @@ class Outcome:
         """Whether a Connection will be able to start as the Agent that it is assigned."""
         if spec.assignment is None or "agents" not in spec.capabilities:
             return False
-        space = label_of(self.workspace, spec.assignment.space)
+        space = self.workspace.label_of(spec.assignment.space)
         teams = (f"team:{team}" for team in self.teams_bound(spec))
         is_seen = space in (self.workspace.scope, f"user:{spec.user}", *teams)
         return is_seen and self._is_exposed(("agents", space, spec.assignment.name))
@@ -46,15 +48,6 @@ class Outcome:
         return bool(old["exposed"]) if old else True
 
 
-def label_of(workspace: Workspace, space: str | None) -> str:
-    return space or workspace.space or workspace.scope
-
-
-def owner_of(workspace: Workspace) -> str:
-    """The flag of the things that this kind of file, the account's or a space's, listed last."""
-    return "in_space_file" if workspace.space else "managed"
-
-
 def outcome_of(workspace: Workspace, now: State, items: Iterable[Desired], prune: bool) -> Outcome:
     listed = {item.key: item for item in items}
     own = now.connections.get(now.caller["connection"], {})
@@ -66,19 +59,19 @@ def outcome_of(workspace: Workspace, now: State, items: Iterable[Desired], prune
         goes = {
             key: thing
             for key, thing in unlisted.items()
-            if prune and thing[owner_of(workspace)] and key != spared
+            if prune and thing[workspace.owner_flag] and key != spared
         }
         return {key: thing for key, thing in unlisted.items() if key not in goes}, goes
 
     stays, goes = replace(now), replace(now)
     stays.teams, goes.teams = divide(now.teams, set(workspace.teams))
-    # Removing its member would end the Connection that runs the apply, as surely as revoking it.
+    # The Connection that runs the apply would end with its member or its holder.
     users = {member.user for member in workspace.members}
-    stays.members, goes.members = divide(now.members, users, own.get("user"))
+    stays.members, goes.members = divide(now.members, users, own.get("user") or own.get("holder"))
     matched = {stored_key(item.old) for item in listed.values() if item.old}
     stays.items, goes.items = divide(now.items, matched)
     names = {connection.name for connection in workspace.connections}
     stays.connections, goes.connections = divide(now.connections, names, own.get("name"))
     members = {user: each["teams"] for user, each in stays.members.items()}
-    members |= {member.user: member.teams for member in workspace.members}
+    members |= {member.user: teams_of(member, workspace, now) for member in workspace.members}
     return Outcome(workspace, listed, stays, goes, members)

@@ -9,14 +9,13 @@ from apistash.operations import AdminRequest, ops
 from apistash_cli.files.breaks import LOSES_ROLE
 from apistash_cli.files.change import Action, Change
 from apistash_cli.files.state import State
-from apistash_cli.files.workspace import sign_in
-from apistash_cli.files.workspace.outcome import Outcome, label_of
+from apistash_cli.files.workspace.outcome import Outcome
 
 
 def teams_and_members(outcome: Outcome, now: State) -> Iterator[Change]:
     file = outcome.workspace
     for name in file.teams:
-        yield from put(
+        yield from _put(
             "team", name, ops.teams.put(account=file.account, name=name), now.teams.get(name), []
         )
     for member in file.members:
@@ -27,14 +26,14 @@ def _member(spec: MemberSpec, outcome: Outcome, now: State) -> Iterator[Change]:
     def live(teams: list[str]) -> list[str]:
         return sorted(team for team in teams if team not in outcome.goes.teams)
 
-    teams = live(sign_in.teams_of(spec, outcome.workspace, now))
+    teams = live(outcome.members[spec.user])
     spec, old = spec.but(teams=teams, maintains=sorted(spec.maintains)), now.members.get(spec.user)
     request, fields = spec.model_dump(), []
     if old:
         old = old | {name: live(old.get(name, [])) for name in ("teams", "maintains")}
         fields = [name for name in request if request[name] != old.get(name)]
     request["account"] = outcome.workspace.account
-    yield from put("member", spec.user, ops.members.put(**request), old, fields)
+    yield from _put("member", spec.user, ops.members.put(**request), old, fields)
 
 
 def review(outcome: Outcome, now: State) -> Iterator[Change]:
@@ -67,18 +66,12 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
     file, name, request = outcome.workspace, spec.name, spec.model_dump(mode="json")
     account: Json = {"account": file.account}
     if spec.assignment:
-        request["assignment"]["space"] = label_of(file, spec.assignment.space)
-    if old and (
-        old["state"] == "member_left" or (old["user"] or old["holder"]) in outcome.goes.members
-    ):
-        # Its key left with its member, and must not come back to life.
-        yield Change("delete", "connection", name, ops.connections.revoke(**account, name=name))
-        old = None
-    elif old and old["trust"] and not spec.trust:  # only a new Connection is given a key
+        request["assignment"]["space"] = file.label_of(spec.assignment.space)
+    if old and _must_be_replaced(old, spec, outcome):
         yield Change("delete", "connection", name, ops.connections.revoke(**account, name=name))
         old = None
     if old is None:
-        yield from put("connection", name, ops.connections.create(**request, **account), None, [])
+        yield from _put("connection", name, ops.connections.create(**request, **account), None, [])
         return
     unordered = ("teams", "capabilities", "plans")
     wanted = request | {each: sorted(request[each]) for each in unordered}
@@ -86,7 +79,7 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
     if old["assignment_deleted"] and "assignment" not in fields:
         fields.append("assignment")
     had_role = old["assignment"] and old["state"] == "active" and not old["assignment_problems"]
-    for change in put(
+    for change in _put(
         "connection", name, ops.connections.update(name=name, **account).but(**request), old, fields
     ):
         # The server would judge this without the teams and Agents that come before it.
@@ -96,7 +89,13 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
         yield change
 
 
-def put(
+def _must_be_replaced(old: Json, spec: ConnectionSpec, outcome: Outcome) -> bool:
+    """A key that left with its member must not work again. Only a new Connection gets a key."""
+    is_leaving = (old["user"] or old["holder"]) in outcome.goes.members
+    return old["state"] == "member_left" or is_leaving or bool(old["trust"] and not spec.trust)
+
+
+def _put(
     kind: str, name: str, request: AdminRequest[Any], old: Json | None, fields: list[str]
 ) -> Iterator[Change]:
     """The change, if any, that makes a thing as the file says and marks it as the file's."""

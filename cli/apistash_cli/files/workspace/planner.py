@@ -19,7 +19,7 @@ from apistash_cli.files.workspace.checks import Checks
 from apistash_cli.files.workspace.content import At, desired_in
 from apistash_cli.files.workspace.group_teams import sync_teams
 from apistash_cli.files.workspace.model import Workspace
-from apistash_cli.files.workspace.outcome import Outcome, outcome_of, owner_of
+from apistash_cli.files.workspace.outcome import Outcome, outcome_of
 from apistash_cli.files.workspace.reader import WorkspaceFile
 from apistash_cli.files.workspace.spaces import require_rights
 from apistash_cli.remote.api import Api, Refused
@@ -35,7 +35,7 @@ def plan(
     saving: Saving | None = None,
     with_texts: bool = False,
 ) -> Plan:
-    """The changes are in an order that a second run can resume."""
+    """Checks the file, and orders its changes so that each needs only those before it."""
     workspace = file.workspace
     now = read_state(api, workspace)
     items = desired_in(file, now, prune=prune, reclaim=reclaim)
@@ -43,7 +43,7 @@ def plan(
     checks = Checks(outcome, now, file.name_of)
     if errors := [*checks.errors(), *_unpinned(file, items)]:
         raise file.failure(errors)
-    planner = Planner(now, "apply", saving or Saving(), owner_of(workspace), with_texts)
+    planner = Planner(now, "apply", saving or Saving(), workspace.owner_flag, with_texts)
     made = planner.plan(list(items.values()), outcome.goes.items.values())
     if made.refused:
         raise file.failure([(at, made.refused[i]) for at, i in items.items() if i in made.refused])
@@ -61,7 +61,7 @@ def plan(
 
 
 def _unpinned(file: WorkspaceFile, items: dict[At, Desired]) -> Iterator[tuple[At, str]]:
-    """Without its pin, an entry would take whatever upstream has now, and nobody has read that."""
+    """Refuses an entry that has lost its pin, as it would take a commit that nobody has read."""
     for at, item in items.items():
         if item.other_live_commit and not file.pointed[at].is_pinned:
             cause = f"{file.entries.lock.path.name} has no pin for it, and upstream has moved"
@@ -89,10 +89,13 @@ def read_state(api: Api, file: Workspace, *, content_only: bool = False) -> Stat
 
 
 class _Account:
+    """Plans what only the account's own file has: all that is not content."""
+
     def __init__(self, outcome: Outcome, now: State) -> None:
         self._outcome, self._now, self._file = outcome, now, outcome.workspace
 
     def around(self, content: list[Change]) -> Iterator[Change]:
+        """All of the account's changes, with those of its content in their place."""
         goes = self._outcome.goes
         yield from self._account()
         yield from self._hosts()

@@ -1,11 +1,10 @@
-"""A workspace file's `sign_in`: what differs from the account's, and whose teams are whose."""
+"""Compares a workspace file's `sign_in` with the account's, and applies its mapped teams."""
 
 from apistash import Json
 from apistash.models.sign_in_spec import SignInSpec
 from apistash.models.specs import MemberSpec
 from apistash_cli.files.state import State
 from apistash_cli.files.workspace.model import Workspace
-from apistash_cli.files.workspace.outcome import label_of
 
 
 def wanted(file: Workspace) -> Json | None:
@@ -14,12 +13,12 @@ def wanted(file: Workspace) -> Json | None:
         return None
     settings: Json = file.sign_in.as_json()
     for role in settings["assignments"]:
-        role["agent"]["space"] = label_of(file, role["agent"].get("space"))
+        role["agent"]["space"] = file.label_of(role["agent"].get("space"))
     return settings
 
 
 def differing(settings: Json, now: State) -> list[str]:
-    """The fields to change. What was deleted and made again is something new, to name anew."""
+    """The fields to change. Equal settings are sent too if they point at something deleted."""
     old = now.sign_in.get("sign_in") or SignInSpec().as_json()
     fields = [name for name in {**settings, **old} if settings.get(name) != old.get(name)]
     return fields or (["references"] if now.sign_in.get("dangling") else [])

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from apistash import Json
-from apistash.models.errors import Place
 from apistash.models.kinds import KINDS
 from apistash_cli.files.workspace.model import Workspace
 from apistash_cli.system.failure import Failure
-
-Problem = tuple[Place, str]
+from apistash_cli.text.data_file import Problem
 
 _ITS_FIELDS = {"account", "scope", "space", *KINDS}
 

@@ -100,7 +100,7 @@ class Author:
     def entry(
         self, action: str, target: str, about: Subject | None, /, **details: JsonValue
     ) -> AuditEntry:
-        """`about` is the target itself, if that is not the account."""
+        """This author's audit entry. `about` is the thing changed, unless that is the account."""
         return entry_for(self.account_id, self.actor, action, target, **details).but(
             subject=about.id if about else self.account_id,
             space_id=about.space.id if isinstance(about, Head) else "",

@@ -52,7 +52,7 @@ def perform(
         return without_deleted_teams(session)
 
     def require_unchanged(session: AdminSession) -> None:
-        """With fewer rights it may still send this operation, and would get another answer."""
+        """Starts again if the caller's rights have changed, since the answer may depend on them."""
         if authorized().principal != session.principal:
             raise Stale
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, get_type_hints
 
 from apistash.access import permissions
@@ -33,7 +34,7 @@ class Operation:
     def needs(self) -> Needs:
         return permissions.needs(self.permission)
 
-    @property
+    @cached_property
     def request(self) -> type[Input]:
         model: type[Input] = list(get_type_hints(self.run).values())[1]
         return model
