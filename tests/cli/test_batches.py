@@ -152,3 +152,13 @@ def test_a_skill_goes_in_whole_on_either_side_of_what_one_request_holds(world, c
     assert ran.json["imported"][0]["files_sent"] == more + 1
     assert ("pdf: sent" in ran.err) == (more == 24)
     assert read(world, "assigned", "skill://pdf/22.md") == b"22" * 11_000
+
+
+def test_ctrl_c_names_the_changes_that_were_under_way(world, tmp_path, capsys):
+    def press():
+        raise KeyboardInterrupt
+
+    file = write(tmp_path, {"w.yaml": "account: example\nteams: [a, b]"}) / "w.yaml"
+    with pytest.raises(KeyboardInterrupt), world.wire.before("TransactWriteItems", press, nth=2):
+        world.apply(file)
+    assert "may not have been made: create team a, create team b." in capsys.readouterr().err
