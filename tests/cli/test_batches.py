@@ -9,6 +9,7 @@ from tests.support.clock import Clock
 from tests.support.feed import feeding
 from tests.support.files import skill, write
 from tests.support.outages import sends
+from tests.support.signing_in import DEV, Browser, Client
 from tests.support.skills import read
 
 thorough = pytest.mark.thorough
@@ -162,3 +163,20 @@ def test_ctrl_c_names_the_changes_that_were_under_way(world, tmp_path, capsys):
     with pytest.raises(KeyboardInterrupt), world.wire.before("TransactWriteItems", press, nth=2):
         world.apply(file)
     assert "may not have been made: create team a, create team b." in capsys.readouterr().err
+
+
+@thorough
+def test_a_change_that_needs_the_browser_waits_for_it_and_the_rest_follow(world, apply):
+    def confirmed_meanwhile(send, event):
+        if event["rawPath"].endswith("review/set"):
+            answer = send()
+            world.admin("review/set", spaces=[])
+            return answer
+        return send()
+
+    world.admin("members/update", user=DEV, admin=True)
+    world.admin("review/set", spaces=[{"space": "team:engineering"}])
+    login = Client(Browser.invited(world, DEV), "apistash").sign_in().access
+    ran = apply(review=[], connections=named("a"), key=login, through=confirmed_meanwhile)
+    assert "Waiting for that" in ran.err
+    assert [change["kind"] for change in ran.json["changes"]] == ["review", "connection"]
