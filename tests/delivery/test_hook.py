@@ -496,6 +496,15 @@ def test_a_first_sync_by_hand_imports_only_the_standard_library(desk):
     assert set(imported.split()) == {"apistash", "apistash_cli"}
 
 
+def test_a_sync_by_hand_ends_quietly_if_nobody_reads_its_output(desk):
+    desk.run("connect", "codex")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [sys.executable, "-m", "apistash_cli", "sync"]
+    with subprocess.Popen(command, cwd=desk.project, **pipes) as sync:
+        sync.stdout.close()
+        assert (sync.stderr.read(), sync.wait()) == (b"", 1)
+
+
 def test_with_nothing_changed_it_imports_only_the_standard_library(desk):
     desk.run("connect", "codex")
     code = (

@@ -18,6 +18,9 @@ def main() -> None:
             _run()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:  # as after `| head`. The exit would flush the output, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except Exception as error:
         _fail(error)
 
