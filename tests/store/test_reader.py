@@ -29,8 +29,10 @@ OWN_MODULES = {
     "services/content/management/lists.py",
     "models/plugin/layout.py",  # the folders of a plugin
     "services/content/models/items.py",  # the type that the operations skills/* take by default
+    "services/session/joining.py",
     "services/session/rule_context.py",
     "services/session/skills.py",
+    "services/session/models/bootstrap.py",
     "services/sync/check.py",  # what a caller that lists no types is sent
     "clients/configs.py",  # what each client's hook reports
     "services/sync/check_models.py",
@@ -51,6 +53,21 @@ def test_only_a_function_that_writes_loads_the_writer(function):
     loaded = json.loads(subprocess.check_output(command, env=environment, cwd=FUNCTIONS / function))
     assert "apistash.store.reader" in loaded
     assert ("apistash.store.transaction" in loaded) == (function == "manage")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("function", ["mcp", "delivery"])
+def test_a_task_starts_without_the_code_of_other_calls(function):
+    def loaded(more):
+        environment = os.environ | template.environment(f"{function.title()}Function", {})
+        command = [sys.executable, "-c", f"import sys, handler{more}; print(*sys.modules)"]
+        printed = subprocess.check_output(command, env=environment, cwd=FUNCTIONS / function)
+        return {name.removeprefix("apistash.") for name in printed.decode().split()}
+
+    others = {"models.records.accounts", "models.records.proposal", "models.definitions.base"}
+    others |= {"services.session.agent_context", "services.sync.download", "transport.schemas"}
+    assert not loaded("") & others
+    assert loaded(", apistash.transport.manage") >= others
 
 
 def test_no_shared_code_names_rules_or_skills():

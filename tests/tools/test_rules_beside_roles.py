@@ -1,7 +1,10 @@
 """Rules: which join a role, in what order, at what cost, and how a model's changes wait."""
 
+import json
+
 import pytest
 
+from apistash.services.session.models.bootstrap import BootstrapResult
 from tests.support.world import refused
 
 TEAM, OWN = "team:engineering", "user:dev@example.com"
@@ -219,3 +222,19 @@ def test_a_prompts_front_matter_is_replaced_like_any_field_and_is_no_part_of_it_
     world.put("a", type="prompts", template="Two.")
     assert front_matter() is None
     assert not world.put("a", type="prompts", template="Two.", front_matter={})["changed"]
+
+
+def test_each_state_of_bootstrap_is_exactly_what_its_schema_says(world):
+    """The server builds this result without validating it."""
+    world.put("safe", type="rules", instructions="Be safe.")
+    world.put("sql", type="rules", globs=["*.sql"], instructions="Use transactions.")
+    answers = [world.bootstrap(who) for who in ("assigned", "unassigned", "stranded", "no-agents")]
+    answers += [
+        world.tool("pipeline", "bootstrap", primary_agent=False, agent_selection=selection)
+        for selection in ("self", "none")
+    ]
+    assert len({answer["agent"]["status"] for answer in answers}) == 5
+    assert len({answer["agent_catalog"]["status"] for answer in answers}) == 3
+    for answer in answers:
+        checked = BootstrapResult.model_validate(answer, strict=True).model_dump_json()
+        assert checked == json.dumps(answer, separators=(",", ":"), ensure_ascii=False)

@@ -121,5 +121,7 @@ JOINING_TYPES = [type for type, kind in KINDS.items() if kind.joins_roles]
 FINDABLE_TYPES = [type for type, kind in KINDS.items() if kind.findable]
 # The two settings that say who gets an item of those types. See docs/library.md.
 SHARING = ("optional", "library")
+# Logged in place of a component's key if a session had the item only by asking. That is no load.
+ASKED = "(asked)"
 # The types that MCP serves as skills.
 MCP_SKILL_TYPES = [type for type, kind in KINDS.items() if kind.is_mcp_skill]

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.fields import NOT_BLANK, FrontMatter, Matching, Text, characters, entries
-from apistash.models.rule_context import listed
+from apistash.models.rules_given import listed
 
 # About what a Rule's name and version add to its text in `bootstrap`.
 _LABEL_BYTES = 80

@@ -4,8 +4,6 @@ from apistash.models.base import Model
 
 # An item's ID, its version, and a component's key. The key is "" for the item itself.
 Load = tuple[str, int, str]
-# In place of a key: the session only had the item because it was asked for. That is no load.
-ASKED = "(asked)"
 
 
 class Who(Model):

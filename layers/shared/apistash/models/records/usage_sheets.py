@@ -16,7 +16,8 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from apistash.models.records.usage_log import ASKED, Use
+from apistash.models.kinds import ASKED
+from apistash.models.records.usage_log import Use
 
 Sheet = dict[str, Any]
 

@@ -8,7 +8,7 @@ from apistash.services.admin.session import AdminSession
 from apistash.services.content.lookup import existing_item
 from apistash.services.content.models import items as m
 from apistash.services.content.views import as_shown, view_of
-from apistash.services.session.rule_context import joining
+from apistash.services.session.joining import joining
 
 MAX_ITEMS = 500
 

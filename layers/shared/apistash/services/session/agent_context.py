@@ -25,15 +25,14 @@ def agent_context(call: Call, arguments: m.AgentContextArguments) -> m.AgentCont
     if not keys <= conditional.keys():
         raise _unavailable()
     components = [
-        m.LoadedContext(**component, instructions=conditional[component["key"]])
+        component | {"instructions": conditional[component["key"]]}
         for component in outline["components"]
         if component["key"] in keys
     ]
     agent = m.ActiveAgent(name=head.space.prefix + head.name, version=head.active)
-    call.notes.update(
-        agent=agent.name, version=agent.version, components=[c.key for c in components]
-    )
-    note_load(call.notes, head, (component.key for component in components))
+    loaded = [component["key"] for component in components]
+    call.notes.update(agent=agent.name, version=agent.version, components=loaded)
+    note_load(call.notes, head, loaded)
     return m.AgentContextResult(agent=agent, components=components)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from apistash.access import rules
 from apistash.access.rules import Caller
+from apistash.models.kinds import ASKED
 from apistash.models.records.core import Head
-from apistash.models.records.usage_log import ASKED
 from apistash.services.call import Call
 from apistash.services.log_notes import note_client, note_load
 from apistash.services.session.served import read_askable

@@ -1,12 +1,18 @@
-"""The arguments and results of `bootstrap`. Each state is a model of its own."""
+"""The arguments and results of `bootstrap`. Each state is a type of its own.
+
+The parts of the result are typed dictionaries, and not models. mypy checks them and the schema is
+made from them, but a call has no validator to build. That keeps the cold start short.
+"""
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, SkipValidation, model_validator
+from pydantic import Field, model_validator
+from pydantic_core import to_json
+from typing_extensions import TypedDict
 
 from apistash.models.base import Input, Result, invalid
 from apistash.models.records.core import Scope
-from apistash.models.rule_context import Rules
+from apistash.models.rules_given import Rules
 from apistash.models.space import CatalogEntry, ItemScope
 
 
@@ -42,34 +48,34 @@ class BootstrapArguments(Input):
         return self.primary_agent or self.agent_selection == "self" or self.request_agent_catalog
 
 
-class ByType(Result):
+class ByType(TypedDict):
     prompts: bool
     resources: bool
     tools: bool
     agents: bool
 
 
-class Organization(Result):
+class Organization(TypedDict):
     slug: str
 
 
-class BoundTeam(Result):
+class BoundTeam(TypedDict):
     name: str
     can_create: ByType
 
 
-class OwnSpace(Result):
-    available: Literal[True] = True
+class OwnSpace(TypedDict):
+    available: Literal[True]
     qualified_name_prefix: Literal["me/"] | None
     can_create: ByType
 
 
-class NoOwnSpace(Result):
-    available: Literal[False] = False
-    reason: Literal["no_personal_space"] = "no_personal_space"
+class NoOwnSpace(TypedDict):
+    available: Literal[False]
+    reason: Literal["no_personal_space"]
 
 
-class Labelled(Result):
+class Labelled(TypedDict):
     key: str
     category_key: str
     category_name: str
@@ -85,13 +91,13 @@ class AvailableContext(Labelled):
     load_when: str
 
 
-class Behavior(Result):
+class Behavior(TypedDict):
     identity: str
     always_on: list[AlwaysOn]
 
 
-class Selected(Result):
-    status: Literal["selected"] = "selected"
+class Selected(TypedDict):
+    status: Literal["selected"]
     selection_source: Literal["explicit", "connection_assignment"]
     name: str
     description: str
@@ -101,34 +107,34 @@ class Selected(Result):
     available_context: list[AvailableContext]
 
 
-class SelectionAvailable(Result):
-    status: Literal["selection_available"] = "selection_available"
+class SelectionAvailable(TypedDict):
+    status: Literal["selection_available"]
     reason: Literal["self_selection", "unassigned"]
     guidance: str
 
 
-class NotSelected(Result):
-    status: Literal["not_selected"] = "not_selected"
+class NotSelected(TypedDict):
+    status: Literal["not_selected"]
 
 
-class AssignmentUnavailable(Result):
-    status: Literal["assignment_unavailable"] = "assignment_unavailable"
+class AssignmentUnavailable(TypedDict):
+    status: Literal["assignment_unavailable"]
     guidance: str
 
 
-class Disabled(Result):
-    status: Literal["disabled"] = "disabled"
-    reason: Literal["agents_capability_not_granted"] = "agents_capability_not_granted"
+class Disabled(TypedDict):
+    status: Literal["disabled"]
+    reason: Literal["agents_capability_not_granted"]
 
 
-class CatalogAvailable(Result):
-    status: Literal["available"] = "available"
+class CatalogAvailable(TypedDict):
+    status: Literal["available"]
     guidance: str
-    agents: SkipValidation[list[CatalogEntry]]
+    agents: list[CatalogEntry]
 
 
-class CatalogNotRequested(Result):
-    status: Literal["not_requested"] = "not_requested"
+class CatalogNotRequested(TypedDict):
+    status: Literal["not_requested"]
     guidance: str
 
 
@@ -152,3 +158,7 @@ class BootstrapResult(Result):
     own_space: OwnSpace | NoOwnSpace = Field(description="The caller's private space, if any.")
     content_workflow: dict[str, Any] = Field(description="How to use and save content; a constant.")
     agent_catalog: Catalog = Field(discriminator="status", description="The visible Agents.")
+
+    def as_bytes(self) -> bytes:
+        parts = {name: part for name, part in self if name != "rules" or part}
+        return to_json(parts)

@@ -1,12 +1,8 @@
 """Rules as a model is given them: in `bootstrap`, and by `rule_context`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, SkipValidation
 from typing_extensions import TypedDict
-
-from apistash.models.base import Input, Result
-from apistash.models.fields import DISTINCT
 
 
 class LoadedRule(TypedDict):
@@ -22,21 +18,10 @@ class AvailableRule(TypedDict):
     load_when: str
 
 
-class Rules(Result):
-    always_on: SkipValidation[list[LoadedRule]]
-    available: SkipValidation[list[AvailableRule]]
+class Rules(TypedDict):
+    always_on: list[LoadedRule]
+    available: list[AvailableRule]
     guidance: str
-
-
-class RuleContextArguments(Input):
-    names: Annotated[list[str], Field(min_length=1, max_length=20), DISTINCT] = Field(
-        description="Those that apply.",
-        json_schema_extra={"uniqueItems": True},
-    )
-
-
-class RuleContextResult(Result):
-    rules: list[LoadedRule] = Field(description="In the order that bootstrap lists them.")
 
 
 def listed(name: str, outline: dict[str, Any]) -> AvailableRule:
