@@ -158,3 +158,12 @@ def test_a_plugin_keeps_its_files_its_versions_and_its_upstream(cli, restore, tm
         cli("plugins", "rollback", "kit", **there)
         cli("export", tmp_path / "out", "--type", "plugins", **there)
     assert tree(tmp_path / "out/plugins/kit") == tree(write(tmp_path / "first", kit()))
+
+
+def test_a_backup_replaces_only_a_backup_and_says_so(cli, tmp_path):
+    notes, file = tmp_path / "notes.md", tmp_path / "company.jsonl"
+    notes.write_text("Keep me.")
+    assert "is not a backup" in cli("backup", notes, code=1).err
+    assert notes.read_text() == "Keep me."
+    assert "will be replaced" not in cli("backup", file).err
+    assert "will be replaced" in cli("backup", file).err

@@ -33,6 +33,16 @@ class _Moved(Exception):
     """While items were being read, a name passed from one to another, or a folder was deleted."""
 
 
+def holds_a_backup(path: Path) -> bool:
+    """False if there is nothing to lose there. Raises for any other file, which must be kept."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with path.open("rb") as file:
+        if MAGIC.encode() not in file.readline(200):
+            raise Failure(f"{path} exists and is not a backup, so it was kept. Name another file.")
+    return True
+
+
 def write_backup(api: Api, path: Path, tick: Tick) -> Counter[str]:
     for _ in range(TRIES):
         with suppress(_Moved), replacing(path, private=True) as file:

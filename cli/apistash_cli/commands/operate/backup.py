@@ -20,6 +20,8 @@ def backup(
 ) -> None:
     """Save the whole deployment to a file (operator only)."""
     api = logins.api()
+    if backups.holds_a_backup(file):
+        output.note(f"The earlier backup in {file} will be replaced once the new one is whole.")
     with output.counter("Backing up") as tick:
         counts = backups.write_backup(api, file, tick)
     output.report(
