@@ -105,8 +105,8 @@ class Company:
         keyed = ([*headers.items(), ("authorization", f"Bearer {key}")] for key in self.keys)
         return [gateway.event_for("POST", "/mcp", each, body.encode()) or {} for each in keyed]
 
-    def sync_event(self) -> Event:
-        """What the hook sends at a session's start when nothing has changed since the last one."""
+    def sync_event(self, *, changed: bool = False) -> Event:
+        """What the hook sends at a session's start. Usually nothing has changed since the last."""
         headers = {"authorization": f"Bearer {self.keys[0]}", "content-type": "application/json"}
 
         def event(request: Json) -> Event:
@@ -122,7 +122,7 @@ class Company:
             or (item["type"] == "rules" and "when_asked" not in item)
         ]
         used = {"client": request["client"], "items": given}
-        return event(request | {"state": manifest["state"], "used": used})
+        return event(request | {"state": "old" if changed else manifest["state"], "used": used})
 
     def trace(self, event: Event) -> tuple[list[Request], list[Request], Event]:
         """The requests of a cold call and of a warm one, and the answer."""

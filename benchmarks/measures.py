@@ -74,6 +74,9 @@ class Measures:
         for name, bench in self._benches.items():
             ours, floor = map(bench.instructions, (self._ours[name], self._peers["floor"]))
             yield Row(f"Instructions of a cold start of `{name}`, to the floor", ours / floor)
+        changed = Bench(self._python, self._company, [self._company.sync_event(changed=True)])
+        ours, floor = map(changed.instructions, (self._ours["delivery"], self._peers["floor"]))
+        yield Row("The same, if something has changed", ours / floor)
         waits = self._company.cold_requests_in_sequence(self._events["mcp"])
         yield Row("Cold requests in sequence", waits, 5)
 

@@ -1,4 +1,4 @@
-"""The laptop's benchmarks still run, at a tiny size. No test here holds a time to a target."""
+"""The benchmarks still run, at a tiny size. No test here holds a time to a target."""
 
 import re
 import subprocess
@@ -21,7 +21,7 @@ def tables_in(text):
 
 def smoke(name, *arguments, page="delivery.md"):
     """Its rows, which must be those of a table in the manual, for `--write` to replace."""
-    command = [sys.executable, "-m", f"benchmarks.{name}", *arguments, "--smoke"]
+    command = [sys.executable, "-m", f"benchmarks.{name}".rstrip("."), *arguments, "--smoke"]
     ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     [rows] = tables_in(ran.stdout)
@@ -29,6 +29,13 @@ def smoke(name, *arguments, page="delivery.md"):
     # Only a full run counts instructions.
     assert list(rows) in [[it for it in each if "instructions" not in it] for each in published]
     return rows
+
+
+def test_the_servers_benchmark():
+    with package_index():  # it installs the peers, and then keeps to loopback
+        rows = smoke("", page="performance.md")
+    assert rows["Warm requests"] == ("1", "at most 1: met")
+    assert rows["Cold requests in sequence"] == ("5", "at most 5: met")
 
 
 def test_the_comparison_with_apm():

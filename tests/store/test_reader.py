@@ -67,7 +67,7 @@ def test_a_task_starts_without_the_code_of_other_calls(function):
     others = {"models.records.accounts", "models.records.proposal", "models.definitions.base"}
     others |= {"services.session.agent_context", "services.sync.download", "transport.schemas"}
     assert not loaded("") & others
-    assert loaded(", apistash.transport.manage") >= others
+    assert loaded(", apistash.transport.manage as m; m.document()") >= others
 
 
 def test_no_shared_code_names_rules_or_skills():

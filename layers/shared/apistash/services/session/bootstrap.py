@@ -40,8 +40,8 @@ def bootstrap(call: Call, arguments: m.BootstrapArguments) -> m.BootstrapResult:
     if agents:
         catalog = m.CatalogAvailable(
             status="available",
-            agents=catalog_for(caller, *agents),
             guidance=guidance.CATALOG_AVAILABLE,
+            agents=catalog_for(caller, *agents),
         )
     role = _selected(call, head, arguments) if head else _without_role(caller, arguments)
     call.notes["status"] = role["status"]
