@@ -1,12 +1,14 @@
 """The server's measures, each with its target. Times are compared only within one run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from functools import partial
 from statistics import median
 
 from benchmarks import building, cost
+from benchmarks.building import Server
 from benchmarks.company import Company
-from benchmarks.ratios import in_turns, paired
+from benchmarks.ratios import K, in_turns, paired
 from benchmarks.running import Bench
 from benchmarks.table import Row
 
@@ -29,46 +31,55 @@ class Measures:
         self._benches = {n: Bench(self._python, company, [e]) for n, e in self._events.items()}
         # Filled in as the rows are measured: cold and warm milliseconds, and the cost's parts.
         self.times: dict[str, tuple[float, float]] = {}
+        self._cold_ms: dict[str, float] = {}
         self.costs: dict[str, cost.Parts] = {}
 
     def rows(self) -> Iterator[Row]:
-        yield from self._beside_the_peers()
+        yield from self._cold_times()
+        yield from self._warm_times()
         yield from self._cold_work()
         yield from self._cost()
         yield from self._by_size()
         yield from self._memory()
         yield Row("The layer, zipped (MB)", building.zipped_megabytes(), 10)
 
-    def _beside_the_peers(self) -> Iterator[Row]:
-        mcp, hook = self._benches["mcp"], self._benches["delivery"]
+    def _cold_times(self) -> Iterator[Row]:
+        def starts(function: str, *peers: str, turns: int) -> list[list[float]]:
+            servers = [self._ours[function], *(self._peers[name] for name in peers)]
+            takes = {each: partial(self._benches[function].cold_ms, each) for each in servers}
+            return list(in_turns(takes, 1 if self._smoke else turns).values())
+
+        # The machine's speed drifts, so the two that are nearest run with nothing between them.
+        for function in self._ours:
+            ratio = paired(*starts(function, "floor", turns=81))
+            yield Row(f"Cold start of `{function}`, to the floor", ratio, 1.15)
+        ours, official = starts("mcp", "official", turns=41)
+        yield Row("Cold start of `mcp`, to the official SDK", paired(ours, official), 0.45)
+        ours, *others = starts("mcp", *self._peers, turns=15)
+        peers = dict(zip(self._peers, others, strict=True))
+        fastest = min(others, key=median)
+        yield Row("Cold start of `mcp`, to the fastest peer", paired(ours, fastest), 1)
+        yield Row("Cold start of the floor, to the fastest peer", paired(peers["floor"], fastest))
+        self._cold_ms = {name: median(each) for name, each in ({"mcp": ours} | peers).items()}
+
+    def _warm_times(self) -> Iterator[Row]:
         servers = {"mcp": self._ours["mcp"]} | self._peers
-        runs = {name: partial(mcp.run, server) for name, server in servers.items()}
-        starts = runs | {
-            "delivery": partial(hook.run, self._ours["delivery"]),
-            "its floor": partial(hook.run, self._peers["floor"]),
-        }
-        # FastMCP is by far the slowest, and no ratio needs it, so it is only in the warm turns.
-        del starts["fast"]
-        started = in_turns(starts, 1 if self._smoke else 41)
-        cold = {name: [run.cold_ms for run in each] for name, each in started.items()}
-        called = in_turns(
-            {name: partial(run, 2, 60) for name, run in runs.items()}, 1 if self._smoke else 15
-        )
-        warm = {name: [min(run.warm_ms) for run in each] for name, each in called.items()}
-        self.times = {
-            server.title: (median(run.cold_ms for run in called[name]), median(warm[name]))
-            for name, server in servers.items()
-        }
-        fastest = min(("floor", "labs", "official"), key=lambda name: median(cold[name]))
-        for measure, ours, theirs, most in (
-            ("Cold start of `mcp`, to the floor", cold["mcp"], cold["floor"], 1.15),
-            ("Cold start of `delivery`, to the floor", cold["delivery"], cold["its floor"], 1.15),
-            ("Cold start of `mcp`, to the official SDK", cold["mcp"], cold["official"], 0.45),
-            ("Cold start of `mcp`, to the fastest peer", cold["mcp"], cold[fastest], 1),
-            ("Cold start of the floor, to the fastest peer", cold["floor"], cold[fastest], None),
-            ("Warm call, to the official SDK", warm["mcp"], warm["official"], 0.75),
-        ):
-            yield Row(measure, paired(ours, theirs), most)
+        warm = self._warm_in_turns({n: (self._benches["mcp"], s, 20) for n, s in servers.items()})
+        self.times = {s.title: (self._cold_ms[n], median(warm[n])) for n, s in servers.items()}
+        yield Row("Warm call, to the official SDK", paired(warm["mcp"], warm["official"]), 0.75)
+
+    def _warm_in_turns(self, runs: Mapping[K, tuple[Bench, Server, int]]) -> dict[K, list[float]]:
+        """Keeps each server running, and has them take turns at a few calls each."""
+        samples = {name: list[float]() for name in runs}
+        for _ in range(1 if self._smoke else 3):  # since one process can be luckier than the next
+            with ExitStack() as stack:
+                takes = {
+                    name: partial(stack.enter_context(bench.started(server)).warm_ms, calls)
+                    for name, (bench, server, calls) in runs.items()
+                }
+                for name, times in in_turns(takes, 2 if self._smoke else 21).items():
+                    samples[name] += times[1:]  # the first turn only warms it up
+        return samples
 
     def _cold_work(self) -> Iterator[Row]:
         for name, bench in self._benches.items():
@@ -83,7 +94,8 @@ class Measures:
     def _cost(self) -> Iterator[Row]:
         yield Row("Bytes of the reply, 100 Agents", self._benches["mcp"].reply_bytes)
         for name, how in (("mcp", "MCP"), ("delivery", "hook")):
-            log = self._benches[name].run(self._ours[name]).log
+            with self._benches[name].started(self._ours[name]) as instance:
+                log = instance.log
             parts = cost.of_start(self._company, self._events[name], log)
             parts["Usage, at 20 calls a batch"] = cost.of_usage(self._company, log, 20)
             total = sum(parts.values())
@@ -110,14 +122,11 @@ class Measures:
         )
         yield Row("Instructions for each catalog byte, 10,000 Agents to 1,000", large / middle, 1.5)
         # Time also shows what instructions leave out: the kernel's work, and misses of the cache.
-        calls = zip(benches, (100, 20, 5), strict=True)
-        runs = {bench: partial(bench.run, self._ours["mcp"], 3, n) for bench, n in calls}
-        ran = in_turns(runs, 1 if self._smoke else 9)
+        calls = zip(benches, (20, 10, 2), strict=True)
+        ms = self._warm_in_turns({bench: (bench, self._ours["mcp"], n) for bench, n in calls})
+        base = benches[0]
         per_byte = (
-            [
-                (min(run.warm_ms) - min(base.warm_ms)) / (b.reply_bytes - benches[0].reply_bytes)
-                for run, base in zip(ran[b], ran[benches[0]], strict=True)
-            ]
+            [(took - median(ms[base])) / (b.reply_bytes - base.reply_bytes) for took in ms[b]]
             for b in (benches[2], benches[1])
         )
         yield Row("Time for each catalog byte, 10,000 Agents to 1,000", paired(*per_byte), 1.5)
@@ -130,6 +139,10 @@ class Measures:
         keys = 10 if self._smoke else 1_000
         company = Company(100, connections=keys)
         bench = Bench(self._python, company, company.events(*PRIMARY))
-        resident = bench.run(self._ours["mcp"], rounds=10, calls=keys).resident
+        resident = []
+        with bench.started(self._ours["mcp"]) as instance:
+            for _ in range(10):
+                instance.warm_ms(keys)
+                resident.append(instance.resident_megabytes())
         yield Row("Resident after 10,000 calls on 1,000 keys (MB)", resident[-1], 128)
         yield Row("The same, to after each key's first call", resident[-1] / resident[0], 1.05)

@@ -17,11 +17,11 @@ class Row(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """A ratio is `met` or `MISSED` only if its whole interval is on one side of the target."""
+        """A ratio meets its target only if its whole interval does, so noise earns no `met`."""
         if self.most is None:
             return ""
-        _, low, high = self.result if isinstance(self.result, Ratio) else (self.result,) * 3
-        return "met" if high <= self.most else "MISSED" if low > self.most else "UNCLEAR"
+        highest = self.result.high if isinstance(self.result, Ratio) else self.result
+        return "met" if highest <= self.most else "MISSED"
 
     @property
     def line(self) -> str:

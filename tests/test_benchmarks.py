@@ -30,8 +30,8 @@ def test_the_interval_holds_the_true_ratio_while_the_machine_changes_speed():
     assert max(widths) < 0.25
 
 
-def test_too_few_turns_give_no_verdict():
-    assert Row("Start", paired([1] * 5, [2] * 5), 1).verdict == "UNCLEAR"
+def test_too_few_turns_meet_no_target():
+    assert Row("Start", paired([1] * 5, [2] * 5), 1).verdict == "MISSED"
     assert Row("Start", paired([1] * 6, [2] * 6), 1).verdict == "met"
 
 
@@ -39,8 +39,8 @@ def test_too_few_turns_give_no_verdict():
     ("result", "verdict"),
     [
         (Ratio(0.9, 0.8, 1.0), "met"),
-        (Ratio(0.9, 0.8, 1.01), "UNCLEAR"),
-        (Ratio(1.1, 1.0, 1.2), "UNCLEAR"),
+        (Ratio(0.9, 0.8, 1.01), "MISSED"),
+        (Ratio(1.1, 1.0, 1.2), "MISSED"),
         (Ratio(1.1, 1.01, 1.2), "MISSED"),
         (1, "met"),
         (1.001, "MISSED"),
