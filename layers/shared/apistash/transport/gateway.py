@@ -112,7 +112,7 @@ class Response:
             headers["content-type"] = "application/json"
         if self.status == 401:
             headers["www-authenticate"] = 'Bearer realm="apistash"'
-        packed = _escaped_size(self.body) > MAX_REPLY_BYTES
+        packed = _fits_in_base64(self.body) and not _fits_as_text(self.body)
         return {
             "statusCode": self.status,
             "headers": headers | self.headers,
@@ -123,7 +123,7 @@ class Response:
 
 def require_fit(body: bytes) -> bytes:
     """Base64 costs a third more, but less than escaping does for text full of quotes."""
-    if len(body) * 4 // 3 > MAX_REPLY_BYTES and _escaped_size(body) > MAX_REPLY_BYTES:
+    if not (_fits_in_base64(body) or _fits_as_text(body)):
         raise Refusal(
             "limit_exceeded",
             "The reply would pass Lambda's limit of 6 MB. Ask for less at a time, or have an "
@@ -132,7 +132,13 @@ def require_fit(body: bytes) -> bytes:
     return body
 
 
-def _escaped_size(body: bytes) -> int:
+def _fits_in_base64(body: bytes) -> bool:
+    return len(body) * 4 // 3 <= MAX_REPLY_BYTES
+
+
+def _fits_as_text(body: bytes) -> bool:
     if len(body) < MAX_REPLY_BYTES // 2:
-        return len(body)  # cannot be over, and most replies are spared the count
-    return len(body) + body.count(b'"') + body.count(b"\\") + body.count(b"\n")
+        return True  # whatever it holds, so most replies are spared the count
+    # Looking for a byte is much quicker than counting it.
+    escapes = sum(body.count(byte) for byte in b'"\\\n' if byte in body)
+    return len(body) + escapes <= MAX_REPLY_BYTES
