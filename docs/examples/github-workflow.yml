@@ -35,6 +35,7 @@ defaults:
   run:
     shell: bash
 
+# Each checkout has the whole history, which shows whether a file is behind the server.
 jobs:
   plan:
     # A pull request from a fork gets no OpenID token.
@@ -47,6 +48,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0
       - run: |
           curl -fsSL "$APISTASH_URL/install.sh" | sh
           echo "$HOME/.local/bin" >> "$GITHUB_PATH"
@@ -72,6 +74,8 @@ jobs:
       BRANCH: apistash/pull
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - run: |
           curl -fsSL "$APISTASH_URL/install.sh" | sh
           echo "$HOME/.local/bin" >> "$GITHUB_PATH"
@@ -123,6 +127,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0
       - run: |
           curl -fsSL "$APISTASH_URL/install.sh" | sh
           echo "$HOME/.local/bin" >> "$GITHUB_PATH"

@@ -1,7 +1,9 @@
 """A file that is both behind and edited undoes no colleague's work, and one that is not goes in."""
 
 import json
+import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -15,6 +17,11 @@ ELSEWHERE, SAME_LINE = FIRST.replace("Five", "Bob's"), FIRST.replace("One", "Bob
 BOTH = ANNS.replace("Five", "Bob's")
 WORKSPACE = {"account": "example", "space": TEAM}
 
+
+def entry(**fields):
+    return {"w.json": json.dumps(WORKSPACE | {"agents": [fields]})}
+
+
 # The command's words, and the files that give a text.
 WAYS = {
     "push": ("push role.md", lambda text: {"role.md": text}),
@@ -27,6 +34,8 @@ WAYS = {
             "w.json": json.dumps(WORKSPACE | {"agents": [{"file": "role.md"}]}),
         },
     ),
+    "inline": ("apply w.json", lambda text: entry(name="role", identity=text)),
+    "beside": ("apply w.json", lambda text: entry(file="*.md", identity=text) | {"role.md": "A."}),
 }
 
 
@@ -78,7 +87,7 @@ def test_a_stale_and_edited_file_is_refused_until_it_has_the_change(world, check
     for text in (SAME_LINE, ELSEWHERE):
         assert "dev@example.com (key ann) saved version 2" in bob.send(text, code=1)
     assert world.items() == before
-    assert way == "upload" or bob.pull() == BOTH
+    assert way in ("upload", "inline", "beside") or bob.pull() == BOTH
     bob.send(BOTH)
     assert world.items() != before
 
@@ -138,3 +147,68 @@ def test_an_export_goes_back_edited_unless_the_item_has_changed_since(checkouts,
     bob.cli("push", copy, "--dry-run")
     ann.send(ANNS.replace("Three", "Later"))
     assert "saved version 3" in bob.cli("push", copy, code=1).err
+
+
+@thorough
+@pytest.mark.parametrize("way", ["push", "apply", "skill"])
+def test_a_change_that_was_undone_hides_no_earlier_one(checkouts, way):
+    ann, bob = checkouts(way)
+    ann.send(ANNS.replace("Three", "Oops"))
+    ann.send(ANNS)
+    for text in (SAME_LINE, ELSEWHERE):
+        told = bob.send(text, code=1)
+        assert ("saved version 2" in told, "saved version 3" in told) == (True, False)
+    assert bob.pull() == BOTH
+    bob.send(ELSEWHERE, code=1)  # as after a switch of branch
+    bob.send(BOTH.replace("Ann's", "Bob's"))
+
+
+@thorough
+def test_a_commit_of_a_text_that_came_back_later_hides_no_change(checkouts):
+    ann, bob = checkouts("push")
+    bob.commit(ANNS)
+    ann.send(FIRST.replace("Three", "Later"))
+    ann.send(FIRST)
+    assert "saved version 3" in bob.send(BOTH, code=1)
+    bob.send(ELSEWHERE)
+
+
+@thorough
+@pytest.mark.parametrize("way", ["push", "inline"])
+def test_a_job_may_take_turns_on_runners_that_keep_their_homes(checkouts, tmp_path, way):
+    ann, _ = checkouts(way)
+    for runner, word in (("one", "A"), ("two", "B"), ("one", "C"), ("two", "A")):
+        clone = Checkout(ann.cli, tmp_path / runner / "repo", way)
+        shutil.rmtree(clone.folder, ignore_errors=True)
+        clone.commit(text := FIRST.replace("One", word))
+        clone.send(text)
+    ann.commit(BOTH)  # the same key, in a checkout that git shows to be behind
+    assert "saved version" in ann.send(BOTH, code=1)
+
+
+@thorough
+@pytest.mark.parametrize("way", ["apply", "inline"])
+def test_a_plan_only_key_foresees_what_apply_will_say(world, cli, checkouts, tmp_path, way):
+    _, bob = checkouts(way)
+    world.connect("plan", plans=[TEAM])
+    plan = Checkout(partial(cli, APISTASH_KEY=world.keys["plan"]), bob.folder, way)
+    for text, code in ((FIRST, 1), (ELSEWHERE, 1), (SAME_LINE, 1), (BOTH, 0)):
+        for each in (plan, bob):
+            assert ("saved version 2" in each.send(text, "--dry-run", code=code)) == bool(code)
+    bob.commit(ANNS, FIRST)
+    plan.send(FIRST, "--dry-run")
+    clone = Checkout(plan.cli, tmp_path / "ci" / "repo", way)
+    subprocess.run(
+        ["git", "clone", "-q", "--depth=1", bob.folder.as_uri(), clone.folder], check=True
+    )
+    clone.send(FIRST, "--dry-run")
+
+
+def test_the_lineage_goes_only_to_a_manager_who_asks_for_it(world):
+    world.put("role", TEAM, identity="One.")
+    world.connect("plan", plans=[TEAM])
+    item = {"type": "agents", "space": TEAM, "name": "role"}
+    assert set(world.admin("content/drift", **item)) == {"base", "definition", "edits"}
+    item |= {"lineage": True, "digest": world.admin("content/get", **item)["digest"]}
+    assert len(world.admin("content/drift", **item)["lineage"]) == 1
+    assert world.admin("content/drift", "plan", **item)["lineage"] == []

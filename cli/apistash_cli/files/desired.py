@@ -1,6 +1,6 @@
 """An item as files say that it should be. `push`, `apply` and `resources upload` all make these."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from apistash import Json
 from apistash.models.definitions.base import Definition
 from apistash.models.kinds import KINDS, ContentType
 from apistash.models.upstream import Upstream
+from apistash_cli.files import seen
 from apistash_cli.files.read.location import repository_of
 from apistash_cli.files.read.source import Source
 
@@ -32,6 +33,9 @@ class Desired:
     old: Json | None = None
     # Set if it goes by another name on the server, because its own was taken or was changed there.
     alias: str = ""
+    # For a workspace file's item: that file, and what reads the entry from git.
+    workspace: Path | None = None
+    read_history: Callable[["Desired"], list[str]] | None = None
 
     @property
     def key(self) -> ItemKey:
@@ -79,6 +83,18 @@ class Desired:
     @cached_property
     def place(self) -> str:
         return place_of(self.source.path) if self.source else ""
+
+    @property
+    def written_at(self) -> Path:
+        """Its file or, if it is written out in a workspace file, that file and its name."""
+        return self.source.path if self.source else Path(f"{self.workspace}#{self.name}")
+
+    @cached_property
+    def in_git(self) -> list[str]:
+        """The digests that its files gave in their last commits, oldest first."""
+        if self.read_history:
+            return self.read_history(self)
+        return seen.in_git(self.source, self.definition) if self.source else []
 
     def came_from(self, origin: str) -> bool:
         """Whether this is its file, also from before that file's folder became a repository."""

@@ -1,22 +1,21 @@
 """What was changed on the server that a file has not got."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
 from apistash import Json
+from apistash.analysis.lineage import last_had
 from apistash.analysis.merge import merge
 from apistash.models.definitions.base import Definition
 from apistash.models.definitions.folder import Folder
 from apistash.operations import AdminRequest, ops
-from apistash_cli.files import seen
 from apistash_cli.files.desired import Desired, stored_key
 from apistash_cli.files.drafts import Drafts
 from apistash_cli.files.folder_merge import Stored, pull_folder
-from apistash_cli.files.read.source import Source
 from apistash_cli.files.state import State
-from apistash_cli.system import output
+from apistash_cli.system import git, output
 
 # How a file stands to a change. It `clashes` if it has a third text where the change is.
 Fit = Literal["has", "lacks", "clashes"]
@@ -38,25 +37,18 @@ class Comparison:
 
     now: State
     where: Json
-    in_file: Definition
-    source: Source | None
-    # False for a workspace file's item.
-    pushed: bool
+    item: Desired
     _definitions: dict[int, Json] = field(default_factory=dict)
 
     def drift(self) -> Drift:
-        """The version that the file started from, and the edits since.
+        """The version that the file started from, and the edits since that it lacks.
 
         The server knows the last version that came from any file. This file may be older.
         """
-        drift = Drift(**self.now.read(question(self.where, self.in_file, pushed=self.pushed)))
-        if self.source and self.source.upstream:  # no person edits that file
+        drift = Drift(**self.now.read(question(self.now, self.where, self.item)))
+        if self.item.upstream:  # no person edits that file
             return drift
-        for later, earlier in pairwise(drift.lineage):
-            if later["digest"] == earlier["digest"]:
-                continue
-            if not self._has_missed(earlier, later):
-                break
+        for earlier, later in self._missed(drift.lineage):
             base, definition = self._version(earlier)
             edits = [*drift.edits, later["edit"]]
             drift = replace(drift, base=base, definition=definition, edits=edits)
@@ -64,34 +56,51 @@ class Comparison:
 
     def fit(self, before: Stored, after: Stored) -> Fit:
         """How the file stands to what changed between two versions."""
-        both = merge(before[1], in_file := self.in_file.as_json(), after[1])
-        is_folder = isinstance(self.in_file, Folder) and not self.now.only_plans
-        if both.clashes and is_folder and self.source and self.source.folder:
+        both = merge(before[1], in_file := self.item.definition.as_json(), after[1])
+        is_folder = isinstance(self.item.definition, Folder) and not self.now.only_plans
+        if both.clashes and is_folder and (source := self.item.source) and source.folder:
             # A folder's definition has only its files' digests, so their lines are compared here.
             api, drafts = self.now.api, Drafts()
-            if pull_folder(api, self.where, self.source, (before, after), drafts, overwrite=False):
+            if pull_folder(api, self.where, source, (before, after), drafts, overwrite=False):
                 return "clashes"
             return "lacks" if drafts.changed() else "has"
         return "lacks" if both.value != in_file else "clashes" if both.clashes else "has"
 
-    def _has_missed(self, earlier: Json, later: Json) -> bool:
-        """Whether the file was written without the later of two versions."""
-        here = self.now.seen.of(self.where, self.source.path if self.source else None)
-        had_it_here = _has_had(here, earlier, later)
-        # With no record here, as in CI, one's own last version is taken to be from this file.
-        if later["own"] and (had_it_here or not here):
-            return False
-        fit = self.fit(self._version(earlier), self._version(later))
-        if fit == "has" or _has_had(self._in_git, earlier, later):
-            return False
-        if fit == "lacks":  # even if it was here once, since a switch of branch can take it away
-            return True
-        # A workspace file is often applied from a clone with no history, after git has merged it.
-        return not had_it_here and (self.pushed or earlier["digest"] in self._in_git)
+    def _missed(self, lineage: list[Json]) -> Iterator[tuple[Json, Json]]:
+        """Each change that the file was written without, as two versions. Newest first.
 
-    @cached_property
-    def _in_git(self) -> list[str]:
-        return seen.in_git(self.source, self.in_file) if self.source else []
+        It looks back to a version that the file is known to come from. That the file has one
+        change says nothing of earlier ones: every old copy "has" a change that undoes another.
+        """
+        item, versions = self.item, [each["digest"] for each in reversed(lineage)]
+        here = self.now.seen.of(self.where, item.written_at)
+        was_here = False
+        for later, earlier in pairwise(lineage):
+            if later["digest"] == earlier["digest"]:
+                continue
+            was_here = was_here or later["digest"] == last_had(versions, here)
+            if later["own"] and (was_here or not here or self._is_fresh_clone(versions)):
+                return
+            if later["digest"] == (committed := last_had(versions, item.in_git)):
+                return
+            # A workspace file is often applied from a clone with no history, after git merged it.
+            may_rewrite = was_here or (item.workspace and not committed)
+            # Not "lacks", even if it was here once, since a switch of branch can take it away.
+            fine = ("has", "clashes") if may_rewrite else ("has",)
+            # Later versions may have undone the change, so the newest is compared too.
+            fits = (self.fit(self._version(earlier), self._version(v)) for v in (later, lineage[0]))
+            if not any(each in fine for each in fits):
+                yield earlier, later
+
+    def _is_fresh_clone(self, versions: list[str]) -> bool:
+        """Whether the file is as committed, and no earlier commit shows it to be behind.
+
+        So is a job's. Its machine's record may be of another run, with other runners' in between.
+        """
+        history = self.item.in_git
+        return history[-1:] == [self.item.definition.digest()] and not last_had(
+            versions, history[:-1]
+        )
 
     def _version(self, step: Json) -> Stored:
         if (number := step["edit"]["version"]) not in self._definitions:
@@ -100,17 +109,19 @@ class Comparison:
         return number, self._definitions[number]
 
 
-def question(where: Json, in_file: Definition, *, pushed: bool) -> AdminRequest[Any]:
-    return ops.content.drift(digest=in_file.digest(), pushed=pushed, **where)
+def question(now: State, where: Json, item: Desired) -> AdminRequest[Any]:
+    """A plan-only key cannot read old versions, so it has the server compare the file's commits.
+
+    A shallow clone's are left out, since a commit that undoes a change would look like an old one.
+    """
+    file, history = item.workspace, list[str]()
+    if now.only_plans and file and not item.upstream and not git.is_shallow(file.parent):
+        history = item.in_git
+    digest = item.definition.digest()
+    return ops.content.drift(digest=digest, pushed=not file, lineage=True, history=history, **where)
 
 
-def _has_had(digests: list[str], earlier: Json, later: Json) -> bool:
-    """`digests` are oldest first. The order counts, since a version can bring back an old text."""
-    start = digests.index(earlier["digest"]) if earlier["digest"] in digests else 0
-    return later["digest"] in digests[start:]
-
-
-def undone_by(now: State, item: Desired, stored: Definition | None, *, pushed: bool) -> list[Json]:
+def undone_by(now: State, item: Desired, stored: Definition | None) -> list[Json]:
     """The changes on the server that storing an item would undo, since its file lacks them.
 
     `stored` is the active version, if that differs.
@@ -122,7 +133,7 @@ def undone_by(now: State, item: Desired, stored: Definition | None, *, pushed: b
     )
     if stored is None:
         return renames
-    both = Comparison(now, now.where(stored_key(old)), item.definition, item.source, pushed)
+    both = Comparison(now, now.where(stored_key(old)), item)
     drift, active = both.drift(), (old["version"], stored.as_json())
     base = (drift.base, drift.definition) if drift.edits and drift.definition else None
     return renames if base and both.fit(base, active) == "has" else renames + drift.edits

@@ -56,8 +56,8 @@ class Plan:
         unsent = {change.item for change in set(self.changes) - set(done)} | set(self.refused)
         for item in self.items:
             if item not in unsent and not item.upstream:
-                file = item.source.path if item.source else None
-                self.now.seen.add(self.now.where(item.key), file, item.definition.digest())
+                digest = item.definition.digest()
+                self.now.seen.add(self.now.where(item.key), item.written_at, digest)
         self.now.seen.save()
 
 
@@ -94,7 +94,7 @@ class Planner:
             if item.old and item.differs:
                 yield self.now.active(item.old)
                 where = self.now.where(stored_key(item.old))
-                yield drift.question(where, item.definition, pushed=not self.owner)
+                yield drift.question(self.now, where, item)
 
     def _delete(self, old: Json, plan: Plan) -> None:
         key = stored_key(old)
@@ -149,7 +149,7 @@ class Planner:
                 return []
         changes = self._unless_proposed(change, plan)
         if changes:
-            change.overwrites = drift.undone_by(self.now, item, stored, pushed=not self.owner)
+            change.overwrites = drift.undone_by(self.now, item, stored)
         if stored and change.proposes and is_adopted:
             # At once, or the other file could prune the item while its proposal waits.
             changes.insert(0, adoption := self._put(item, "adopt", stored))

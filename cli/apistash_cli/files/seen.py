@@ -5,9 +5,9 @@ Both records are only evidence: where one is missing, a command refuses more.
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from apistash import Json
@@ -22,6 +22,9 @@ from apistash_cli.system.homes import config_home
 DIGESTS_KEPT, FILES_KEPT = 5, 20_000
 COMMITS_READ = 10
 
+# Gives the place of a file in the copy of one commit.
+InCopy = Callable[[Path], Path]
+
 
 class Seen:
     """The digests that each file here was last sent with, pulled to or exported with."""
@@ -30,12 +33,12 @@ class Seen:
         self._path = Path(config_home(), "seen", f"{state.short_id(url, account)}.json")
         self._new: Json = {}
 
-    def of(self, where: Json, file: Path | None) -> list[str]:
-        """Oldest first. `where` names the item. An entry of a workspace file has no `file`."""
+    def of(self, where: Json, file: Path) -> list[str]:
+        """Oldest first. `where` names the item."""
         found = self._saved.get(_key(where, file))
         return found if isinstance(found, list) else []
 
-    def add(self, where: Json, file: Path | None, digest: str) -> None:
+    def add(self, where: Json, file: Path, digest: str) -> None:
         if (known := self.of(where, file))[-1:] != [digest]:
             self._new[_key(where, file)] = [*known, digest][-DIGESTS_KEPT:]
 
@@ -53,30 +56,53 @@ class Seen:
         return state.read_json(self._path)
 
 
-def _key(where: Json, file: Path | None) -> str:
-    return state.short_id(where["type"], where["space"], file.resolve() if file else where["name"])
+def _key(where: Json, file: Path) -> str:
+    return state.short_id(where["type"], where["space"], file.resolve())
 
 
 def in_git(source: Source, given: Definition) -> list[str]:
     """The digests that a file gave in its last commits, oldest first. It gives `given` now."""
-    if (top := repository_of(source.path.resolve())) is None:
-        return []
-    paths = [each.resolve() for each in (source.folder or source.path, *source.included)]
-    inside = [each for each in paths if each.is_relative_to(top)]
-    # What its workspace entry puts in place of the file's own fields.
+    # What the command puts in place of the file's own fields.
     in_file = dict(source.definition)
     beside = {name: value for name, value in given if value != in_file.get(name)}
-    return [each.but(**beside).digest() for each in _committed(source, top, inside)][::-1]
+    return committed(paths_of(source), lambda copy: reread(source, copy).definition.but(**beside))
 
 
-def _committed(source: Source, top: Path, paths: list[Path]) -> Iterator[Definition]:
-    for commit in git.commits_of(top, paths, COMMITS_READ):
+def committed(
+    paths: list[Path], read: Callable[[InCopy], Definition], workspace: Path | None = None
+) -> list[str]:
+    """The digests that `read` finds in the last commits of these paths, oldest first.
+
+    A workspace file's commits are read too, and do not count towards the paths' own.
+    """
+    every = [each.resolve() for each in (*paths, *filter(None, [workspace]))]
+    if (top := repository_of(every[0])) is None:
+        return []
+    inside = [each for each in every if each.is_relative_to(top)]
+    commits = git.commits_of(top, inside, COMMITS_READ)
+    if paths and workspace:
+        commits += git.commits_of(top, [p for p in inside if p != every[-1]], COMMITS_READ)
+    digests = list[str]()
+    for commit in reversed(dict.fromkeys(commits)):
         with tempfile.TemporaryDirectory() as temporary, suppress(*UNREADABLE):
-            git.copy_from(top, commit, paths, copy := Path(temporary).resolve() / top.name)
-            place = source.folder if source.type == "plugins" and source.folder else source.path
-            file = copy / place.resolve().relative_to(top)
-            if source.type == "resources":
-                yield resource_from(file, source.name)
-            else:
-                split = source.unsplit is not None
-                yield read_as(source.type, Location(file), split=split).definition
+            git.copy_from(top, commit, inside, copy := Path(temporary).resolve() / top.name)
+            digests.append(read(partial(_in_copy, top, copy)).digest())
+    return digests
+
+
+def _in_copy(top: Path, copy: Path, path: Path) -> Path:
+    """A file outside the repository has no commits, and is read as it is."""
+    path = path.resolve()
+    return copy / path.relative_to(top) if path.is_relative_to(top) else path
+
+
+def paths_of(source: Source) -> list[Path]:
+    return [source.folder or source.path, *source.included]
+
+
+def reread(source: Source, in_copy: InCopy) -> Source:
+    """The file as one commit has it."""
+    file = in_copy(source.folder if source.type == "plugins" and source.folder else source.path)
+    if source.type == "resources":
+        return Source(file, source.name, resource_from(file, source.name))
+    return read_as(source.type, Location(file), split=source.unsplit is not None)

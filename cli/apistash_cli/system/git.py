@@ -79,6 +79,14 @@ def commits_of(top: Path, paths: Sequence[Path], most: int) -> list[str]:
         return []
 
 
+def is_shallow(folder: Path) -> bool:
+    """Whether it is in a clone that lacks the older commits."""
+    try:
+        return _git(folder, "rev-parse", "--is-shallow-repository").stdout.strip() == b"true"
+    except Failure:
+        return False
+
+
 def copy_from(top: Path, commit: str, paths: Sequence[Path], target: Path) -> None:
     """Makes `target` a repository with these paths as they were committed. No filter is run."""
     inside = [path.relative_to(top).as_posix() for path in paths]

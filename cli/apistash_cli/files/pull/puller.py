@@ -63,8 +63,7 @@ class Puller:
     def remember(self, pulled: list[Pulled]) -> None:
         """Notes on this machine that these files now have their items' active versions."""
         for tracked in (each.tracked for each in pulled if not each.problem):
-            file = tracked.source.path if tracked.source else None
-            self.now.seen.add(tracked.where, file, tracked.item["digest"])
+            self.now.seen.add(tracked.where, tracked.given.written_at, tracked.item["digest"])
         self.now.seen.save()
 
     def _definition(self, pulled: Pulled) -> bool:
@@ -72,10 +71,7 @@ class Puller:
         is_fetched = tracked.source and tracked.source.upstream  # then only its pin can change
         if is_fetched or item["digest"] == tracked.definition.digest():
             return False
-        pushed = tracked.entry is None
-        drift = Comparison(
-            self.now, tracked.where, tracked.definition, tracked.source, pushed
-        ).drift()
+        drift = Comparison(self.now, tracked.where, tracked.given).drift()
         if drift.base == item["version"]:
             return False
         found = self.now.api.admin(ops.content.get(**tracked.where))

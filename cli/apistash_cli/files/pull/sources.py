@@ -40,9 +40,16 @@ class Tracked:
     # Its account, type, space and name.
     where: Json
     item: Json
-    definition: Definition
-    source: Source | None
+    given: Desired
     entry: Entry | None
+
+    @property
+    def definition(self) -> Definition:
+        return self.given.definition
+
+    @property
+    def source(self) -> Source | None:
+        return self.given.source
 
     @property
     def name(self) -> str:
@@ -94,4 +101,4 @@ def _entry(file: WorkspaceFile, at: At, item: Desired) -> Entry:
 
 
 def _tracked(now: State, item: Desired, old: Json, entry: Entry | None) -> Tracked:
-    return Tracked(now.where(stored_key(old)), old, item.definition, item.source, entry)
+    return Tracked(now.where(stored_key(old)), old, item, entry)

@@ -1,10 +1,13 @@
 """A workspace file's content as desired items, each matched with the item that it stands for."""
 
+from functools import partial
+
 from apistash import Json
 from apistash.models.kinds import KINDS
 from apistash_cli.files.desired import Desired
 from apistash_cli.files.match import Matcher
 from apistash_cli.files.state import State
+from apistash_cli.files.workspace import history
 from apistash_cli.files.workspace.reader import WorkspaceFile
 
 # An entry's type, and its place among the file's entries of that type.
@@ -24,7 +27,8 @@ def desired_in(
             pointed = file.pointed.get((type, index))
             space, source = workspace.label_of(spec.space), pointed.source if pointed else None
             item = Desired(type, space, spec.name, spec.definition(), source, spec.exposed)
-            item.sharing = spec.sharing()
+            item.sharing, item.workspace = spec.sharing(), file.path
+            item.read_history = partial(history.in_git, file)
             if workspace.space or reclaim or not now.items.get(item.key, {}).get("in_space_file"):
                 items[type, index] = item
     matcher = Matcher.of(now, list(items.values()))

@@ -77,7 +77,7 @@ def read_workspace(path: Path, space: str | None = None) -> WorkspaceFile:
         raise Failure(
             f"{path}: a workspace file is a mapping that starts like 'account: my-company'"
         )
-    _drop_empty(tree.data)
+    drop_empty(tree.data)
     if problems := list(name_space(tree.data, space)):
         raise _failure(path, tree, problems)
     reach = Reach.confined(path) if tree.data.get("space") else Reach(path.parent)
@@ -114,14 +114,14 @@ def _first_problems_of_long_lists(data: dict[str, Any]) -> list[Problem]:
     return []
 
 
-def _drop_empty(fields: dict[str, Any]) -> None:
+def drop_empty(fields: dict[str, Any]) -> None:
     for name, value in list(fields.items()):
         if value is None and name in _MAY_BE_EMPTY:
             del fields[name]
         elif isinstance(value, list):
             for entry in value:
                 if isinstance(entry, dict):
-                    _drop_empty(entry)
+                    drop_empty(entry)
 
 
 def _failure(path: Path, tree: Tree, problems: list[Problem]) -> Failure:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
 from apistash.access import permissions, rules
+from apistash.analysis.lineage import last_had
 from apistash.models.records.core import AuditEntry, Head, Version
 from apistash.services.admin.actors import Actors
 from apistash.services.admin.audit import Trail
@@ -29,24 +30,28 @@ def find_drift(session: AdminSession, request: m.FindDrift) -> m.Drift:
     base = _base(head, live, request, caught_up)
     if request.pushed:
         base = _stale_copy(session, head, live, request.digest) or base
+    before = list(islice(_lineage(live, base), MAX_EDITS + 1))
+    had = last_had([each.digest for each in reversed(before)], request.history)
+    base = next((each.number for each in before if each.digest == had), base)
     # With no base, the active version is the one edit that is known.
     since = takewhile(lambda each: each.number > base, _lineage(live, head.active))
     saves = (_edit(session, each) for each in islice(since, None if base else 1))
     edits = islice(chain(_rollback(head, log), saves), MAX_EDITS) if base != head.active else ()
-    before = _lineage(live, base) if permissions.manages(session.principal, head.space) else ()
     actors = Actors(session)
 
     def named(edit: m.Edit) -> m.Edit:
         return edit.but(who=actors.name(edit.author, user=edit.user or ""))
 
+    def ancestor(version: Version) -> m.Ancestor:
+        edit = named(_edit(session, version))
+        return m.Ancestor(edit=edit, digest=version.digest, own=_is_own(session, version))
+
+    shown = before if permissions.manages(session.principal, head.space) else []
     return m.Drift(
         base=base,
         definition=definition_of(session.store, head, base).as_json() if base else None,
         edits=list(map(named, edits)),
-        lineage=[
-            m.Ancestor(edit=named(_edit(session, v)), digest=v.digest, own=_is_own(session, v))
-            for v in islice(before, MAX_EDITS + 1)
-        ],
+        lineage=[ancestor(v) for v in shown if v.number <= base] if request.lineage else None,
     )
 
 

@@ -20,6 +20,12 @@ class FindDrift(OneItem):
     pushed: bool = Field(
         default=False, description="The file is pushed, and so is no workspace file's."
     )
+    lineage: bool = Field(default=False, description="Also give the versions that led to the base.")
+    history: Annotated[list[Annotated[str, characters(64)]], Field(max_length=20)] = Field(
+        default=[],
+        description="The digests that the file gave in its last commits, oldest first. "
+        "If they end at an earlier version than the base, that one is the base.",
+    )
 
 
 class Edit(Model):
@@ -42,7 +48,9 @@ class Drift(Model):
     base: int = Field(description="The version that a file last gave, or 0 if none is known.")
     definition: dict[str, Any] | None = Field(description="That version's.")
     edits: list[Edit] = Field(description="What has gone live since, newest first; at most 10.")
-    lineage: list[Ancestor] = Field(
-        description="The base and up to 10 versions that led to it, newest first. "
-        "A plan-only key gets none."
+    lineage: list[Ancestor] | None = Field(
+        default=None,
+        exclude_if=lambda lineage: lineage is None,
+        description="If asked for: the base and up to 10 versions that led to it, newest first. "
+        "A plan-only key gets none.",
     )
