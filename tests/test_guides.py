@@ -41,6 +41,7 @@ class Reader:
         for name, language, text in BLOCK.findall((DOCS / guide).read_text()):
             if name:
                 write(self.project / name, text)
+                self.laptop.git("-C", self.project, "add", name)  # as a real team's files are
             elif language == "text":
                 for line in text.splitlines():
                     parts = (re.escape(part.strip()) for part in line.split("…"))

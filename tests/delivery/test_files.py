@@ -205,6 +205,18 @@ def test_an_edit_is_kept_aside_and_the_file_goes_on_following_the_server(world, 
 
 
 @thorough
+def test_a_deleted_file_that_git_still_tracks_is_replaced_once_that_is_committed(desk, content):
+    write(file := desk.project / ".claude/agents/code-reviewer.md", "Mine.")
+    desk.commit()
+    file.unlink()
+    assert "git still tracks it" in desk.run("connect", "claude-code").err
+    assert not file.exists()
+    desk.commit()
+    desk.start()
+    assert "Mine." not in file.read_text()
+
+
+@thorough
 def test_a_persons_own_files_stay_and_git_sees_them_once_they_stand_alone(world, desk, content):
     folder = desk.project / ".claude"
     write(folder / "agents/code-reviewer.md", "Mine.")

@@ -105,6 +105,6 @@ def _report(proposing: Proposing, answer: Json, as_json: bool) -> None:
     output.say(f"Proposed {what} as {id}{'' if answer['changed'] else ' already'}.", "bold")
     if proposal["base"]:
         print_differences(detail["differences"], kind.type)
-    output.say(f"\nIt goes live once a maintainer has approved it: {url}")
+    output.say(f"\nIt goes live once a maintainer has approved and published it: {url}")
     if detail["in_git"]:
         output.say(IN_GIT)

@@ -133,4 +133,5 @@ def _show_components(entry: Json) -> None:
             output.say(f"               {part['load_when']}", "dim")
     if tokens := entry.get("estimated_tokens_at_start"):
         before, after = tokens["before"], tokens["after"]
-        output.say(f"    Tokens at start, estimated: {before:,} before, {after:,} after.", "bold")
+        unsplit = "" if before == after else f" Without the split it would take {before:,}."
+        output.say(f"    It takes about {after:,} tokens at a task's start.{unsplit}", "bold")

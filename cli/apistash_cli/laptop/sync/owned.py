@@ -72,9 +72,10 @@ class Owned:
         if place not in self._ignore.tracked and (is_ours or _is_vacant(place)):
             return True
         self._theirs.add(unit)
-        self._skipped[f"{self._folder.path / unit} is yours, so the server's is not installed."] = (
-            None
-        )
+        told = "is yours, so the server's is not installed."
+        if not os.path.lexists(place):
+            told = "is deleted, but git still tracks it. To get the server's, commit the deletion."
+        self._skipped[f"{self._folder.path / unit} {told}"] = None
         return False
 
     def _known(self, unit: str) -> dict[str, list[str]]:
