@@ -64,4 +64,4 @@ def test_a_later_team_of_the_same_name_is_not_its_own(planner):
     planner.admin("teams/put", name="engineering")
     planner.put("role", TEAM, identity="Later.")
     assert planner.admin("content/list", "ci", type="agents")["items"] == []
-    assert planner.admin("connections/get", name="ci")["plans"] == []
+    assert "plans" not in planner.admin("connections/get", name="ci")

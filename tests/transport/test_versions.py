@@ -32,3 +32,17 @@ def test_a_refusal_by_an_older_server_says_that_it_is_older(cli, world):
     with world.served(older) as url:
         assert "server is older" in cli("teams", "create", "No Name", code=1, APISTASH_URL=url).err
     assert "server is older" not in cli("teams", "create", "No Name", code=1).err
+
+
+def test_fields_whose_presence_a_client_tests_are_left_out_while_empty(world):
+    world.connect("ci", plans=["organization"])
+    world.admin("members/put", user="lead@example.com", teams=["legal"], maintains=["legal"])
+    world.connect("lead", user="lead@example.com", member_rights=True)
+
+    def present(who):
+        return world.admin("whoami", who, account=None).keys() & {"plans", "user", "maintains"}
+
+    assert [present(who) for who in (None, "administrator")] == [set(), set()]
+    assert (present("ci"), present("lead")) == ({"plans"}, {"user", "maintains"})
+    listed = world.admin("connections/list")["items"]
+    assert [each["name"] for each in listed if "plans" in each] == ["ci"]

@@ -94,7 +94,7 @@ def _approved(at: Account, where: Json, version: int) -> Json | None:
             if each["state"] == "approved":
                 at.admin(ops.proposals.publish(proposal=each["id"]))
                 return _approved(at, where, version)
-            is_given = at.api.admin(ops.whoami())["user"] in each["approvals"]
+            is_given = at.api.admin(ops.whoami()).get("user") in each["approvals"]
             return {"item": item, "changed": True, "proposal": each["id"]} if is_given else None
     raise Failure(f"Version {version} was rejected or replaced meanwhile.")
 

@@ -100,7 +100,7 @@ def _approved(at: Account, request: Json) -> Json | None:
     if proposal["id"] != id:
         raise Failure(f"It has been revised meanwhile. Read {proposal['id']} first.")
     is_open = proposal["state"] in ("open", "approved")
-    if at.api.admin(ops.whoami())["user"] in proposal["approvals"]:
+    if at.api.admin(ops.whoami()).get("user") in proposal["approvals"]:
         if is_open and "comment" in request:
             return at.api.admin(ops.proposals.comment(**request))
         return {"proposal": proposal, "changed": True}

@@ -39,7 +39,7 @@ class Proposing:
 
     def at_name(self, type: ContentType, name: str, space: str | None) -> Subject:
         if name.startswith("me/") and not space and not KINDS[type].by_path:
-            if not (user := self.at.api.admin(ops.whoami())["user"]):
+            if not (user := self.at.api.admin(ops.whoami()).get("user")):
                 raise Failure(f"{name} is your own. Run `apistash login` to change it.")
             return Subject(type, f"user:{user}", name.removeprefix("me/"))
         where = located(type, name, space)

@@ -110,7 +110,7 @@ class _Following:
         wanted = located(types[0], name, space) if name else {"space": space}
         for each in [wanted.get("space")] if wanted.get("space") else self._spaces():
             self.now.read_items(types, each)
-        own = f"user:{self.now.caller['user']}"
+        own = f"user:{self.now.caller.get('user')}"
         self.items = [
             item
             for item in self.now.items.values()

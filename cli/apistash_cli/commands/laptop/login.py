@@ -102,7 +102,7 @@ def login(
 
         new = flow.sign_in(url, account, invitation=invitation, open_browser=not no_browser)
         identity = SignedInApi(new, "access_token").admin(ops.whoami())
-        flow.note_user(new["id"], identity["user"])
+        flow.note_user(new["id"], identity.get("user", ""))
         logins.identify_saved_keys()
     else:
         if sys.stdin.isatty():
@@ -212,12 +212,12 @@ def rotate_operator_key(yes: YesOption = False, as_json: JsonOption = False) -> 
 def _who(identity: Json) -> str:
     if identity["role"] == "operator":
         return "the operator"
-    led = f", who maintains {', '.join(identity['maintains'])}" if identity["maintains"] else ""
-    if identity["user"]:
+    led = f", who maintains {', '.join(identity['maintains'])}" if "maintains" in identity else ""
+    if "user" in identity:
         rank = "an admin" if identity["role"] == "admin" else "a member"
         how = {"": "with the key of", "job": "as a job of"}.get(identity.get("login", ""))
         key = f", {how} '{identity['connection']}'" if how else ""
         return f"{identity['user']}, {rank} of {identity['account']}{led}{key}"
     kind = "admin Connection" if identity["role"] == "admin" else "Connection"
-    plans = f", which plans for {', '.join(identity['plans'])}" if identity["plans"] else ""
+    plans = f", which plans for {', '.join(identity['plans'])}" if "plans" in identity else ""
     return f"the {kind} '{identity['connection']}' of {identity['account']}{plans}"

@@ -72,7 +72,7 @@ def show(name: Name, account: AccountOption = None, as_json: JsonOption = False)
         (field.title(), found[field]) for field in ("teams", "capabilities", "tools", "admin")
     )
     output.fields([("Follow teams", found["follow_teams"]), ("Has rights", _rights(found))])
-    output.fields([("Only plans", found["plans"])] if found["plans"] else [])
+    output.fields([("Only plans", found["plans"])] if "plans" in found else [])
     output.fields([("Grants", "  ".join(grants)), ("Assignment", _assignment(found))])
     output.fields(
         [("Expires", output.when(found["expires"])), ("Created", output.when(found["created_at"]))]

@@ -75,6 +75,7 @@ def _connection(spec: ConnectionSpec, outcome: Outcome, old: Json | None) -> Ite
         return
     unordered = ("teams", "capabilities", "plans")
     wanted = request | {each: sorted(request[each]) for each in unordered}
+    old = {"plans": []} | old
     fields = [each for each in wanted if wanted[each] != old[each]]
     if old["assignment_deleted"] and "assignment" not in fields:
         fields.append("assignment")

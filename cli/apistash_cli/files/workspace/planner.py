@@ -50,7 +50,7 @@ def plan(
     if not workspace.space:
         made.changes = list(_Account(outcome, now).around(made.changes))
     # Last, as they may take away the rights that the other changes need.
-    own = [("member", now.caller["user"]), ("connection", now.caller["connection"])]
+    own = [("member", now.caller.get("user")), ("connection", now.caller["connection"])]
     made.changes.sort(key=lambda c: (c.kind, c.name) in own and c.action != "create")
     add_breaks(now, made.changes)
     of_files = ((at, told) for at, pointed in file.pointed.items() for told in pointed.warnings())

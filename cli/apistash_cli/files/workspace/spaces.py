@@ -36,7 +36,7 @@ def strays(workspace: Workspace) -> Iterator[Problem]:
 
 def require_rights(caller: Json, space: str | None) -> None:
     """Says at once whose file a key may not apply. The server would refuse only part of the way."""
-    if plans := caller["plans"]:
+    if plans := caller.get("plans"):
         allowed, who = plans, "This key can only plan"
     elif caller["role"] == "member":
         allowed, who = caller["manages"], "You are no admin"

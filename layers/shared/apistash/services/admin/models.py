@@ -1,7 +1,7 @@
 """The parts that the admin API's requests and responses share, and those of the audit log."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, JsonValue
 
@@ -9,7 +9,11 @@ from apistash.models.base import Input, Model, invalid
 from apistash.models.fields import Email, Moment, ResourcePath, Slug, SpaceLabel, size_of
 from apistash.models.kinds import ContentType
 
+T = TypeVar("T")
+
 Search = Annotated[str, Field(max_length=1024)]
+# A field that an answer leaves out while it is empty. Clients test whether it is there.
+IfAny = Annotated[T, Field(exclude_if=lambda value: not value)]
 
 
 class Nothing(Input):

@@ -12,6 +12,7 @@ from apistash.models.specs import MemberSpec, MemberTeams
 from apistash.services.admin.models import (
     Adopting,
     Changed,
+    IfAny,
     InAccount,
     ListInAccount,
     Opened,
@@ -25,14 +26,16 @@ class Identity(Model):
     role: Literal["operator", "admin", "member", "connection"]
     account: str | None = None
     connection: str | None = None
-    user: str | None = Field(default=None, description="Its member, if it has their rights.")
-    maintains: list[str] = Field(
+    user: IfAny[str | None] = Field(default=None, description="Its member, if it has their rights.")
+    maintains: IfAny[list[str]] = Field(
         default=[], description="The teams whose content it manages, and perhaps `organization`."
     )
     manages: list[str] = Field(
         default=[], description="Those spaces' labels, and its member's own."
     )
-    plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
+    plans: IfAny[list[str]] = Field(
+        default=[], description="For a plan-only Connection, its spaces."
+    )
     login: str = Field(default="", description="For a sign-in: browser, command or agent.")
 
 

@@ -11,6 +11,7 @@ from apistash.models.records.core import Trust
 from apistash.models.specs import AssignmentSpec, ConnectionSpec, GrantSpec
 from apistash.services.admin.models import (
     Adopting,
+    IfAny,
     InAccount,
     ListInAccount,
     Opened,
@@ -70,7 +71,9 @@ class ConnectionView(Model):
     follow_teams: bool = False
     member_rights: bool = False
     calls_per_minute: int | None = Field(default=None, description="Its own limit, if it has one.")
-    plans: list[str] = Field(default=[], description="For a plan-only Connection, its spaces.")
+    plans: IfAny[list[str]] = Field(
+        default=[], description="For a plan-only Connection, its spaces."
+    )
     holder: str | None = Field(default=None, description="The member that it ends with.")
     trust: Trust | None = Field(default=None, description="If it has one, it has no key.")
     client: str = Field(default="", description="For a sign-in, the name of its client.")
