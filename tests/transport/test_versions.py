@@ -1,8 +1,12 @@
 """A command and a server of different versions."""
 
+import os
+import subprocess
+
 import pytest
 
 from apistash import __version__, releases
+from tests.support.command import APISTASH
 
 
 @pytest.mark.parametrize(
@@ -46,3 +50,24 @@ def test_fields_whose_presence_a_client_tests_are_left_out_while_empty(world):
     assert (present("ci"), present("lead")) == ({"plans"}, {"user", "maintains"})
     listed = world.admin("connections/list")["items"]
     assert [each["name"] for each in listed if "plans" in each] == ["ci"]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("version", "told"),
+    [
+        (None, "upgrade it, or install the command from the server's release."),
+        ("0.2.9", "upgrade it, or run `apistash update`."),
+        (__version__, "apistash itself failed (KeyError)"),
+    ],
+)
+def test_an_answer_that_lacks_a_field_is_put_down_to_an_older_server(world, version, told):
+    def older(function, event):
+        headers = {releases.VERSION_HEADER: version} if version else {}
+        return {"statusCode": 200, "headers": headers, "body": "{}"}
+
+    with world.served(older) as url:
+        login = {"APISTASH_URL": url, "APISTASH_KEY": world.operator_key, "APISTASH_DEBUG": ""}
+        command = [*APISTASH, "accounts", "list"]
+        ran = subprocess.run(command, env=os.environ | login, capture_output=True, text=True)
+    assert (ran.returncode, told in ran.stderr) == (1, True), ran.stderr

@@ -40,7 +40,7 @@ def _fail(error: Exception) -> NoReturn:
     from apistash.models.errors import Refusal
     from apistash_cli.laptop.update import has_local_server
     from apistash_cli.remote import new_keys
-    from apistash_cli.remote.api import Refused
+    from apistash_cli.remote.api import Refused, older_servers
     from apistash_cli.system import output
     from apistash_cli.system.failure import Failure
 
@@ -60,6 +60,10 @@ def _fail(error: Exception) -> NoReturn:
             message = str(error)
         case _ if os.environ.get("APISTASH_DEBUG"):
             raise error
+        case _ if older_servers:
+            message = "The command stopped at an answer that it cannot read. " + " ".join(
+                older_servers.values()
+            )
         case _:
             kind = type(error).__name__
             message = f"apistash itself failed ({kind}). APISTASH_DEBUG=1 shows where."

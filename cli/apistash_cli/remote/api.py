@@ -17,6 +17,10 @@ from apistash_cli.system.failure import Failure
 THROTTLED_TRIES = 8
 _NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
+# What to do about each server that has answered and is older than this command, by its address.
+# Its answers may lack a field, which shows only where some command reads that field.
+older_servers: dict[str, str] = {}
+
 
 class Refused(Failure):
     """The server said no, and did nothing."""
@@ -58,21 +62,27 @@ class Api:
     def result_of(self, path: str, request: Json) -> Json:
         response = self.post(path, request)
         answer = self.json_of(response)
+        advice = _advice_if_older(response) if path.startswith("/v1/admin/") else ""
         if response.status_code == 200:
+            if advice:
+                older_servers[self.url] = advice
             return answer
         error = answer.get("error")
         if not isinstance(error, dict) or "code" not in error:
             raise self.unexpected(response)
-        raise self.failure_of(error, _upgrade_hint(response, error))
+        # An older server refuses an operation or a field that it does not know yet.
+        if advice and error["code"] in ("method_not_found", "invalid_params"):
+            error["message"] = f"{error['message'].rstrip('.')}. {advice}"
+        raise self.failure_of(error)
 
-    def failure_of(self, error: Json, hint: str = "") -> Failure:
+    def failure_of(self, error: Json) -> Failure:
         if error["code"] == "internal_error":
             return Unconfirmed(f"The server failed. {error['message']}")
         if error["code"] == "unauthenticated":
             return Refused(
                 error["code"], f"{self.url} refused the key: it is wrong, revoked or expired."
             )
-        return Refused(error["code"], error["message"] + hint, error)
+        return Refused(error["code"], error["message"], error)
 
     def pages(self, request: AdminRequest[Any]) -> Iterator[Json]:
         """Every item of a list."""
@@ -139,10 +149,14 @@ def encoded(body: object) -> bytes:
         raise Failure("The input is not valid Unicode.") from None
 
 
-def _upgrade_hint(response: httpx.Response, error: Json) -> str:
-    """An older server refuses an operation or a field that it does not know yet."""
-    unknown = error["code"] in ("method_not_found", "invalid_params")
-    version = response.headers.get(releases.VERSION_HEADER, "0")
-    if unknown and "/v1/admin/" in response.url.path and releases.is_older(version, __version__):
-        return f" The server is older than this command ({__version__}), and may need an upgrade."
-    return ""
+def _advice_if_older(response: httpx.Response) -> str:
+    """What to do if the admin API's answer is from an older server, or else nothing."""
+    version = response.headers.get(releases.VERSION_HEADER)
+    if not releases.is_older(version or "0", __version__):
+        return ""
+    # A server that does not give its version has no installer either.
+    way = "run `apistash update`" if version else "install the command from the server's release"
+    return (
+        f"The server is older than this command ({__version__}). "
+        f"Ask its operator to upgrade it, or {way}."
+    )
