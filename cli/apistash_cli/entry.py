@@ -1,10 +1,22 @@
 """Where the command starts. The hook is picked out here, before the slow imports of the rest."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
+    try:
+        _start()
+    except ImportError as error:
+        if os.environ.get("APISTASH_DEBUG"):
+            raise
+        from apistash_cli.laptop.update import how_to_repair
+
+        sys.exit(f"error: {how_to_repair(error)}")
+
+
+def _start() -> None:
     if sys.argv[1:2] != ["hook"]:
         # httpx loads a command line of its own, with click and pygments, unless it cannot.
         sys.modules["httpx._main"] = None  # type: ignore[assignment]

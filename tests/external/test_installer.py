@@ -16,7 +16,7 @@ import pytest
 from apistash import __version__
 from apistash_cli.system.disk import write_whole
 from apistash_installer.door import REQUIREMENTS
-from tests.support.command import APISTASH, serving
+from tests.support.command import APISTASH, as_in_a_terminal, serving
 from tests.support.signing_in import Browser
 from tests.support.world import CONTRACT
 
@@ -39,6 +39,13 @@ ONLY_LOOPBACK = (
     " if (([uri]$address).IsLoopback) { Microsoft.PowerShell.Utility\\Invoke-WebRequest $address"
     " -OutFile $OutFile } else { throw 'not in a test' } }; "
 )
+# A uv that does CUT in place of installing the dependencies of the real, and not the trial, copy.
+CUT_OFF_UV = """#!/bin/sh
+case "$*" in
+  pip*--compile-bytecode*) eval "${{CUT:-}}" ;;
+esac
+exec {uv} "$@"
+"""
 # As on Windows, where PowerShell does not take a program's output for UTF-8.
 CODE_PAGE = "[Console]::OutputEncoding = [Text.Encoding]::GetEncoding(850); "
 
@@ -83,8 +90,9 @@ class Machine:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            preexec_fn=as_in_a_terminal,
         )
-        assert ran.returncode == code, ran.stdout
+        assert code in (None, ran.returncode), ran.stdout
         return ran.stdout
 
     @property
@@ -208,6 +216,49 @@ def test_update_follows_apistash_serve_and_a_failed_one_changes_nothing(tmp_path
         assert not machine.command.exists()
 
         assert "git pull" in machine.run(*APISTASH, "update", "--reinstall", code=1)
+
+
+def machine_that_can_be_cut_off(folder):
+    machine, uv = Machine(folder), folder / "path" / "uv"
+    uv.unlink()
+    uv.write_text(CUT_OFF_UV.format(uv=shutil.which("uv")))
+    uv.chmod(0o755)
+    return machine
+
+
+@pytest.mark.parametrize("shell", LINES)
+def test_an_install_that_fails_or_is_interrupted_puts_the_earlier_one_back(
+    tmp_path, world, url, shell
+):
+    machine = machine_that_can_be_cut_off(tmp_path)
+    machine.run(*line(shell, url))
+    (earlier := machine.packages / "earlier").touch()
+    tools = machine.packages.parents[3]
+    signals = ["INT", "TERM", "HUP"] if shell == "sh" else ["INT"]
+    for cut in [f"rm '{machine.command}'", *(f"kill -{name} $PPID; sleep 1" for name in signals)]:
+        said = machine.run(*line(shell, url), code=None, CUT=f"{cut}; exit 1")
+        assert ("put back" in said, "Installed" in said) == (True, False), said
+        assert earlier.exists()
+        machine.run(machine.command, "whoami", APISTASH_URL=url, APISTASH_KEY=world.operator_key)
+        assert [each.name for each in tools.glob("apistash*")] == ["apistash"]
+    machine.run(*line(shell, url))
+    assert not earlier.exists()
+    assert [each.name for each in tools.glob("apistash*")] == ["apistash"]
+
+
+def test_after_an_install_that_was_killed_the_command_says_what_to_run(tmp_path, world, url):
+    machine = machine_that_can_be_cut_off(tmp_path)
+    machine.run(*line("sh", url))
+    machine.run(*line("sh", url), code=None, CUT="kill -KILL $PPID; exit 1")
+    login = {"APISTASH_URL": url, "APISTASH_KEY": world.operator_key}
+    repair = f"To repair it, run `curl -fsSL {url}/install.sh | sh`"
+    for command in ("update", "whoami"):
+        said = machine.run(machine.command, command, code=1, **login)
+        assert re.fullmatch(rf"error: [^\n]+{re.escape(repair)}\.\n", said)
+
+    machine.run("sh", "-c", repair.split("`")[1])
+    machine.run(machine.command, "whoami", **login)
+    assert [each.name for each in machine.packages.parents[3].glob("apistash*")] == ["apistash"]
 
 
 def test_a_script_that_is_cut_off_does_nothing(tmp_path, world, url):

@@ -1,4 +1,4 @@
-"""Runs the one command that was asked for, and is the one place where failures are printed."""
+"""Runs the one command that was asked for, and prints its failure."""
 
 import io
 import os
@@ -21,6 +21,8 @@ def main() -> None:
     except BrokenPipeError:  # as after `| head`. The exit would flush the output, and fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    except ImportError:  # entry.py explains it, since `_fail` needs libraries too
+        raise
     except Exception as error:
         _fail(error)
 
@@ -38,7 +40,6 @@ def _run() -> None:
 
 def _fail(error: Exception) -> NoReturn:
     from apistash.models.errors import Refusal
-    from apistash_cli.laptop.update import has_local_server
     from apistash_cli.remote import new_keys
     from apistash_cli.remote.api import Refused, older_servers
     from apistash_cli.system import output
@@ -47,11 +48,6 @@ def _fail(error: Exception) -> NoReturn:
     match error:
         case Refused(code="unauthenticated") if new_keys.any_replaces_login():
             message = f"{error} If a command that replaces it was cut off, run that one again."
-        case ModuleNotFoundError() if not has_local_server():
-            message = (
-                f"This needs {error.name}, which the server's installer leaves out. For `serve`, "
-                "`invoke` and `init`, run `uv tool install --force .` in a clone of apistash."
-            )
         case MemoryError():
             message = "The input is too large for this machine's memory."
         case OSError() if error.filename:

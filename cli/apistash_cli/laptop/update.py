@@ -1,4 +1,7 @@
-"""Replaces this command with the server's version, by running the server's install script."""
+"""Replaces this command with the server's version, by running the server's install script.
+
+It uses only the standard library, so that it also loads in a copy whose install was cut off.
+"""
 
 import base64
 import os
@@ -10,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from apistash.releases import VERSION_HEADER
-from apistash_cli.remote import http
+from apistash_cli.remote import http, saved_logins
 from apistash_cli.system.failure import Failure
 
 _SCRIPT = "install.ps1" if sys.platform == "win32" else "install.sh"
@@ -41,11 +44,10 @@ def place_of_this_copy(installer: Installer) -> dict[str, str]:
     try:
         receipt = tomllib.loads(Path(sys.prefix, "uv-receipt.toml").read_text(encoding="utf-8"))
     except FileNotFoundError:
-        line = "irm {} | iex" if sys.platform == "win32" else "curl -fsSL {} | sh"
         raise Failure(
             f"This copy, in {sys.prefix}, was not installed as a tool, so it cannot replace "
             "itself. In a clone, run `git pull`. To install the server's version beside it, run: "
-            + line.format(f"{installer.url}/{_SCRIPT}")
+            + _install_line(installer.url)
         ) from None
     program = Path(receipt["tool"]["entrypoints"][0]["install-path"])
     if not (os.access(sys.prefix, os.W_OK) and os.access(program.parent, os.W_OK)):
@@ -56,6 +58,26 @@ def place_of_this_copy(installer: Installer) -> dict[str, str]:
 def has_local_server() -> bool:
     """Whether this copy was installed from a clone, with all that `serve` needs."""
     return find_spec("moto") is not None
+
+
+def how_to_repair(error: ImportError) -> str:
+    """Says what to run when a library is missing."""
+    if has_local_server() or sys.argv[1:2] in (["serve"], ["invoke"], ["init"]):
+        return (
+            f"This needs {error.name}, which this copy lacks. For `serve`, `invoke` and `init`, "
+            "run `uv tool install --force .` in a clone of apistash."
+        )
+    saved = (each.url for each in saved_logins.every())
+    url = os.environ.get("APISTASH_URL") or next(saved, "https://YOUR-SERVER")
+    return (
+        f"This copy of apistash lacks {error.name}, so its install was probably cut off. "
+        f"To repair it, run `{_install_line(url.rstrip('/'))}`."
+    )
+
+
+def _install_line(url: str) -> str:
+    line = "irm {} | iex" if sys.platform == "win32" else "curl -fsSL {} | sh"
+    return line.format(f"{url}/{_SCRIPT}")
 
 
 def run(installer: Installer, place: dict[str, str]) -> None:

@@ -46,6 +46,10 @@
             --python (Join-Path (& $uv tool dir --color never) apistash) --requirements (Join-Path $work requirements.txt)
     }
 
+    function Remove-Folder($path) {
+        if (Test-Path -LiteralPath $path) { Remove-Item -LiteralPath $path -Recurse -Force }
+    }
+
     function Restore-Variables($names) {
         foreach ($name in $names) {
             if ($null -eq $before[$name]) { Remove-Item "env:$name" -ErrorAction Ignore } else { Set-Item "env:$name" $before[$name] }
@@ -60,6 +64,7 @@
     $work = Join-Path ([IO.Path]::GetTempPath()) "apistash-$([guid]::NewGuid())"
     New-Item -ItemType Directory $work | Out-Null
     $encoding = [Console]::OutputEncoding
+    $isReplacing = $false
     try {
         # uv prints paths in UTF-8, and a user's name need not be ASCII. This fails with no console.
         try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new() } catch { $encoding = $null }
@@ -77,9 +82,21 @@
         if (-not $LASTEXITCODE) { $version = & "$work/trial/apistash/$scripts/python" -I -m apistash_cli --version }
         if ($LASTEXITCODE) { throw "The command's dependencies could not be installed. Nothing was changed." }
         Restore-Variables UV_TOOL_DIR, UV_TOOL_BIN_DIR
-        Install-Tool --compile-bytecode
-        if ($LASTEXITCODE) { throw 'The command could not be installed. Close whatever is running apistash, and run this again.' }
         $bin = & $uv tool dir --bin --color never
+        $tool = Join-Path (& $uv tool dir --color never) apistash
+        $program = Join-Path $bin $(if ($env:OS -eq 'Windows_NT') { 'apistash.exe' } else { 'apistash' })
+        $failed = 'The command could not be installed. Close whatever is running apistash, and run this again.'
+        # An environment works only where it was made, so the new one cannot be made first and moved in.
+        if (Test-Path -LiteralPath $tool) {
+            Remove-Folder "$tool-earlier"
+            Copy-Item -LiteralPath $program "$work/program" -ErrorAction Ignore
+            $isReplacing = $true
+            try { [IO.Directory]::Move($tool, "$tool-earlier") } catch { throw $failed }
+        }
+        Install-Tool --compile-bytecode
+        if ($LASTEXITCODE) { throw $failed }
+        $isReplacing = $false
+        try { Remove-Folder "$tool-earlier" } catch { Write-Warning $_ }
         Write-Host "Installed $version in $bin."
 
         $found = Find-Program apistash
@@ -95,6 +112,12 @@
     } finally {
         Restore-Variables $before.Keys
         if ($encoding) { [Console]::OutputEncoding = $encoding }
+        if ($isReplacing -and [IO.Directory]::Exists("$tool-earlier")) {
+            Remove-Folder $tool
+            [IO.Directory]::Move("$tool-earlier", $tool)
+            if ([IO.File]::Exists("$work/program") -and -not [IO.File]::Exists($program)) { [IO.File]::Copy("$work/program", $program) }
+            Write-Host 'The earlier version was put back.'
+        }
         Remove-Item -LiteralPath $work -Recurse -Force -ErrorAction Ignore
     }
 

@@ -48,9 +48,35 @@ install_command() {
     export UV_TOOL_DIR="$work/trial" UV_TOOL_BIN_DIR="$work/trial-bin"
     install_tool && "$work/trial/apistash/bin/python" -I -m apistash_cli --version
   ) || fail "The command's dependencies could not be installed. Nothing was changed."
-  install_tool --compile-bytecode || fail "The command could not be installed. Run this again."
   bin=$("$uv" tool dir --bin --color never)
+  tool="$("$uv" tool dir --color never)/apistash"
+  set_aside
+  install_tool --compile-bytecode || fail "The command could not be installed. Run this again."
+  is_replacing=''
+  rm -rf "$tool-earlier"
   echo "Installed $version in $bin."
+}
+
+# An environment works only where it was made, so the new one cannot be made first and moved in.
+set_aside() {
+  [ -d "$tool" ] || return 0
+  rm -rf "$tool-earlier"
+  [ ! -e "$bin/apistash" ] || cp -P "$bin/apistash" "$work/program"
+  is_replacing=1
+  mv "$tool" "$tool-earlier"
+}
+
+put_back() {
+  rm -rf "$tool" && mv "$tool-earlier" "$tool" || return
+  [ -e "$bin/apistash" ] || [ ! -e "$work/program" ] || cp -P "$work/program" "$bin/apistash"
+  echo "The earlier version was put back." >&2
+}
+
+clean_up() {
+  trap '' HUP INT PIPE QUIT TERM
+  set +e
+  if [ -n "$is_replacing" ] && [ -d "$tool-earlier" ]; then put_back; fi
+  rm -rf "$work"
 }
 
 has_terminal() {
@@ -81,8 +107,9 @@ sign_in() {
 
 main() {
   work=$(mktemp -d)
-  trap 'rm -rf "$work"' EXIT
-  trap 'exit 1' HUP INT TERM
+  is_replacing=''
+  trap clean_up EXIT
+  trap 'exit 1' HUP INT PIPE QUIT TERM
   find_uv
   install_command
   put_on_path

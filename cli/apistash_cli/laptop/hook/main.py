@@ -104,6 +104,10 @@ def _failed(error: Exception) -> Answer:
     cause = f"The apistash hook failed ({type(error).__name__}); run `apistash doctor`."
     if isinstance(error, Failure):
         cause = str(error)
+    elif isinstance(error, ImportError):
+        from apistash_cli.laptop.update import how_to_repair
+
+        cause = how_to_repair(error)
     elif isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         cause = f"The apistash hook failed: {place}{error.strerror}."

@@ -42,6 +42,10 @@ def ask(credential: Credential, route: str, request: Json, deadline: float) -> J
             outcome.append(Unreachable("your sign-in could not be renewed just now"))
         except Failure as failure:
             outcome.append(Unreachable(str(failure)))
+        except ImportError as error:  # TLS needs a library, and the earlier copy still serves
+            from apistash_cli.laptop.update import how_to_repair
+
+            outcome.append(Unreachable(how_to_repair(error).rstrip(".")))
         except Exception:  # its text could quote the key
             outcome.append(Unreachable("the connection failed"))
 
