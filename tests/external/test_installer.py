@@ -218,6 +218,17 @@ def test_update_follows_apistash_serve_and_a_failed_one_changes_nothing(tmp_path
         assert "git pull" in machine.run(*APISTASH, "update", "--reinstall", code=1)
 
 
+@pytest.mark.parametrize("shell", LINES)
+def test_it_warns_only_if_another_copy_comes_first_on_the_path(tmp_path, url, shell):
+    machine, other = Machine(tmp_path), tmp_path / "path" / "apistash"
+    machine.environment["PATH"] += f":{machine.command.parent}"
+    # uv then calls the folder .local/share/../bin.
+    machine.environment["XDG_DATA_HOME"] = str(machine.home / ".local" / "share")
+    assert "PATH" not in machine.run(*line(shell, url))
+    other.touch(0o755)
+    assert "comes first on your PATH" in machine.run(*line(shell, url))
+
+
 def machine_that_can_be_cut_off(folder):
     machine, uv = Machine(folder), folder / "path" / "uv"
     uv.unlink()

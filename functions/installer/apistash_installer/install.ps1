@@ -82,7 +82,7 @@
         if (-not $LASTEXITCODE) { $version = & "$work/trial/apistash/$scripts/python" -I -m apistash_cli --version }
         if ($LASTEXITCODE) { throw "The command's dependencies could not be installed. Nothing was changed." }
         Restore-Variables UV_TOOL_DIR, UV_TOOL_BIN_DIR
-        $bin = & $uv tool dir --bin --color never
+        $bin = [IO.Path]::GetFullPath((& $uv tool dir --bin --color never))
         $tool = Join-Path (& $uv tool dir --color never) apistash
         $program = Join-Path $bin $(if ($env:OS -eq 'Windows_NT') { 'apistash.exe' } else { 'apistash' })
         $failed = 'The command could not be installed. Close whatever is running apistash, and run this again.'

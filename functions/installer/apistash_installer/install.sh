@@ -85,7 +85,7 @@ has_terminal() {
 
 put_on_path() {
   found=$(command -v apistash) || found=''
-  [ "$found" = "$bin/apistash" ] && return
+  [ "$found" -ef "$bin/apistash" ] && return
   if [ -n "$found" ]; then
     echo "warning: $found comes first on your PATH. Remove it, or put $bin before it." >&2
   elif has_terminal && "$uv" tool update-shell --quiet; then
