@@ -1,6 +1,7 @@
 """`apistash push` and `export`."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -262,8 +263,10 @@ def test_a_dry_run_shows_each_choice_and_its_estimates_and_writes_nothing(world,
     parts = f"### Indexes\n\n{NOUNS}\n\n### Backups\n\nNever skip one."
     (file := tmp_path / "a.md").write_text(f"You help.\n\n## Knowledge\n\n{parts}")
     before, shown = world.items(), cli("push", file, "--split", "--dry-run").out
-    for words in ("on demand  indexes", "The task involves: Indexes.", "holds a rule", "estimated"):
+    for words in ("on demand  indexes", "The task involves: Indexes.", "holds a rule"):
         assert words in shown
+    estimates = re.search(r"about (\d+) tokens at a task's start\. .* would take (\d+)", shown)
+    assert int(estimates[1]) < int(estimates[2])
     assert world.items() == before
 
 
