@@ -5,7 +5,7 @@ import json
 import pytest
 
 from apistash.operations import ops
-from apistash.services.people import members
+from apistash.services.people import spaces
 from tests.support.world import refused
 
 DEV = "dev@example.com"
@@ -68,7 +68,7 @@ def test_an_item_deleted_with_its_team_is_named_and_found(world, age):
 
 @pytest.mark.thorough
 def test_names_that_overflow_one_entry_go_in_more(world):
-    names = [f"{n:03}{'x' * 500}" for n in range(members.ERASED_BYTES // 500)]
+    names = [f"{n:03}{'x' * 500}" for n in range(spaces.ERASED_BYTES // 500)]
     for name in names:
         world.put(name, "team:legal", "resources", content="")
     world.admin("teams/delete", name="legal", with_content=True)
