@@ -13,13 +13,24 @@ _DYNAMODB = botocore.session.get_session().create_client(
 )
 
 
+# These skip botocore's walk of every attribute, as apistash's store does.
+def _serialize(params: dict, context: dict, **_: object) -> None:
+    context["body"] = json.dumps(params).encode()
+    params.clear()
+
+
+def _attach(params: dict, context: dict, **_: object) -> None:
+    params["body"] = context["body"]
+
+
 def _parse(response_dict: dict, customized_response_dict: dict, **_: object) -> None:
-    """Skips botocore's walk of every attribute, as apistash's store does."""
     customized_response_dict.update(json.loads(response_dict["body"]))
     response_dict["body"] = b"{}"
 
 
-_DYNAMODB.meta.events.register("before-parse.dynamodb.TransactGetItems", _parse)
+_DYNAMODB.meta.events.register("before-parameter-build.dynamodb", _serialize)
+_DYNAMODB.meta.events.register("before-call.dynamodb", _attach)
+_DYNAMODB.meta.events.register("before-parse.dynamodb", _parse)
 
 
 def reply_after_one_read() -> dict[str, object]:

@@ -123,7 +123,7 @@ def _answer(exchange: Exchange, raw: object) -> Response:
 
 
 def _success(id: Id, result: bytes, modern: bool) -> bytes:
-    return jsonrpc.success(id, jsonrpc.merged(result, eras.MODERN_RESULT) if modern else result)
+    return jsonrpc.success(id, result, eras.MODERN_RESULT if modern else {})
 
 
 def _refused(exchange: Exchange, id: Id, refusal: Refusal) -> Response:

@@ -52,8 +52,11 @@ def id_of(raw: object) -> Id:
     return id if type(id) is int or (isinstance(id, str) and len(id) <= 1024) else None
 
 
-def success(id: Id, result: bytes) -> bytes:
-    return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (to_json(id), result)
+def success(id: Id, result: bytes, more: Json) -> bytes:
+    """`result` is a serialized object, which gains the members of `more`. It is copied once."""
+    comma = b"," if more and result != b"{}" else b""
+    head = b'{"jsonrpc":"2.0","id":%b,"result":' % to_json(id)
+    return b"".join((head, memoryview(result)[:-1], comma, to_json(more)[1:], b"}"))
 
 
 def failure(id: Id, number: int, message: str, data: Json, *, null_id: bool = True) -> bytes:
@@ -61,8 +64,3 @@ def failure(id: Id, number: int, message: str, data: Json, *, null_id: bool = Tr
     error = {"code": number, "message": message, "data": data}
     answered = {"id": id} if null_id or id is not None else {}
     return to_json({"jsonrpc": "2.0", **answered, "error": error})
-
-
-def merged(first: bytes, more: Json) -> bytes:
-    """A JSON object that is already serialized, with more members."""
-    return first[:-1] + (b"," if first != b"{}" else b"") + to_json(more)[1:]

@@ -37,7 +37,10 @@ def call_tool(asked: Asked) -> bytes:
         result = registry.run(call, tool, arguments).as_bytes()
     # Clients differ in which of the two they read.
     text = to_json(result.decode())
-    return b'{"content":[{"type":"text","text":%b}],"structuredContent":%b}' % (text, result)
+    # A join copies a large result once, where formatting grows its buffer as it goes.
+    return b"".join(
+        (b'{"content":[{"type":"text","text":', text, b'}],"structuredContent":', result, b"}")
+    )
 
 
 def _added_by_client(asked: Asked, name: str, arguments: Json) -> bool:
