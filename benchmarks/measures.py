@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
-from statistics import median
+from operator import sub
+from statistics import mean, median
 
 from benchmarks import building, cost
 from benchmarks.building import Server
@@ -64,21 +65,28 @@ class Measures:
 
     def _warm_times(self) -> Iterator[Row]:
         servers = {"mcp": self._ours["mcp"]} | self._peers
-        warm = self._warm_in_turns({n: (self._benches["mcp"], s, 20) for n, s in servers.items()})
+        runs = {name: (self._benches["mcp"], server, 20) for name, server in servers.items()}
+        warm = self._warm_in_turns(runs, starts=5)
         self.times = {s.title: (self._cold_ms[n], median(warm[n])) for n, s in servers.items()}
-        yield Row("Warm call, to the official SDK", paired(warm["mcp"], warm["official"]), 0.75)
+        pair = self._warm_in_turns({name: runs[name] for name in ("mcp", "official")}, starts=41)
+        yield Row("Warm call, to the official SDK", paired(*pair.values()), 0.75)
 
-    def _warm_in_turns(self, runs: Mapping[K, tuple[Bench, Server, int]]) -> dict[K, list[float]]:
-        """Keeps each server running, and has them take turns at a few calls each."""
+    def _warm_in_turns(
+        self, runs: Mapping[K, tuple[Bench, Server, int]], starts: int
+    ) -> dict[K, list[float]]:
+        """Starts all the servers, and has them take turns at a few calls each.
+
+        One process can be faster than the next for all its life, so each gives only one sample.
+        """
         samples = {name: list[float]() for name in runs}
-        for _ in range(1 if self._smoke else 3):  # since one process can be luckier than the next
+        for _ in range(1 if self._smoke else starts):
             with ExitStack() as stack:
                 takes = {
                     name: partial(stack.enter_context(bench.started(server)).warm_ms, calls)
                     for name, (bench, server, calls) in runs.items()
                 }
-                for name, times in in_turns(takes, 2 if self._smoke else 21).items():
-                    samples[name] += times[1:]  # the first turn only warms it up
+                for name, times in in_turns(takes, 2 if self._smoke else 8).items():
+                    samples[name].append(mean(times[1:]))  # the first turn only warms it up
         return samples
 
     def _cold_work(self) -> Iterator[Row]:
@@ -123,10 +131,11 @@ class Measures:
         yield Row("Instructions for each catalog byte, 10,000 Agents to 1,000", large / middle, 1.5)
         # Time also shows what instructions leave out: the kernel's work, and misses of the cache.
         calls = zip(benches, (20, 10, 2), strict=True)
-        ms = self._warm_in_turns({bench: (bench, self._ours["mcp"], n) for bench, n in calls})
+        runs = {bench: (bench, self._ours["mcp"], n) for bench, n in calls}
+        ms = self._warm_in_turns(runs, starts=11)
         base = benches[0]
         per_byte = (
-            [(took - median(ms[base])) / (b.reply_bytes - base.reply_bytes) for took in ms[b]]
+            [more / (b.reply_bytes - base.reply_bytes) for more in map(sub, ms[b], ms[base])]
             for b in (benches[2], benches[1])
         )
         yield Row("Time for each catalog byte, 10,000 Agents to 1,000", paired(*per_byte), 1.5)
