@@ -1,8 +1,7 @@
 """DynamoDB requests: always consistent, every page followed, retried while that can help."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -43,9 +42,14 @@ class Dynamo:
         self._client = client
         self.tables: dict[AnyTable, str] = {"usage": usage_table} if usage_table else {}
         self.tables.update(tables.items())
-        for operation, (step, handler) in product(("TransactGetItems", "Query"), _AS_JSON.items()):
-            event = f"{step}.dynamodb.{operation}"
-            client.meta.events.register(event, handler, event)  # named, so it is added only once
+        # These hold no binary, so botocore's slow walk of every attribute would change nothing.
+        for operation in ("TransactGetItems", "Query"):
+            for event, handler in (
+                (f"before-parameter-build.dynamodb.{operation}", _serialize),
+                (f"before-call.dynamodb.{operation}", _attach),
+                (f"before-parse.dynamodb.{operation}", _parse),
+            ):
+                client.meta.events.register(event, handler, event)  # named, so added only once
 
     def snapshot(self, addresses: Sequence[Address]) -> list[Item | None]:
         gets = [{"Get": {"TableName": self.tables[at.table], "Key": at.key}} for at in addresses]
@@ -134,15 +138,6 @@ def _parse(response_dict: Any, customized_response_dict: Any, **_: object) -> No
     if response_dict["status_code"] == 200:
         customized_response_dict.update(from_json(response_dict["body"]))
         response_dict["body"] = b"{}"
-
-
-# For requests and replies with no binary, where botocore's slow walk of every attribute changes
-# nothing. It still signs and sends them.
-_AS_JSON: dict[str, Callable[..., None]] = {
-    "before-parameter-build": _serialize,
-    "before-call": _attach,
-    "before-parse": _parse,
-}
 
 
 def _passing_causes(operation: str, response: Any) -> set[str]:
