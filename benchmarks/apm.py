@@ -24,7 +24,7 @@ PEER = "apm-cli==0.35.0"
 COUNTS = {"agents": 200, "rules": 100, "skills": 50}
 MOST = 0.1
 # The first install is the nearest to its target, so it gets the most turns.
-TURNS = {"A first install": 12, "No change": 6, "One change": 6}
+TURNS = {"A first install": 41, "No change": 6, "One change": 6}
 
 
 class Tool:
