@@ -115,8 +115,8 @@ def question(now: State, where: Json, item: Desired) -> AdminRequest[Any]:
     A shallow clone's are left out, since a commit that undoes a change would look like an old one.
     """
     file, history = item.workspace, list[str]()
-    if now.only_plans and file and not item.upstream and not git.is_shallow(file.parent):
-        history = item.in_git
+    if now.only_plans and file and not item.upstream:
+        history = [] if git.is_shallow(file.parent.absolute()) else item.in_git
     digest = item.definition.digest()
     return ops.content.drift(digest=digest, pushed=not file, lineage=True, history=history, **where)
 

@@ -79,8 +79,9 @@ def commits_of(top: Path, paths: Sequence[Path], most: int) -> list[str]:
         return []
 
 
+@cache  # a plan asks for each changed item
 def is_shallow(folder: Path) -> bool:
-    """Whether it is in a clone that lacks the older commits."""
+    """Whether this absolute path is in a clone that lacks the older commits."""
     try:
         return _git(folder, "rev-parse", "--is-shallow-repository").stdout.strip() == b"true"
     except Failure:

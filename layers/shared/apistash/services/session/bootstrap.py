@@ -97,9 +97,7 @@ def _without_role(caller: Caller, arguments: m.BootstrapArguments) -> m.Role:
     if not rules.capable(caller, "agents"):
         return DISABLED
     if arguments.agent_selection == "none":
-        return m.NotSelected(
-            status="not_selected",
-        )
+        return m.NotSelected(status="not_selected")
     if arguments.agent_selection == "self":
         primary = arguments.primary_agent
         words = guidance.PRIMARY_MAY_CHOOSE if primary else guidance.SUBAGENT_MUST_CHOOSE
